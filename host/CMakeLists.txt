@@ -1,0 +1,4 @@
+# Each folder is one target, and includes only those before it.
+foreach(folder core motion formats ragdoll job sim store run cli)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,16 @@
+// Each command returns its exit status, or throws.
+#pragma once
+
+#include <string>
+
+#include "host/run/run.h"
+
+namespace tumble::cli {
+
+enum ExitStatus { kDone = 0, kFailed = 1, kBadInput = 2, kDoneWithFaults = 3 };
+
+ExitStatus run(const JobRequest& request, const RunOptions& options, bool quiet);
+ExitStatus inspect(const JobRequest& request, bool as_json);
+ExitStatus rig(const JobRequest& request, const std::string& output, bool overwrite);
+
+}  // namespace tumble::cli

@@ -1,0 +1,163 @@
+#include "host/cli/inspect.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "host/core/text.h"
+
+namespace tumble::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dump(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string row(const std::string& label, const std::string& text) {
+  return fmt::format("  {:<17}{}\n", label, text);
+}
+
+struct GuessRow {
+  const char* key;
+  Json value;
+  std::string reason;
+};
+
+std::vector<GuessRow> guesses(const Fit& fit) {
+  const Calibration& c = fit.calibration;
+  return {{"rig", fit.ragdoll.rig, fit.rig_reason},
+          {"metres_per_unit", c.metres_per_unit.value, c.metres_per_unit.reason},
+          {"up", c.up.value.name(), c.up.reason},
+          {"floor", c.floor.value, c.floor.reason},
+          {"frame_time", c.frame_time.value, c.frame_time.reason},
+          {"first_row", c.first_row.value, c.first_row.reason},
+          {"position_rule", name(c.position_rule.value), c.position_rule.reason}};
+}
+
+/// The body that each bone moves with: its own if it is at one's origin, or else its parent's.
+std::vector<int> bone_bodies(const Source& source) {
+  std::vector<int> bodies;
+  const std::vector<int>& origins = source.fit.origin_bone;
+  for (const Bone& bone : source.bones) {
+    const auto own = std::ranges::find(origins, static_cast<int>(bodies.size()));
+    bodies.push_back(own != origins.end() ? static_cast<int>(own - origins.begin())
+                     : bone.parent >= 0   ? bodies[bone.parent]
+                                          : 0);
+  }
+  return bodies;
+}
+
+Json clip_json(const Source& source) {
+  const Ragdoll& ragdoll = source.fit.ragdoll;
+  Json json{{"type", "clip"}, {"path", source.path}, {"sha256", source.sha256},
+            {"rows", source.rows}, {"duration", source.fit.motion.duration()}, {"mass", ragdoll.mass()}};
+  Json reasons;
+  for (const GuessRow& guess : guesses(source.fit)) {
+    json[guess.key] = guess.value;
+    reasons[guess.key] = guess.reason;
+  }
+  json["reasons"] = reasons;
+  json["warnings"] = source.warnings;
+  const std::vector<std::string> origins = source.origin_names();
+  for (std::size_t b = 0; b < ragdoll.bodies.size(); ++b) {
+    const Body& body = ragdoll.bodies[b];
+    json["bodies"].push_back({{"name", body.name}, {"parent", body.parent}, {"joint", name(body.joint)},
+                              {"bone", origins[b]}, {"mass", body.mass}});
+  }
+  const std::vector<int> bodies = bone_bodies(source);
+  for (std::size_t b = 0; b < source.bones.size(); ++b) {
+    const Bone& bone = source.bones[b];
+    json["bones"].push_back({{"name", bone.name}, {"parent", bone.parent}, {"end_site", bone.end_site},
+                             {"body", ragdoll.bodies[bodies[b]].name}});
+  }
+  return json;
+}
+
+std::string bone_tree(const Source& source) {
+  const std::vector<int> bodies = bone_bodies(source);
+  std::vector<std::size_t> depth;
+  std::string text = fmt::format("\n  {:<46} {}\n", "bone", "body (in brackets: moves with it)");
+  for (int b = 0; b < std::ssize(source.bones); ++b) {
+    const Bone& bone = source.bones[b];
+    depth.push_back(bone.parent < 0 ? 0 : depth[bone.parent] + 1);
+    if (!bone.end_site) {
+      const std::string& body = source.fit.ragdoll.bodies[bodies[b]].name;
+      text += fmt::format("  {:<46} {}\n", std::string(depth[b], ' ') + bone.name,
+                          source.fit.origin_bone[bodies[b]] == b ? body : "(" + body + ")");
+    }
+  }
+  return text;
+}
+
+Json dataset_json(const std::string& path, const DatasetContents& contents) {
+  Json json{{"type", "dataset"}, {"path", path}, {"format_version", contents.format_version},
+            {"physics_version", contents.physics_version}, {"software", contents.software},
+            {"device", contents.device}, {"fps", contents.fps}, {"step_rate", contents.step_rate},
+            {"episodes", 0}, {"frames", 0}, {"rigs", Json::object()}, {"skipped", Json::array()},
+            {"job", contents.job}};
+  for (const RigContents& rig : contents.rigs) {
+    json["episodes"] = json["episodes"].get<std::int64_t>() + rig.episodes;
+    json["frames"] = json["frames"].get<std::int64_t>() + rig.frames;
+    json["rigs"][rig.name] = {{"episodes", rig.episodes}, {"frames", rig.frames},
+                              {"diverged", rig.diverged}, {"lost", rig.lost},
+                              {"otherwise_failed", rig.otherwise_failed}, {"bodies", rig.bodies},
+                              {"fields", rig.fields}, {"drawn", rig.drawn}, {"clips", rig.clips}};
+  }
+  for (std::size_t i = 0; i < contents.skipped_paths.size(); ++i) {
+    json["skipped"].push_back({{"path", contents.skipped_paths[i]}, {"reason", contents.skipped_reasons[i]}});
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string describe_clip(const Source& source, bool as_json) {
+  if (as_json) {
+    return dump(clip_json(source));
+  }
+  const Fit& fit = source.fit;
+  std::string text = fmt::format(
+      "{}\n  {}, {}, {:.2f} s of motion; a ragdoll of {} bodies and {:.1f} kg\n\n", source.path,
+      counted(std::ranges::count(source.bones, false, &Bone::end_site), "bone"),
+      counted(source.rows, "row"), fit.motion.duration(), fit.ragdoll.bodies.size(), fit.ragdoll.mass());
+  for (const GuessRow& guess : guesses(fit)) {
+    const std::string value = guess.value.is_string() ? guess.value.get<std::string>()
+                                                      : fmt::format("{:.6g}", guess.value.get<double>());
+    text += row(guess.key, fmt::format("{:<11} {}", value, guess.reason));
+  }
+  for (const std::string& warning : source.warnings) {
+    text += row("warning", warning);
+  }
+  return printable(text + bone_tree(source));
+}
+
+std::string describe_dataset(const std::string& path, const DatasetContents& contents, bool as_json) {
+  if (as_json) {
+    return dump(dataset_json(path, contents));
+  }
+  std::string text = path + "\n";
+  text += row("made by", fmt::format("{} on {}", contents.software, contents.device));
+  text += row("versions", fmt::format("format {}, physics {}", contents.format_version,
+                                      contents.physics_version));
+  text += row("rates", fmt::format("{} frames and {} steps a second", contents.fps, contents.step_rate));
+  for (const std::string& reason : contents.skipped_reasons) {
+    text += row("skipped", reason);
+  }
+  for (const RigContents& rig : contents.rigs) {
+    text += fmt::format("\nrig {}: {} bodies\n", rig.name, rig.bodies.size());
+    text += row("episodes", fmt::format("{} from {}", grouped(rig.episodes),
+                                        counted(std::ssize(rig.clips), "clip")));
+    text += row("frames", fmt::format("{}, or {:.1f} s", grouped(rig.frames),
+                                      static_cast<double>(rig.frames) / contents.fps));
+    text += row("failures", fmt::format("{} diverged, {} lost their clip, {} otherwise", rig.diverged,
+                                        rig.lost, rig.otherwise_failed));
+    text += row("fields", joined(rig.fields, " "));
+    text += row("drawn", rig.drawn.empty() ? "nothing" : joined(rig.drawn, " "));
+  }
+  return printable(text);
+}
+
+}  // namespace tumble::cli

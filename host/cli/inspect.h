@@ -1,0 +1,14 @@
+// What `tumble inspect` prints, as text or as JSON.
+#pragma once
+
+#include <string>
+
+#include "host/job/source.h"
+#include "host/store/contents.h"
+
+namespace tumble::cli {
+
+std::string describe_clip(const Source& source, bool as_json);
+std::string describe_dataset(const std::string& path, const DatasetContents& contents, bool as_json);
+
+}  // namespace tumble::cli

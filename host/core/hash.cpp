@@ -1,0 +1,40 @@
+#include "host/core/hash.h"
+
+#include <fmt/core.h>
+#include <openssl/sha.h>
+
+#include <array>
+#include <stdexcept>
+
+namespace tumble {
+namespace {
+
+std::array<unsigned char, SHA256_DIGEST_LENGTH> digest(std::string_view bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> out{};
+  const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
+  if (SHA256(data, bytes.size(), out.data()) == nullptr) {
+    throw std::runtime_error("OpenSSL could not compute a SHA-256");
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string sha256(std::string_view bytes) {
+  std::string text;
+  for (const unsigned char byte : digest(bytes)) {
+    text += fmt::format("{:02x}", byte);
+  }
+  return text;
+}
+
+std::uint64_t hash64(std::string_view bytes) {
+  const auto full = digest(bytes);
+  std::uint64_t value = 0;
+  for (int i = 0; i < 8; ++i) {
+    value = value << 8 | full[i];
+  }
+  return value;
+}
+
+}  // namespace tumble

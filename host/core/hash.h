@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace tumble {
+
+/// In lower-case hexadecimal.
+std::string sha256(std::string_view bytes);
+
+/// The first eight bytes of the SHA-256, big-endian.
+std::uint64_t hash64(std::string_view bytes);
+
+}  // namespace tumble

@@ -1,0 +1,10 @@
+#pragma once
+
+namespace tumble {
+
+inline constexpr const char* kSoftware = "tumble " TUMBLE_VERSION;
+
+/// Goes up with every change to the step or the fit that alters an episode's bits.
+inline constexpr int kPhysicsVersion = 1;
+
+}  // namespace tumble

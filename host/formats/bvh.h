@@ -1,0 +1,16 @@
+// Reads BVH as exporters and editors really save it: docs/clips.md lists what is accepted.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "host/motion/clip.h"
+
+namespace tumble {
+
+inline constexpr std::uintmax_t kMaxClipBytes = std::uintmax_t{4} << 30;
+
+/// `path` is for messages. Throws InputError, with the line.
+Clip parse_bvh(std::string bytes, const std::string& path);
+
+}  // namespace tumble

@@ -1,0 +1,85 @@
+#include "host/formats/bvh_scanner.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace tumble::bvh {
+
+std::optional<double> to_number(std::string_view word) {
+  std::string plain(word.substr(word.starts_with('+') ? 1 : 0));
+  if (plain.starts_with("\xE2\x88\x92")) {  // the minus sign of Nordic locales
+    plain.replace(0, 3, "-");
+  }
+  if (plain.ends_with(',') || plain.ends_with(';')) {
+    plain.pop_back();
+  }
+  std::ranges::replace(plain, ',', '.');
+  double value = 0;
+  const char* end = plain.data() + plain.size();
+  const auto [stop, error] = std::from_chars(plain.data(), end, value);
+  const bool underflows = error == std::errc::result_out_of_range &&
+                          (plain.find("e-") != std::string::npos || plain.find("E-") != std::string::npos);
+  if (stop != end || (error != std::errc() && !underflows) || !std::isfinite(value)) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+void Scanner::skip_space() {
+  const long last_line = line_;
+  while (!rest_.empty()) {
+    const char c = rest_.front();
+    if (c == '#' || rest_.starts_with("//")) {
+      rest_of_line();
+    } else if (rest_.starts_with("\xC2\xA0")) {  // a no-break space, from a web page
+      rest_.remove_prefix(2);
+    } else if (is_blank(c) || is_line_end(c)) {
+      // CR CR LF, from a file converted twice, is one line end.
+      const bool leads_to_lf = rest_.starts_with("\r\n") || rest_.starts_with("\r\r\n");
+      line_ += is_line_end(c) && !leads_to_lf ? 1 : 0;
+      rest_.remove_prefix(1);
+    } else {
+      return;
+    }
+  }
+  line_ = last_line;
+}
+
+std::string_view Scanner::word() {
+  skip_space();
+  const auto is_brace = [](char c) { return c == '{' || c == '}'; };
+  std::size_t size = 0;
+  while (size < rest_.size() && !is_blank(rest_[size]) && !is_line_end(rest_[size]) &&
+         !is_brace(rest_[size])) {
+    ++size;
+  }
+  const std::string_view found = rest_.substr(0, std::max<std::size_t>(size, 1));
+  rest_.remove_prefix(found.size());
+  return found;
+}
+
+std::string_view Scanner::rest_of_line(std::string_view stops) {
+  // By blocks, so that a file with only one kind of line end is not searched to its end each line.
+  constexpr std::size_t kBlock = 2048;
+  std::size_t size = 0;
+  for (bool ended = false; !ended && size < rest_.size();) {
+    std::string_view block = rest_.substr(size, kBlock);
+    const std::size_t whole = block.size();
+    block = block.substr(0, block.find('\n'));
+    block = block.substr(0, block.find('\r'));
+    block = block.substr(0, stops.empty() ? block.size() : block.find_first_of(stops));
+    size += block.size();
+    ended = block.size() < whole;
+  }
+  const std::string_view found = rest_.substr(0, size);
+  rest_.remove_prefix(size);
+  return found;
+}
+
+std::string_view Scanner::next_line() {
+  skip_space();
+  return rest_of_line();
+}
+
+}  // namespace tumble::bvh

@@ -1,0 +1,57 @@
+// The words, numbers and lines of a BVH file.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "host/core/error.h"
+
+namespace tumble::bvh {
+
+inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+
+/// NUL and Ctrl-Z are the padding that some writers leave.
+inline bool is_blank(char c) {
+  return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\0' || c == '\x1A';
+}
+
+/// A whole word as a finite number, with a point or a comma before its decimals.
+std::optional<double> to_number(std::string_view word);
+
+class Scanner {
+ public:
+  Scanner(std::string_view text, std::string_view path) : rest_(text), path_(path) {}
+
+  /// The next word, past line ends and comments. A brace is a word. Empty at the end of the file.
+  std::string_view word();
+  std::string_view peek() const { return Scanner(*this).word(); }
+
+  /// What is left of this line, or of it up to the first of `stops`.
+  std::string_view rest_of_line(std::string_view stops = "");
+
+  /// The next line that is not blank or a comment. Empty at the end of the file.
+  std::string_view next_line();
+
+  /// Of the last word or line that was read.
+  long line() const { return line_; }
+  std::size_t bytes_left() const { return rest_.size(); }
+
+  template <class... Args>
+  std::string at(long line, fmt::format_string<Args...> format, Args&&... args) const {
+    return fmt::format("{}:{}: {}", path_, line, fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  template <class... Args>
+  [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) const {
+    throw InputError("{}", at(line_, format, std::forward<Args>(args)...));
+  }
+
+ private:
+  void skip_space();
+
+  std::string_view rest_, path_;
+  long line_ = 1;
+};
+
+}  // namespace tumble::bvh

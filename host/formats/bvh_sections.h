@@ -1,0 +1,29 @@
+// The two halves of a BVH file.
+#pragma once
+
+#include <vector>
+
+#include "host/formats/bvh_scanner.h"
+#include "host/motion/clip.h"
+
+namespace tumble::bvh {
+
+/// No length or angle is larger, so that sums and squares of them stay finite.
+inline constexpr double kLargestValue = 1e12;
+
+/// A column of the motion's rows.
+struct Channel {
+  enum Kind { kPosition, kRotation, kScale };
+
+  int bone;
+  Kind kind;
+  int axis;
+};
+
+/// Fills in the bones, and stops after the word MOTION.
+std::vector<Channel> read_hierarchy(Scanner& scanner, Clip& clip);
+
+/// Fills in the frame time and the tracks.
+void read_motion(Scanner& scanner, const std::vector<Channel>& channels, Clip& clip);
+
+}  // namespace tumble::bvh

@@ -1,0 +1,14 @@
+file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/datasets/presets/*.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${presets})
+foreach(preset ${presets})
+  get_filename_component(name ${preset} NAME_WE)
+  file(READ ${preset} text)
+  string(APPEND PRESET_ENTRIES "    {\"${name}\", R\"toml(${text})toml\"},\n")
+endforeach()
+configure_file(presets.cpp.in presets.cpp @ONLY)
+
+tumble_library(job
+  SOURCES distribution.cpp episode.cpp fields.cpp job.cpp settings.cpp source.cpp value.cpp
+          ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
+  PUBLIC tumble_ragdoll
+  PRIVATE tumble_formats tomlplusplus::tomlplusplus random123_headers)

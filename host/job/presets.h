@@ -1,0 +1,15 @@
+// The job files of datasets/presets/, built into the program.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tumble {
+
+std::vector<std::string> preset_names();
+
+/// Empty if there is no such preset.
+std::string_view preset_text(std::string_view name);
+
+}  // namespace tumble

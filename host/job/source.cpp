@@ -1,0 +1,92 @@
+#include "host/job/source.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <unordered_set>
+
+#include "host/core/error.h"
+#include "host/core/files.h"
+#include "host/core/hash.h"
+#include "host/core/text.h"
+#include "host/formats/bvh.h"
+
+namespace tumble {
+namespace fs = std::filesystem;
+namespace {
+
+/// Linked folders are followed, each once. Hidden entries, such as macOS's "._" files, are not.
+void search_folder(const fs::path& folder, std::unordered_set<std::string>& visited,
+                   std::vector<std::string>& clips) {
+  if (!visited.insert(fs::canonical(folder).string()).second) {
+    return;
+  }
+  std::vector<fs::directory_entry> entries(fs::directory_iterator(folder), fs::directory_iterator{});
+  std::sort(entries.begin(), entries.end());
+  for (const fs::directory_entry& entry : entries) {
+    std::error_code broken_link;
+    if (entry.path().filename().string().starts_with('.')) {
+      continue;
+    }
+    if (entry.is_directory(broken_link)) {
+      search_folder(entry.path(), visited, clips);
+    } else if (lower_case(entry.path().extension().string()) == ".bvh") {
+      clips.push_back(entry.path().string());
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> Source::origin_names() const {
+  std::vector<std::string> names;
+  for (const int bone : fit.origin_bone) {
+    names.push_back(bone < 0 ? "" : bones[bone].name);
+  }
+  return names;
+}
+
+std::shared_ptr<const Source> load_source(const std::string& path) {
+  try {
+    std::string bytes = read_file(path, kMaxClipBytes);
+    std::string sha = sha256(bytes);
+    Clip clip = parse_bvh(std::move(bytes), path);
+    Fit fit = fit_clip(clip);
+    return std::make_shared<const Source>(Source{path, std::move(sha), std::move(clip.bones), clip.rows,
+                                                 std::move(clip.warnings), std::move(fit)});
+  } catch (const std::bad_alloc&) {
+    throw InputError("{}: there is too little memory to read it; split the clip", path);
+  }
+}
+
+std::vector<std::string> find_clips(const std::vector<std::string>& inputs) {
+  if (inputs.empty()) {
+    throw InputError("there is no input; name BVH files, or folders of them");
+  }
+  std::vector<std::string> clips;
+  std::unordered_set<std::string> visited;
+  for (const std::string& input : inputs) {
+    std::error_code error;
+    const fs::file_status status = fs::status(input, error);
+    if (error) {
+      throw InputError("{}: {}; check the path", input, error.message());
+    }
+    if (!fs::is_directory(status)) {
+      clips.push_back(input);
+      continue;
+    }
+    try {
+      search_folder(input, visited, clips);
+    } catch (const fs::filesystem_error& failure) {
+      throw InputError("{}: cannot search it: {}; check its permissions", failure.path1().string(),
+                       failure.code().message());
+    }
+  }
+  if (clips.empty()) {
+    throw InputError("{}: there is no .bvh file in it; name a folder that has some", inputs[0]);
+  }
+  std::unordered_set<std::string> seen;
+  std::erase_if(clips, [&](const std::string& clip) { return !seen.insert(clip).second; });
+  return clips;
+}
+
+}  // namespace tumble

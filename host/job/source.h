@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "host/ragdoll/fit.h"
+
+namespace tumble {
+
+/// A clip that has been read and fitted.
+struct Source {
+  std::string path;
+  std::string sha256;
+  std::vector<Bone> bones;
+  int rows = 0;
+  std::vector<std::string> warnings;
+  Fit fit;
+
+  /// The name of the bone at each body's origin, or "".
+  std::vector<std::string> origin_names() const;
+};
+
+/// Throws InputError.
+std::shared_ptr<const Source> load_source(const std::string& path);
+
+/// The clips among files and folders, each once. Folders are searched recursively, in the order of
+/// their names. Throws InputError if an input is missing or there is no clip.
+std::vector<std::string> find_clips(const std::vector<std::string>& inputs);
+
+}  // namespace tumble

@@ -1,0 +1,58 @@
+// A value in a job, with the place that it came from, and the same types written back as TOML.
+#pragma once
+
+#include <toml++/toml.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "host/job/distribution.h"
+
+namespace tumble {
+
+struct Range {
+  double low, high;
+};
+
+/// Each reader throws InputError if the value is not of its kind.
+class Value {
+ public:
+  /// `origin` is a file, whose lines are then named too, or a flag.
+  Value(const toml::node& node, std::string key, std::string origin, bool is_file)
+      : node_(node), key_(std::move(key)), origin_(std::move(origin)), is_file_(is_file) {}
+
+  const toml::node& node() const { return node_; }
+  const std::string& key() const { return key_; }
+  /// A part of this value, or a key within it.
+  Value inner(const toml::node& node, std::string_view name = "") const;
+
+  double number(Range range) const;
+  std::int64_t whole_number(std::int64_t low, std::int64_t high) const;
+  bool boolean() const;
+  std::string text() const;
+  /// An array of texts, or one text.
+  std::vector<std::string> texts() const;
+  /// The text's place among the choices.
+  int choice(const std::vector<std::string>& choices) const;
+  Distribution distribution(Range range) const;
+
+  /// "<place>: <key> must be <wanted>, not <the value>".
+  [[noreturn]] void refuse(const std::string& wanted) const;
+  [[noreturn]] void fail(const std::string& message) const;
+
+ private:
+  const toml::node& node_;
+  std::string key_, origin_;
+  bool is_file_;
+};
+
+/// Throws InputError, with the line.
+toml::table parse_toml(std::string_view text, const std::string& path);
+
+std::string toml_text(double number);
+std::string toml_text(const std::string& text);
+std::string toml_text(const std::vector<std::string>& texts);
+std::string toml_text(const Distribution& distribution);
+
+}  // namespace tumble

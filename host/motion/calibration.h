@@ -1,0 +1,59 @@
+// What a BVH file does not say about itself, and how each part is guessed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/motion/pose.h"
+
+namespace tumble {
+
+template <class T>
+struct Guess {
+  T value{};
+  std::string reason;
+};
+
+/// One of the file's six axis directions.
+struct Axis {
+  int index = 1;
+  int sign = 1;
+
+  Vector direction() const { return Vector::Unit(index) * sign; }
+  std::string name() const { return std::string(sign < 0 ? "-" : "") + "xyz"[index]; }
+};
+
+struct Calibration {
+  Guess<PositionRule> position_rule;
+  Guess<int> first_row;
+  int end_row = 0;  // one past the last that is used
+  Guess<double> frame_time;
+  Guess<double> metres_per_unit;
+  Guess<Axis> up;
+  Guess<double> floor;  // along `up`, in the file's unit
+  /// Where the first pose stands, which becomes the world's origin: floats are finest there.
+  Eigen::Vector2d centre = Eigen::Vector2d::Zero();
+
+  /// Turns the file's axes into the world's. A Y-up figure that faces +Z comes to face +X.
+  Rotation turn() const;
+  Vector shift() const;
+  Eigen::Matrix4d to_world() const;
+};
+
+Guess<PositionRule> guess_position_rule(const Clip& clip);
+
+/// Passes over a T-pose that was put before the motion, and over any blend out of it. `size` is a
+/// leg's length, or the like, in the file's unit. `starts_in_rest` says whether row 0 looks like
+/// such a pose; without that, only a lone jump counts.
+Guess<int> guess_first_row(const Clip& clip, PositionRule rule, double size, bool starts_in_rest);
+
+/// The usual unit under which `length` comes nearest to `typical_metres`, if it comes within a
+/// factor of `tolerance`; otherwise the scale that makes it so. `what` names the length.
+Guess<double> guess_unit(double length, double typical_metres, double tolerance,
+                         const std::string& what);
+
+/// The level that the lowest heights cluster about, passing over flight, stairs and brief dips.
+/// `band` is how far above its bottom the cluster may reach.
+double lowest_cluster(const std::vector<double>& heights, double band);
+
+}  // namespace tumble

@@ -1,0 +1,40 @@
+// The host's mathematics.
+#pragma once
+
+#include <Eigen/Core>
+#include <Eigen/Geometry>
+#include <numbers>
+#include <vector>
+
+namespace tumble {
+
+using Vector = Eigen::Vector3d;
+using Matrix = Eigen::Matrix3d;
+using Rotation = Eigen::Quaterniond;
+
+inline constexpr double kDegree = std::numbers::pi / 180;
+
+Rotation from_rotation_vector(const Vector& turn);
+
+/// The short way round.
+Vector to_rotation_vector(const Rotation& rotation);
+
+/// The least rotation that turns one direction into another.
+Rotation rotation_between(const Vector& from, const Vector& to);
+
+double angle_between(const Vector& a, const Vector& b);
+
+/// The part of `v` that is perpendicular to `axis`.
+Vector rejected(const Vector& v, const Vector& axis);
+
+/// The frame whose axis `exact` (0 to 2) lies along `along`, and whose axis `near` comes as close
+/// as it can to `toward`. It is a valid frame even if those are zero or parallel.
+Rotation frame_from(int exact, const Vector& along, int near, const Vector& toward);
+
+/// The value that `share` of the values lie below. There must be some.
+double quantile(std::vector<double> values, double share);
+
+/// 0 up to `from`, 1 from `to` on, and smooth between.
+double ramp(double x, double from, double to);
+
+}  // namespace tumble

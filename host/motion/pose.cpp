@@ -1,0 +1,62 @@
+#include "host/motion/pose.h"
+
+#include <algorithm>
+
+namespace tumble {
+
+Vector local_translation(const Clip& clip, PositionRule rule, int bone, int row) {
+  const Bone& own = clip.bones[bone];
+  const bool adds = rule == PositionRule::kAdd && bone != 0;
+  Vector translation(own.offset.data());
+  for (int axis = 0; axis < 3; ++axis) {
+    if (const std::vector<float>& channel = clip.tracks[bone].position[axis]; !channel.empty()) {
+      translation[axis] = channel[row] + (adds ? own.offset[axis] : 0);
+    }
+  }
+  return translation;
+}
+
+Rotation local_rotation(const Clip& clip, int bone, int row) {
+  const auto& q = clip.tracks[bone].rotation;
+  if (q[0].empty()) {
+    return Rotation::Identity();
+  }
+  // Storing it as floats left it a little off unit length, which one Newton step mends.
+  Rotation rotation(q[0][row], q[1][row], q[2][row], q[3][row]);
+  rotation.coeffs() *= 1.5 - 0.5 * rotation.squaredNorm();
+  return rotation;
+}
+
+Pose pose_at(const Clip& clip, PositionRule rule, int row) {
+  Pose pose(clip.bones.size());
+  for (int b = 0; b < std::ssize(pose); ++b) {
+    pose[b] = {local_translation(clip, rule, b, row), local_rotation(clip, b, row)};
+    if (const int p = clip.bones[b].parent; p >= 0) {
+      pose[b].position = pose[p].position + pose[p].rotation * pose[b].position;
+      pose[b].rotation = pose[p].rotation * pose[b].rotation;
+    }
+  }
+  return pose;
+}
+
+Pose rest_pose(const Clip& clip, PositionRule rule, int row) {
+  Pose pose(clip.bones.size());
+  for (int b = 0; b < std::ssize(pose); ++b) {
+    if (const int p = clip.bones[b].parent; p >= 0) {
+      pose[b].position = pose[p].position + local_translation(clip, rule, b, row);
+    }
+  }
+  return pose;
+}
+
+std::vector<Pose> sample_poses(const Clip& clip, PositionRule rule, int first, int end, int most) {
+  const long long count = std::min(most, end - first);
+  std::vector<Pose> poses;
+  for (long long i = 0; i < count; ++i) {
+    const long long row = first + (2 * i + 1) * (end - first) / (2 * count);
+    poses.push_back(pose_at(clip, rule, static_cast<int>(row)));
+  }
+  return poses;
+}
+
+}  // namespace tumble

@@ -1,0 +1,117 @@
+#include "host/motion/trajectory.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace tumble {
+namespace {
+
+struct Term {
+  int key;
+  double weight;
+};
+
+/// Catmull-Rom's weights, with a one-sided slope at the first and last key.
+std::array<Term, 4> cubic_terms(double position, int keys) {
+  const int key = std::clamp(static_cast<int>(std::floor(position)), 0, std::max(keys - 2, 0));
+  const int before = std::max(key - 1, 0);
+  const int next = std::min(key + 1, keys - 1);
+  const int after = std::min(key + 2, keys - 1);
+  const double t = position - key;
+  if (t <= 0 || t >= 1 || keys == 1) {
+    return {{{before, 0}, {key, 1 - t}, {next, t}, {after, 0}}};
+  }
+  const double blend = t * t * (3 - 2 * t);
+  const double leaving = t * (1 - t) * (1 - t) / (next - before);
+  const double arriving = t * t * (t - 1) / (after - key);
+  return {{{before, -leaving}, {key, 1 - blend - arriving}, {next, blend + leaving},
+           {after, arriving}}};
+}
+
+/// Past an end, keys are mirrored through the end key, which keeps its value and its slope.
+std::vector<Term> gaussian_terms(int key, int keys, const std::vector<double>& bell) {
+  const int radius = static_cast<int>(bell.size()) / 2;
+  std::vector<Term> terms;
+  for (int i = -radius; i <= radius; ++i) {
+    const double weight = bell[i + radius];
+    const int end = std::clamp(key + i, 0, keys - 1);
+    if (end == key + i) {
+      terms.push_back({end, weight});
+    } else {
+      terms.push_back({end, 2 * weight});
+      terms.push_back({2 * end - key - i, -weight});
+    }
+  }
+  return terms;
+}
+
+}  // namespace
+
+void Trajectory::add_key(const Vector& root, const std::vector<Rotation>& rotations) {
+  const int key = keys();
+  roots_.push_back(root);
+  for (int body = 0; body < bodies_; ++body) {
+    Rotation own = rotations[body];
+    if ((key == 0 ? own.w() : own.dot(rotation(key - 1, body))) < 0) {
+      own.coeffs() *= -1;
+    }
+    rotations_.push_back(own);
+  }
+}
+
+void Trajectory::translate(const Vector& by) {
+  for (Vector& root : roots_) {
+    root += by;
+  }
+}
+
+void Trajectory::smooth(double sigma) {
+  const int radius = std::min(static_cast<int>(3 * sigma / frame_time_), keys() - 1);
+  if (radius < 1) {
+    return;
+  }
+  std::vector<double> bell;
+  double sum = 0;
+  for (int i = -radius; i <= radius; ++i) {
+    const double x = i * frame_time_ / sigma;
+    sum += bell.emplace_back(std::exp(-x * x / 2));
+  }
+  const Trajectory rough = *this;
+  for (int key = 0; key < keys(); ++key) {
+    const std::vector<Term> terms = gaussian_terms(key, keys(), bell);
+    roots_[key].setZero();
+    for (const Term& term : terms) {
+      roots_[key] += term.weight / sum * rough.root(term.key);
+    }
+    for (int body = 0; body < bodies_; ++body) {
+      Eigen::Vector4d mean = Eigen::Vector4d::Zero();
+      for (const Term& term : terms) {
+        mean += term.weight * rough.rotation(term.key, body).coeffs();
+      }
+      rotations_[index(key, body)] = Rotation(mean.normalized());
+    }
+  }
+}
+
+Vector Trajectory::root_at(double time) const {
+  Vector sum = Vector::Zero();
+  for (const Term& term : cubic_terms(time / frame_time_, keys())) {
+    sum += term.weight * roots_[term.key];
+  }
+  return sum;
+}
+
+void Trajectory::rotations_at(double time, std::vector<Rotation>& rotations) const {
+  const std::array<Term, 4> terms = cubic_terms(time / frame_time_, keys());
+  rotations.resize(bodies_);
+  for (int body = 0; body < bodies_; ++body) {
+    Eigen::Vector4d sum = Eigen::Vector4d::Zero();
+    for (const Term& term : terms) {
+      sum += term.weight * rotation(term.key, body).coeffs();
+    }
+    rotations[body] = Rotation(sum * (1 / sum.norm()));
+  }
+}
+
+}  // namespace tumble

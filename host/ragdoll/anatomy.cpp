@@ -1,0 +1,276 @@
+#include "host/ragdoll/anatomy.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/ragdoll/limb_search.h"
+
+namespace tumble::humanoid {
+namespace {
+
+/// The public libraries' humans score under 25, and their animals over 70.
+constexpr double kMostMisfit = 45;
+
+// Heights of the trunk's joints, from 0 between the hips to 1 between the shoulders.
+constexpr double kAbdomenHeight = 0.24;
+constexpr double kChestHeight = 0.58;
+constexpr double kNeckHeight = 1.14;
+constexpr double kSkullHeight = 1.32;
+
+class AnatomyFinder {
+ public:
+  AnatomyFinder(const BoneTree& tree, FourLimbs limbs) : tree_(tree), limbs_(limbs) {
+    anatomy_.leg_length = limbs.legs.length;
+    const int fork = tree.common_ancestor(limbs.legs.hub, limbs.arms.hub);
+    for (int b = limbs.arms.hub; b != fork; b = tree.parent(b)) {
+      spine_.insert(spine_.begin(), b);
+    }
+  }
+
+  Guess<std::optional<Anatomy>> find() {
+    if (has_tail() && stands_on_all_fours()) {
+      return {std::nullopt, "it has a tail, and goes on all fours"};
+    }
+    if (!place_head()) {
+      return {std::nullopt, "it has two legs and two arms, but no head"};
+    }
+    place_trunk();
+    const char* sides = put_left_first();
+    for (const Limb& limb : kLimbs) {
+      place_limb(limb);
+    }
+    return {anatomy_, fmt::format("it has a head, two arms and two legs in human proportions; {}", sides)};
+  }
+
+ private:
+  template <class Measure>
+  auto mean(const Measure& measure) const {
+    auto sum = measure(tree_.poses()[0]);
+    for (std::size_t i = 1; i < tree_.poses().size(); ++i) {
+      sum += measure(tree_.poses()[i]);
+    }
+    return decltype(sum)(sum / static_cast<double>(tree_.poses().size()));
+  }
+
+  Vector hips(const Pose& pose) const { return pair_centre(pose, limbs_.legs, 0); }
+  Vector trunk(const Pose& pose) const { return pair_centre(pose, limbs_.arms, 0) - hips(pose); }
+
+  double height(int bone) const {
+    return mean([&](const Pose& pose) -> double {
+      return (pose[bone].position - hips(pose)).dot(trunk(pose)) /
+             std::max(trunk(pose).squaredNorm(), 1e-6 * std::pow(anatomy_.leg_length, 2));
+    });
+  }
+
+  bool leads_to_a_limb(int bone) const {
+    return std::ranges::any_of(std::array{limbs_.legs, limbs_.arms}, [&](const LimbPair& pair) {
+      return tree_.is_under(pair.joints[0][0], bone) || tree_.is_under(pair.joints[1][0], bone);
+    });
+  }
+
+  bool has_tail() const {
+    return std::ranges::any_of(tree_.children(limbs_.legs.hub), [&](int child) {
+      return !leads_to_a_limb(child) && tree_.main_path(child).size() > 3 &&
+             tree_.reach(child) > 0.4 * anatomy_.leg_length;
+    });
+  }
+
+  bool stands_on_all_fours() const {
+    return std::ranges::none_of(tree_.poses(), [&](const Pose& pose) {
+      return angle_between(trunk(pose), hips(pose) - pair_centre(pose, limbs_.legs, 2)) < 40 * kDegree;
+    });
+  }
+
+  /// The head's branch is the one off the spine that rises highest.
+  bool place_head() {
+    std::vector<int> path;
+    double highest = 1;
+    for (const int bone : spine_) {
+      for (const int child : tree_.children(bone)) {
+        if (leads_to_a_limb(child) || tree_.bone(child).end_site) {
+          continue;
+        }
+        for (const int b : tree_.main_path(child)) {
+          if (const double own = height(b); own > highest) {
+            highest = own;
+            path = tree_.main_path(child);
+          }
+        }
+      }
+    }
+    if (path.empty()) {
+      return false;
+    }
+    std::erase_if(path, [&](int b) { return tree_.bone(b).end_site; });
+    const int skull = *std::ranges::min_element(path, {}, [&](int b) {
+      return std::abs(height(b) - kSkullHeight) - (tree_.is_named(b, {"head"}) ? 0.1 : 0);
+    });
+    std::erase_if(path, [&](int b) { return b > skull; });
+    const int neck =
+        *std::ranges::min_element(path, {}, [&](int b) { return std::abs(height(b) - kNeckHeight); });
+    anatomy_.parts[kHead] = {neck, last_at_place(skull)};
+    return true;
+  }
+
+  /// A trunk joint that no bone is near goes at its usual height, fixed to the bone below.
+  PartSource trunk_part(int origin, double usual_height) const {
+    if (origin >= 0) {
+      return {origin, origin};
+    }
+    int driver = limbs_.legs.hub;
+    for (const int bone : spine_) {
+      driver = height(bone) < usual_height ? bone : driver;
+    }
+    return {-1, driver, mean([&](const Pose& pose) -> Vector {
+              return pose[driver].rotation.conjugate() *
+                     (hips(pose) + trunk(pose) * usual_height - pose[driver].position);
+            })};
+  }
+
+  void place_trunk() {
+    std::vector<std::pair<int, double>> choices{{-1, 0}};
+    for (const int bone : spine_) {
+      choices.emplace_back(bone, height(bone));
+    }
+    constexpr double kNoBone = 0.4;  // the miss that a made-up joint counts as
+    double least = HUGE_VAL;
+    std::pair<int, int> best;
+    for (const auto& [abdomen, low] : choices) {
+      for (const auto& [chest, high] : choices) {
+        const double from = abdomen < 0 ? kAbdomenHeight : low;
+        const double to = chest < 0 ? kChestHeight : high;
+        const double miss = std::pow(abdomen < 0 ? kNoBone : low - kAbdomenHeight, 2) +
+                            std::pow(chest < 0 ? kNoBone : high - kChestHeight, 2);
+        if (to > from + 0.1 && (chest < 0 || chest > abdomen) && miss < least - 1e-6) {
+          least = miss;
+          best = {abdomen, chest};
+        }
+      }
+    }
+    anatomy_.parts[kPelvis] = {limbs_.legs.hub, limbs_.legs.hub};
+    anatomy_.parts[kAbdomen] = trunk_part(best.first, kAbdomenHeight);
+    anatomy_.parts[kChest] = trunk_part(best.second, kChestHeight);
+    // The chest turns with the highest bone that is not yet the neck.
+    for (const auto& [bone, own] : choices) {
+      if (best.second >= 0 && bone > best.second && own < 0.95) {
+        anatomy_.parts[kChest].driver = bone;
+      }
+    }
+  }
+
+  /// Knees bend backward and toes point forward, which tells left from right.
+  const char* put_left_first() {
+    auto& legs = limbs_.legs.joints;
+    const auto leftward = [&](const Pose& pose) -> Vector {
+      return (pose[legs[0][0]].position - pose[legs[1][0]].position).normalized();
+    };
+    double evidence = mean([&](const Pose& pose) -> double {
+      double sum = 0;
+      for (const auto& [hip, knee, ankle] : legs) {
+        const Vector thigh = (pose[knee].position - pose[hip].position).normalized();
+        const Vector shin = (pose[ankle].position - pose[knee].position).normalized();
+        const Vector foot = (pose[last_at_place(ankle)].rotation * tip(ankle, true)).normalized();
+        sum += (thigh.cross(shin) - shin.cross(foot)).dot(leftward(pose)) / 2;
+      }
+      return sum;
+    });
+    const char* reason = "its knees and toes tell left from right";
+    if (std::abs(evidence) < 0.1) {
+      const int named = tree_.named_side(legs[0][0]) - tree_.named_side(legs[1][0]);
+      evidence = named != 0 ? named : evidence;
+      reason = named != 0 ? "its names tell left from right" : "left and right are uncertain";
+    }
+    if (evidence < 0) {
+      std::swap(legs[0], legs[1]);
+    }
+    auto& arms = limbs_.arms.joints;
+    if (mean([&](const Pose& pose) -> double {
+          return (pose[arms[0][0]].position - pose[arms[1][0]].position).dot(leftward(pose));
+        }) < 0) {
+      std::swap(arms[0], arms[1]);
+    }
+    return reason;
+  }
+
+  /// Some skeletons split one joint's rotation over several bones in one place.
+  int last_at_place(int bone) const {
+    while (!tree_.children(bone).empty()) {
+      const std::vector<int>& children = tree_.children(bone);
+      const int next = children[0];
+      const bool has_rival = children.size() > 1 && tree_.length(children[1]) + tree_.reach(children[1]) >
+                                                        0.9 * tree_.reach(bone);
+      if (tree_.bone(next).end_site || has_rival || tree_.length(next) > 1e-3 * anatomy_.leg_length) {
+        break;
+      }
+      bone = next;
+    }
+    return bone;
+  }
+
+  Vector tip(int end, bool is_leg) const {
+    const int driver = last_at_place(end);
+    for (const int bone : tree_.main_path(driver)) {
+      if (tree_.distance(bone, end) > (is_leg ? 0.09 : 0.04) * anatomy_.leg_length) {
+        return mean([&](const Pose& pose) -> Vector {
+          return pose[driver].rotation.conjugate() * (pose[bone].position - pose[end].position);
+        });
+      }
+    }
+    return Vector::Zero();
+  }
+
+  void place_limb(const Limb& limb) {
+    const auto& joints = (limb.is_leg ? limbs_.legs : limbs_.arms).joints[limb.side > 0 ? 0 : 1];
+    for (int i = 0; i < 3; ++i) {
+      anatomy_.parts[limb.upper + i] = {joints[i], last_at_place(joints[i])};
+    }
+    anatomy_.parts[limb.end()].tip = tip(joints[2], limb.is_leg);
+  }
+
+  const BoneTree& tree_;
+  FourLimbs limbs_;
+  std::vector<int> spine_;  // upward, from past the pelvis to where the arms part
+  Anatomy anatomy_;
+};
+
+}  // namespace
+
+Pose Anatomy::landmarks(const Pose& bones) const {
+  Pose pose(kPartCount);
+  for (int b = 0; b < kPartCount; ++b) {
+    const Placement& driver = bones[parts[b].driver];
+    pose[b].rotation = driver.rotation;
+    pose[b].position = parts[b].origin >= 0
+                           ? bones[parts[b].origin].position
+                           : Vector(driver.position + driver.rotation * parts[b].offset);
+  }
+  return pose;
+}
+
+Guess<std::optional<Anatomy>> find_anatomy(const BoneTree& tree) {
+  const std::optional<FourLimbs> limbs = find_limbs(tree);
+  if (!limbs) {
+    return {std::nullopt, "it does not have two legs and two arms"};
+  }
+  if (std::getenv("TDEBUG")) fmt::print(stderr, "misfit {:.1f} {:.1f} {:.1f}\n", limbs->misfit, limbs->legs.misfit, limbs->arms.misfit);
+  if (!(limbs->misfit <= kMostMisfit)) {
+    return {std::nullopt, "its limbs are not in human proportions"};
+  }
+  return AnatomyFinder(tree, *limbs).find();
+}
+
+bool is_rest_like(const Pose& parts) {
+  const Vector down = hip_centre(parts) - shoulder_centre(parts);
+  return std::ranges::all_of(kLimbs, [&](const Limb& limb) {
+    const Vector upper = parts[limb.lower()].position - parts[limb.upper].position;
+    const Vector lower = parts[limb.end()].position - parts[limb.lower()].position;
+    const double from_down = angle_between(upper, down);
+    return angle_between(upper, lower) < 35 * kDegree &&
+           (limb.is_leg ? from_down < 30 * kDegree
+                        : from_down > 25 * kDegree && from_down < 115 * kDegree);
+  });
+}
+
+}  // namespace tumble::humanoid

@@ -1,0 +1,98 @@
+#include "host/ragdoll/bone_tree.h"
+
+#include <algorithm>
+
+#include "host/core/text.h"
+
+namespace tumble {
+namespace {
+
+bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+
+/// "rig:LHipJoint_2" gives l, hip and joint.
+std::vector<std::string> words_of(std::string_view name) {
+  name.remove_prefix(name.rfind(':') + 1);
+  std::vector<std::string> words;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    if (!is_lower(name[i]) && !is_upper(name[i])) {
+      continue;
+    }
+    const char before = i > 0 ? name[i - 1] : ' ';
+    const bool leads = i + 1 < name.size() && is_lower(name[i + 1]);
+    if ((!is_lower(before) && !is_upper(before)) || (is_upper(name[i]) && (is_lower(before) || leads))) {
+      words.emplace_back();
+    }
+    words.back() += lower_case(name.substr(i, 1));
+  }
+  return words;
+}
+
+}  // namespace
+
+BoneTree::BoneTree(const Clip& clip, std::vector<Pose> poses)
+    : clip_(clip), poses_(std::move(poses)), children_(size()), length_(size()), reach_(size()) {
+  for (int b = size() - 1; b >= 0; --b) {
+    // Among children that reach equally far, the order in the file decides.
+    std::ranges::reverse(children_[b]);
+    std::ranges::stable_sort(children_[b], std::greater(),
+                             [&](int child) { return length_[child] + reach_[child]; });
+    if (const int p = parent(b); p >= 0) {
+      length_[b] = distance(b, p);
+      reach_[p] = std::max(reach_[p], length_[b] + reach_[b]);
+      children_[p].push_back(b);
+    }
+  }
+}
+
+std::vector<int> BoneTree::main_path(int b) const {
+  std::vector<int> path{b};
+  while (!children_[path.back()].empty()) {
+    path.push_back(children_[path.back()].front());
+  }
+  return path;
+}
+
+double BoneTree::distance(int a, int b) const {
+  double sum = 0;
+  for (const Pose& pose : poses_) {
+    sum += (pose[a].position - pose[b].position).norm();
+  }
+  return sum / static_cast<double>(poses_.size());
+}
+
+bool BoneTree::is_under(int b, int ancestor) const {
+  while (b > ancestor) {
+    b = parent(b);
+  }
+  return b == ancestor;
+}
+
+int BoneTree::common_ancestor(int a, int b) const {
+  while (a != b) {
+    int& later = a > b ? a : b;
+    later = parent(later);
+  }
+  return a;
+}
+
+bool BoneTree::is_named(int b, std::initializer_list<std::string_view> words) const {
+  const std::string name = joined(words_of(bone(b).name), "");
+  return !bone(b).end_site && std::ranges::any_of(words, [&](std::string_view word) {
+    return name.find(word) != std::string::npos;
+  });
+}
+
+int BoneTree::named_side(int b) const {
+  for (const std::string& word : words_of(bone(b).name)) {
+    if (word == "l" || word.starts_with("left")) {
+      return 1;
+    }
+    if (word == "r" || word.starts_with("right")) {
+      return -1;
+    }
+  }
+  return 0;
+}
+
+}  // namespace tumble

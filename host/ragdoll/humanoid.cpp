@@ -1,0 +1,146 @@
+#include "host/ragdoll/humanoid.h"
+
+#include <algorithm>
+
+namespace tumble::humanoid {
+namespace {
+
+// The tables describe someone 1.75 m tall, of 72 kg. Others are scaled at the same body mass index.
+constexpr double kTypicalMass = 72;
+constexpr double kTypicalAnkleToShoulder = 1.34;
+
+/// Angles are in degrees, for the left side.
+struct PartTable {
+  double mass_percent;  // de Leva (1996), for men
+  double centre[3];     // the rotation vector from the T-pose to the middle of the joint's range
+  double swing[2];      // about the forward axis, and about the one across it
+  double twist[2];
+  double damping, kp, torque_cap;
+};
+
+// clang-format off
+constexpr PartTable kTable[] = {
+    // mass  centre          swing       twist        damping  kp    cap
+    {11.17, {0, 0, 0},       {0, 0},     {0, 0},      0,       0,    0},    // pelvis
+    {16.33, {0, 10, 0},      {22, 32},   {-18, 18},   3,       2000, 300},  // abdomen
+    {15.96, {0, 6, 0},       {22, 26},   {-28, 28},   3,       2000, 300},  // chest
+    {6.94,  {0, 5, 0},       {38, 52},   {-65, 65},   0.6,     200,  50},   // head
+    {2.71,  {-22, 0, -35},   {100, 100}, {-90, 90},   0.4,     500,  120},  // upper arm
+    {1.62,  {0, 0, 0},       {0, 0},     {-3, 145},   0.25,    300,  80},   // forearm
+    {0.61,  {0, 0, 0},       {70, 30},   {-85, 85},   0.08,    40,   25},   // hand
+    {14.16, {8, -45, 0},     {42, 72},   {-42, 42},   1,       2000, 300},  // thigh
+    {4.33,  {0, 0, 0},       {0, 0},     {-3, 145},   0.5,     2000, 300},  // shin
+    {1.37,  {0, 10, 0},      {28, 38},   {-22, 22},   0.25,    1000, 220},  // foot
+};
+constexpr int kTableRow[kPartCount] = {0, 1, 2, 3, 4, 5, 6, 4, 5, 6, 7, 8, 9, 7, 8, 9};
+// clang-format on
+
+constexpr double kDampingTime = 0.05;  // kd/kp, s
+
+/// Bodies that their joints' limits keep apart, or whose shapes overlap about a joint.
+const std::vector<std::array<int, 2>> kExcluded = {
+    {kPelvis, kChest},        {kPelvis, kHead},           {kAbdomen, kHead},
+    {kAbdomen, kLeftThigh},   {kAbdomen, kRightThigh},    {kLeftUpperArm, kLeftHand},
+    {kRightUpperArm, kRightHand}, {kLeftThigh, kLeftFoot}, {kRightThigh, kRightFoot},
+    {kPelvis, kLeftShin},     {kPelvis, kRightShin}};
+
+void add_trunk_shapes(Ragdoll& ragdoll, const Pose& t_pose, double scale) {
+  const Vector hips = hip_centre(t_pose);
+  const Vector shoulders = shoulder_centre(t_pose);
+  const double hip_half = (t_pose[kLeftThigh].position - hips).norm();
+  const double shoulder_half = (t_pose[kLeftUpperArm].position - shoulders).norm();
+  // Three capsules across the body. A hanging arm must clear them, however narrow the shoulders.
+  const double widest = std::max(shoulder_half - 0.04 * scale, 0.09 * scale);
+  const auto across = [&](int body, double height, double radius, double half_width) {
+    const Vector centre = hips + (shoulders - hips) * height - t_pose[body].position;
+    radius = std::min(radius, 0.8 * half_width);
+    const Vector half(0, half_width - radius, 0);
+    ragdoll.shapes.push_back(capsule_between(body, centre - half, centre + half, radius));
+  };
+  across(kPelvis, 0.1, 0.095 * scale, std::clamp(hip_half + 0.05 * scale, 0.12 * scale, 0.15 * scale));
+  across(kAbdomen, 0.45, 0.09 * scale, std::min(0.13 * scale, widest));
+  across(kChest, 0.8, 0.1 * scale, std::min(0.15 * scale, widest));
+
+  const double above_shoulders = shoulders.z() + 0.21 * scale - t_pose[kHead].position.z();
+  const Vector skull(0.015 * scale, 0, std::max(above_shoulders, 0.06 * scale));
+  const Vector half(0, 0, 0.028 * scale);
+  ragdoll.shapes.push_back(capsule_between(kHead, skull - half, skull + half, 0.085 * scale));
+}
+
+void add_limb_shapes(Ragdoll& ragdoll, const Limb& limb, const Proportions& proportions,
+                     double scale) {
+  const auto along = [&](int body, double length, double radius) {
+    // Each end is drawn in, so that the limb is round at the joint but no longer than its bones.
+    const double inset = std::min(0.6 * radius, length / 2);
+    ragdoll.shapes.push_back(capsule_between(body, limb.direction() * inset,
+                                             limb.direction() * (length - inset), radius));
+  };
+  const double upper = proportions.anchor[limb.lower()].norm();
+  const double lower = proportions.anchor[limb.end()].norm();
+  if (!limb.is_leg) {
+    along(limb.upper, upper, 0.04 * scale);
+    along(limb.lower(), lower, 0.034 * scale);
+    along(limb.end(), 0.14 * scale, 0.027 * scale);
+    return;
+  }
+  const double hip_half = (proportions.anchor[kLeftThigh] - proportions.anchor[kRightThigh]).norm() / 2;
+  const double thigh = std::clamp(0.7 * hip_half, 0.04 * scale, 0.062 * scale);
+  along(limb.upper, upper, thigh);
+  along(limb.lower(), lower, std::min(0.044 * scale, thigh));
+  const Sole& sole = proportions.sole[limb.side > 0 ? 0 : 1];
+  const double heel = 0.055 * scale;
+  const Vector half((sole.front + heel) / 2, 0.042 * scale, 0.028 * scale);
+  ragdoll.shapes.push_back({limb.end(), ShapeType::kBox,
+                            Vector(half.x() - heel, 0, half.z() - sole.depth), Rotation::Identity(),
+                            half});
+}
+
+/// `side` is −1 to mirror the table for the right.
+void set_joint(Body& body, const PartTable& table, const Vector& twist_axis, int side, double scale) {
+  const Vector centre(table.centre[0] * side, table.centre[1], table.centre[2] * side);
+  body.child_frame = frame_from(2, twist_axis, 0, Vector::UnitX());
+  body.parent_frame = from_rotation_vector(centre * kDegree) * body.child_frame;
+  body.swing_limit = {table.swing[0] * kDegree, table.swing[1] * kDegree};
+  body.twist_limit = {table.twist[0] * kDegree, table.twist[1] * kDegree};
+  const double torque_scale = scale * scale * scale;  // mass times length
+  body.damping = table.damping * torque_scale;
+  body.kp = table.kp * torque_scale;
+  body.kd = kDampingTime * body.kp;
+  body.torque_cap = table.torque_cap * torque_scale;
+}
+
+}  // namespace
+
+Ragdoll build(const Proportions& proportions) {
+  Ragdoll ragdoll{kRig, std::vector<Body>(kPartCount), {}, kExcluded};
+  for (int b = 0; b < kPartCount; ++b) {
+    Body& body = ragdoll.bodies[b];
+    body.name = kNames[b];
+    body.parent = kParents[b];
+    body.joint = b == kPelvis ? Joint::kFree : Joint::kBall;
+    body.anchor = proportions.anchor[b];
+  }
+  const Pose t_pose =
+      pose_bodies(ragdoll, Vector::Zero(), std::vector(kPartCount, Rotation::Identity()));
+  const double scale =
+      (shoulder_centre(t_pose) - ankle_centre(t_pose)).norm() / kTypicalAnkleToShoulder;
+
+  add_trunk_shapes(ragdoll, t_pose, scale);
+  for (int b = kAbdomen; b <= kHead; ++b) {
+    set_joint(ragdoll.bodies[b], kTable[b], Vector::UnitZ(), 1, scale);
+  }
+  for (const Limb& limb : kLimbs) {
+    add_limb_shapes(ragdoll, limb, proportions, scale);
+    ragdoll.bodies[limb.lower()].joint = Joint::kHinge;
+    for (int b = limb.upper; b <= limb.end(); ++b) {
+      set_joint(ragdoll.bodies[b], kTable[kTableRow[b]],
+                b == limb.lower() ? limb.hinge_axis() : limb.direction(), limb.side, scale);
+    }
+  }
+  for (int b = 0; b < kPartCount; ++b) {
+    set_mass(ragdoll, b, kTypicalMass * scale * scale * kTable[kTableRow[b]].mass_percent / 100);
+  }
+  return ragdoll;
+}
+
+}  // namespace tumble::humanoid

@@ -1,0 +1,72 @@
+#include "host/ragdoll/joint_range.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tumble {
+namespace {
+
+constexpr double kSlack = 2 * kDegree;
+
+/// 1 on the limit's ellipse.
+double swing_ratio(const Body& body, const Eigen::Vector2d& swing) {
+  return swing.cwiseQuotient(Eigen::Vector2d(body.swing_limit.data())).norm();
+}
+
+void widen_swing(Body& body, const std::vector<Eigen::Vector2d>& swings) {
+  // Each axis first grows to the swing along it, so that a deep bend does not loosen the sides too.
+  for (const Eigen::Vector2d& swing : swings) {
+    for (int axis = 0; axis < 2; ++axis) {
+      body.swing_limit[axis] = std::max(body.swing_limit[axis], std::abs(swing[axis]));
+    }
+  }
+  double scale = 1;
+  for (const Eigen::Vector2d& swing : swings) {
+    scale = std::max(scale, swing_ratio(body, swing + swing.normalized() * kSlack));
+  }
+  for (double& limit : body.swing_limit) {
+    limit = std::min(limit * scale, kWidestSwing);
+  }
+}
+
+}  // namespace
+
+JointAngles joint_angles(const Body& body, const Rotation& local) {
+  Rotation q = body.parent_frame.conjugate() * local * body.child_frame;
+  if (q.w() < 0) {
+    q.coeffs() *= -1;
+  }
+  const Eigen::Vector2d toward(q.w() * q.x() - q.y() * q.z(), q.w() * q.y() + q.x() * q.z());
+  const double swing = 2 * std::atan2(std::sqrt(q.x() * q.x() + q.y() * q.y()),
+                                      std::sqrt(q.w() * q.w() + q.z() * q.z()));
+  return {toward.normalized() * swing, 2 * std::atan2(q.z(), q.w())};
+}
+
+double limit_overshoot(const Body& body, const Rotation& local) {
+  const JointAngles angles = joint_angles(body, local);
+  const double twist =
+      std::max({0.0, body.twist_limit[0] - angles.twist, angles.twist - body.twist_limit[1]});
+  if (body.joint != Joint::kBall) {
+    return twist;
+  }
+  return std::max(twist, angles.swing.norm() * (1 - 1 / std::max(swing_ratio(body, angles.swing), 1.0)));
+}
+
+void widen_limits(Ragdoll& ragdoll, const Trajectory& motion) {
+  for (int b = 1; b < std::ssize(ragdoll.bodies); ++b) {
+    Body& body = ragdoll.bodies[b];
+    auto& [low, high] = body.twist_limit;
+    std::vector<Eigen::Vector2d> swings;
+    for (int key = 0; key < motion.keys(); ++key) {
+      const JointAngles angles = joint_angles(body, motion.rotation(key, b));
+      low = std::clamp(angles.twist - kSlack, -kWidestTwist, std::max(low, -kWidestTwist));
+      high = std::clamp(angles.twist + kSlack, std::min(high, kWidestTwist), kWidestTwist);
+      swings.push_back(angles.swing);
+    }
+    if (body.joint == Joint::kBall) {
+      widen_swing(body, swings);
+    }
+  }
+}
+
+}  // namespace tumble

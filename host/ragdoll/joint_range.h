@@ -1,0 +1,28 @@
+// Joint angles, and limits that let a clip through.
+#pragma once
+
+#include "host/motion/trajectory.h"
+#include "host/ragdoll/ragdoll.h"
+
+namespace tumble {
+
+/// Past this, twist is no longer well defined.
+inline constexpr double kWidestSwing = 160 * kDegree;
+/// Twist and a hinge's angle wrap at half a turn.
+inline constexpr double kWidestTwist = 175 * kDegree;
+
+struct JointAngles {
+  Eigen::Vector2d swing;  // a rotation vector, about the joint's X and Y
+  double twist;
+};
+
+/// `local` is the body's rotation in its parent's frame.
+JointAngles joint_angles(const Body& body, const Rotation& local);
+
+/// The angle by which the joint is past its limits, or zero.
+double limit_overshoot(const Body& body, const Rotation& local);
+
+/// Widens each limit that the motion itself passes.
+void widen_limits(Ragdoll& ragdoll, const Trajectory& motion);
+
+}  // namespace tumble

@@ -1,0 +1,128 @@
+#include "host/ragdoll/ragdoll.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tumble {
+namespace {
+
+using std::numbers::pi;
+
+/// For a mass of 1, about the shape's centre, along its own axes.
+Vector unit_inertia(const Shape& shape) {
+  const Vector squares = shape.size.cwiseAbs2();
+  if (shape.type == ShapeType::kBox) {
+    return (Vector::Constant(squares.sum()) - squares) / 3;
+  }
+  const double r = shape.size[0];
+  const double half = shape.type == ShapeType::kCapsule ? shape.size[1] : 0;
+  const double tube = half / (half + 2 * r / 3);  // the cylinder's share of the volume
+  const double across = tube * (r * r / 4 + half * half / 3) +
+                        (1 - tube) * (0.4 * r * r + half * half + 0.75 * half * r);
+  return {across, across, r * r * (0.5 * tube + 0.4 * (1 - tube))};
+}
+
+}  // namespace
+
+const char* name(Joint joint) {
+  return joint == Joint::kFree ? "free" : joint == Joint::kBall ? "ball" : "hinge";
+}
+
+const char* name(ShapeType type) {
+  return type == ShapeType::kSphere ? "sphere" : type == ShapeType::kCapsule ? "capsule" : "box";
+}
+
+double Ragdoll::mass() const {
+  double sum = 0;
+  for (const Body& body : bodies) {
+    sum += body.mass;
+  }
+  return sum;
+}
+
+bool Ragdoll::collides(int first, int second) const {
+  const std::array<int, 2> pair{std::min(first, second), std::max(first, second)};
+  return first != second && bodies[pair[1]].parent != pair[0] &&
+         std::ranges::find(excluded, pair) == excluded.end();
+}
+
+Pose pose_bodies(const Ragdoll& ragdoll, const Vector& root, const std::vector<Rotation>& local) {
+  Pose pose(ragdoll.bodies.size());
+  pose[0] = {root, local[0]};
+  for (std::size_t b = 1; b < pose.size(); ++b) {
+    const Placement& parent = pose[ragdoll.bodies[b].parent];
+    pose[b] = {parent.position + parent.rotation * ragdoll.bodies[b].anchor,
+               parent.rotation * local[b]};
+  }
+  return pose;
+}
+
+double lowest_point(const Shape& shape, const Placement& body) {
+  const Vector up = body.rotation.conjugate() * Vector::UnitZ();
+  const Vector tilt = (shape.rotation.conjugate() * up).cwiseAbs();
+  const double reach = shape.type == ShapeType::kBox       ? tilt.dot(shape.size)
+                       : shape.type == ShapeType::kCapsule ? shape.size[0] + shape.size[1] * tilt.z()
+                                                           : shape.size[0];
+  return body.position.z() + up.dot(shape.position) - reach;
+}
+
+double lowest_point(const Ragdoll& ragdoll, const Pose& pose) {
+  double lowest = HUGE_VAL;
+  for (const Shape& shape : ragdoll.shapes) {
+    lowest = std::min(lowest, lowest_point(shape, pose[shape.body]));
+  }
+  return lowest;
+}
+
+Shape capsule_between(int body, const Vector& from, const Vector& to, double radius) {
+  return {body, ShapeType::kCapsule, (from + to) / 2, rotation_between(Vector::UnitZ(), to - from),
+          Vector(radius, (to - from).norm() / 2, 0)};
+}
+
+Shape as_capsule(const Shape& shape) {
+  if (shape.type == ShapeType::kCapsule) {
+    return shape;
+  }
+  if (shape.type == ShapeType::kSphere) {
+    return capsule_between(shape.body, shape.position, shape.position, shape.size[0]);
+  }
+  int longest = 0;
+  const double half = shape.size.maxCoeff(&longest);
+  const double radius = (shape.size.sum() - half) / 2;
+  const Vector reach = shape.rotation * Vector::Unit(longest) * (half - radius);
+  return capsule_between(shape.body, shape.position - reach, shape.position + reach, radius);
+}
+
+double volume(const Shape& shape) {
+  if (shape.type == ShapeType::kBox) {
+    return 8 * shape.size.prod();
+  }
+  const double r = shape.size[0];
+  return pi * r * r * (4 * r / 3 + (shape.type == ShapeType::kCapsule ? 2 * shape.size[1] : 0));
+}
+
+void set_mass(Ragdoll& ragdoll, int body, double mass) {
+  double whole = 0;
+  Vector moment = Vector::Zero();
+  for (const Shape& shape : ragdoll.shapes) {
+    if (shape.body == body) {
+      whole += volume(shape);
+      moment += volume(shape) * shape.position;
+    }
+  }
+  Body& own = ragdoll.bodies[body];
+  own.mass = mass;
+  own.com = moment / whole;
+  own.inertia.setZero();
+  for (const Shape& shape : ragdoll.shapes) {
+    if (shape.body == body) {
+      const Matrix turn = shape.rotation.toRotationMatrix();
+      const Vector arm = shape.position - own.com;
+      own.inertia += mass * volume(shape) / whole *
+                     (turn * unit_inertia(shape).asDiagonal() * turn.transpose() +
+                      arm.squaredNorm() * Matrix::Identity() - arm * arm.transpose());
+    }
+  }
+}
+
+}  // namespace tumble

@@ -1,0 +1,77 @@
+// A character as rigid bodies. Units are SI, and each vector is in its body's frame.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "host/motion/pose.h"
+#include "kernels/data/topology.h"
+
+namespace tumble {
+
+using kernel::Joint;
+
+enum class ShapeType { kSphere, kCapsule, kBox };
+
+const char* name(Joint joint);
+const char* name(ShapeType type);
+
+struct Shape {
+  int body = 0;
+  ShapeType type = ShapeType::kSphere;
+  Vector position = Vector::Zero();
+  Rotation rotation = Rotation::Identity();
+  /// Sphere: radius. Capsule, along its Z: radius and half-length. Box: half-sizes.
+  Vector size = Vector::Zero();
+};
+
+struct Body {
+  std::string name;
+  int parent = -1;
+  Joint joint = Joint::kFree;
+  Vector anchor = Vector::Zero();  // the body's origin in its parent's frame
+  double mass = 0;
+  Vector com = Vector::Zero();
+  Matrix inertia = Matrix::Zero();  // about the centre of mass
+
+  /// The joint's rotation is that of `child_frame` seen from `parent_frame`: a twist about Z, then
+  /// a swing of Z. A hinge only twists.
+  Rotation parent_frame = Rotation::Identity();
+  Rotation child_frame = Rotation::Identity();
+  std::array<double, 2> swing_limit = {};  // the most about X and about Y
+  std::array<double, 2> twist_limit = {};  // low and high
+  double damping = 0;
+  double kp = 0;
+  double kd = 0;
+  double torque_cap = 0;
+};
+
+struct Ragdoll {
+  std::string rig;
+  std::vector<Body> bodies;  // the root first, and parents before children
+  std::vector<Shape> shapes;  // in the order of their bodies
+  /// Bodies that never collide, besides each with its parent. The lower index is first.
+  std::vector<std::array<int, 2>> excluded;
+
+  double mass() const;
+  bool collides(int first, int second) const;
+};
+
+/// From the root's position and the rotations of a Trajectory, to the world.
+Pose pose_bodies(const Ragdoll& ragdoll, const Vector& root, const std::vector<Rotation>& local);
+
+double lowest_point(const Shape& shape, const Placement& body);
+double lowest_point(const Ragdoll& ragdoll, const Pose& pose);
+
+Shape capsule_between(int body, const Vector& from, const Vector& to, double radius);
+
+/// The capsule that stands for a shape when it meets another. A box's lies along its longest side.
+Shape as_capsule(const Shape& shape);
+
+double volume(const Shape& shape);
+
+/// Sets a body's mass, and its centre of mass and inertia from its shapes, taken as one solid.
+void set_mass(Ragdoll& ragdoll, int body, double mass);
+
+}  // namespace tumble

@@ -1,0 +1,75 @@
+#include "host/ragdoll/up_axis.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/core/text.h"
+#include "host/ragdoll/body_frames.h"
+
+namespace tumble::humanoid {
+namespace {
+
+/// Each part lies between 0 and about 1.
+struct Evidence {
+  double standing = 0, lying = 0, floor_at_zero = 0, unsteady = 0, rest_stands = 0, custom = 0;
+
+  double score() const {
+    return standing + 0.7 * lying + 0.5 * floor_at_zero - unsteady + 0.4 * rest_stands + 0.4 * custom;
+  }
+};
+
+Evidence weigh(Axis axis, const std::vector<Pose>& poses, const Pose& rest, double leg) {
+  const Vector up = axis.direction();
+  const double share = 1 / static_cast<double>(poses.size());
+  Evidence evidence;
+  std::vector<double> floors;
+  for (const Pose& pose : poses) {
+    double floor = HUGE_VAL;
+    for (const Placement& part : pose) {
+      floor = std::min(floor, part.position.dot(up) / leg);
+    }
+    floors.push_back(floor);
+    const double hips = hip_centre(pose).dot(up) / leg - floor;
+    const double shoulders = shoulder_centre(pose).dot(up) / leg - floor;
+    const double trunk = (shoulder_centre(pose) - hip_centre(pose)).normalized().dot(up);
+    const double whole = (shoulder_centre(pose) - ankle_centre(pose)).normalized().dot(up);
+    // A trunk that is exactly upright is unlikely to be a lying one that happens to point that way.
+    const double standing = ramp(std::max(trunk, whole), 0.4, 0.95) + 0.3 * ramp(whole, 0.985, 0.997);
+    const double lying = 1 - ramp(std::max(hips, shoulders), 0.2, 0.45);
+    evidence.standing += share * standing;
+    evidence.lying += share * lying;
+    // Joints lie a little above a floor, and never much below it.
+    evidence.floor_at_zero += floor > -0.02 && floor < 0.18 ? share : 0;
+  }
+  evidence.unsteady = ramp(quantile(floors, 0.7) - quantile(floors, 0.1), 0.05, 0.6);
+  const std::optional<Rotation> stance = standing_frame(rest);
+  evidence.rest_stands = stance && (*stance * Vector::UnitZ()).dot(up) > 0.9 ? 1 : 0;
+  evidence.custom = axis.sign < 0 || axis.index == 0 ? 0 : axis.index == 1 ? 1 : 0.7;
+  return evidence;
+}
+
+}  // namespace
+
+Guess<Axis> guess_up(const std::vector<Pose>& poses, const Pose& rest, double leg_length) {
+  Axis best;
+  Evidence evidence = weigh(best, poses, rest, leg_length);
+  for (const Axis axis : {Axis{2, 1}, Axis{0, 1}, Axis{1, -1}, Axis{2, -1}, Axis{0, -1}}) {
+    if (const Evidence own = weigh(axis, poses, rest, leg_length); own.score() > evidence.score()) {
+      best = axis;
+      evidence = own;
+    }
+  }
+  std::vector<std::string> reasons;
+  const auto note = [&](double part, const char* reason) {
+    if (part > 0.4) {
+      reasons.emplace_back(reason);
+    }
+  };
+  note(evidence.standing, "the body stands along it");
+  note(evidence.lying, "the body lies flat across it");
+  note(evidence.floor_at_zero, "the lowest joint stays near zero on it");
+  note(evidence.rest_stands, "the rest pose stands along it");
+  return {best, reasons.empty() ? "it is the likeliest, though the pose says little" : joined(reasons)};
+}
+
+}  // namespace tumble::humanoid

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "host/motion/calibration.h"
+#include "host/ragdoll/anatomy.h"
+
+namespace tumble::humanoid {
+
+/// The axis under which the poses look most like someone standing or lying on a floor. `poses` and
+/// `rest` are landmarks, in the file's axes and unit.
+Guess<Axis> guess_up(const std::vector<Pose>& poses, const Pose& rest, double leg_length);
+
+}  // namespace tumble::humanoid

@@ -1,0 +1,55 @@
+// From a job to a dataset file.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "host/job/job.h"
+
+namespace tumble {
+
+enum class DeviceChoice { kAuto, kCpu, kCuda };
+
+/// None of these changes an episode.
+struct RunOptions {
+  std::string output;
+  bool overwrite = false;
+  DeviceChoice device = DeviceChoice::kAuto;
+  int threads = 0;              // 0 for all the cores
+  std::string instruction_set;  // empty for the fastest
+  std::size_t batch_size = 0;   // the most episodes in a batch; 0 to let the back end choose
+};
+
+struct FailedEpisode {
+  std::string clip;
+  std::int64_t number;
+  kernel::Status status;
+  double time;  // of its last good frame
+};
+
+struct RunSummary {
+  std::string device;
+  int threads = 0;
+  std::int64_t clips = 0, skipped = 0;
+  std::int64_t episodes = 0, diverged = 0, lost = 0;
+  std::vector<FailedEpisode> first_failures;
+  std::int64_t frames = 0, steps = 0;
+  // Sums over the frames; see kernel::EpisodeResult.
+  double error = 0, assist_lift = 0, assist_force = 0;
+  double seconds = 0;
+  double share_done = 0;
+};
+
+/// These are called from any thread, one at a time.
+struct RunListener {
+  std::function<void(const std::string&)> warning = [](const std::string&) {};
+  std::function<void(const std::string&)> skipped = [](const std::string&) {};
+  std::function<void(const RunSummary&)> progress = [](const RunSummary&) {};
+};
+
+/// Throws InputError for bad input, or if no clip can be read. If it throws, it leaves no file.
+RunSummary run_job(const Job& job, const RunOptions& options, const RunListener& listener = {});
+
+}  // namespace tumble

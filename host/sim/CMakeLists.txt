@@ -1,0 +1,4 @@
+tumble_library(sim
+  SOURCES batch.cpp cpu_backend.cpp cuda_backend.cpp pieces.cpp record.cpp reference.cpp
+  PUBLIC tumble_job
+  PRIVATE tumble_cpu tumble_cuda TBB::tbb)

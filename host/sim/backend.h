@@ -1,0 +1,63 @@
+// Where batches are stepped. Every back end gives the same bits.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "host/job/episode.h"
+
+namespace tumble {
+
+/// Some consecutive episodes, simulated. Their good frames lie end to end.
+struct Piece {
+  std::vector<Episode> episodes;
+  std::vector<kernel::EpisodeResult> results;
+  /// Null where the job does not store the output, or where it can only be zero.
+  std::array<std::unique_ptr<float[]>, kernel::kOutputCount> outputs;
+  std::int64_t rows = 0;
+
+  const Ragdoll& layout() const { return episodes.front().source->fit.ragdoll; }
+};
+
+/// A batch that has been handed to a back end.
+class RunningBatch {
+ public:
+  virtual ~RunningBatch() = default;
+
+  virtual int pieces() const = 0;
+  /// Blocks until the piece is simulated. Several threads may ask for different pieces at once.
+  virtual Piece collect(int piece) = 0;
+};
+
+struct BatchLimits {
+  std::size_t episodes;
+  /// A batch that has a multiple of this many episodes wastes no lane.
+  std::size_t lanes;
+  /// For frames and references: the size to aim for, and the most that filling the lanes may take.
+  std::size_t bytes, most_bytes;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// For the dataset and the summary, as in "cpu (avx2)".
+  virtual std::string device() const = 0;
+  virtual BatchLimits limits(const Ragdoll& layout) const = 0;
+  /// The most episodes that a batch should have, for a run of `episodes` to keep the device busy.
+  virtual std::size_t batch_size(std::size_t episodes, int threads) const = 0;
+  /// The episodes share a topology.
+  virtual std::shared_ptr<RunningBatch> start(std::vector<Episode> episodes) const = 0;
+};
+
+/// `instruction_set` is empty for the fastest. The job must outlive the back end.
+std::unique_ptr<Backend> make_cpu_backend(const Job& job, const std::string& instruction_set = "");
+
+/// Throws std::runtime_error, with the reason, if there is no GPU to use.
+std::unique_ptr<Backend> make_cuda_backend(const Job& job);
+
+bool has_gpu();
+
+}  // namespace tumble

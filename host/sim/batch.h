@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "host/job/episode.h"
+
+namespace tumble {
+
+/// The inputs of a launcher, for episodes that share a topology.
+struct HostBatch {
+  std::unique_ptr<kernel::Topology> topology;
+  kernel::StepSettings settings;
+  /// The longest episodes take the first lanes, so that a tile's episodes end together. Their rows
+  /// in the outputs keep the order given. This is the lane of each episode, in that order.
+  std::vector<int> lane;
+  std::vector<kernel::EpisodePlan> plans;  // by lane
+  std::vector<float> records;              // by lane
+  std::vector<float> references;
+  std::int64_t rows = 0;
+
+  /// With no outputs or results yet.
+  kernel::Batch view() const;
+};
+
+HostBatch make_batch(const Job& job, std::span<const Episode> episodes);
+
+}  // namespace tumble

@@ -1,0 +1,76 @@
+#include <algorithm>
+
+#include "host/core/error.h"
+#include "host/core/text.h"
+#include "host/sim/batch.h"
+#include "host/sim/pieces.h"
+#include "kernels/cpu/launcher.h"
+
+namespace tumble {
+namespace {
+
+/// One small piece, which the thread that collects it steps. Threads each take their own batch.
+class CpuBatch : public RunningBatch {
+ public:
+  CpuBatch(const Job& job, kernel::cpu::InstructionSet set, std::vector<Episode> episodes)
+      : job_(job), set_(set), episodes_(std::move(episodes)) {}
+
+  int pieces() const override { return 1; }
+
+  Piece collect(int /*piece*/) override {
+    const HostBatch inputs = make_batch(job_, episodes_);
+    std::vector<kernel::EpisodeResult> results(episodes_.size());
+    Piece piece = empty_piece(job_, std::move(episodes_));
+    kernel::Batch batch = inputs.view();
+    batch.results = results.data();
+    std::ranges::transform(piece.outputs, batch.outputs, [](const auto& own) { return own.get(); });
+    kernel::cpu::run(batch, set_);
+    finish_piece(piece, inputs.lane, results);
+    return piece;
+  }
+
+ private:
+  const Job& job_;
+  kernel::cpu::InstructionSet set_;
+  std::vector<Episode> episodes_;
+};
+
+class CpuBackend : public Backend {
+ public:
+  CpuBackend(const Job& job, kernel::cpu::InstructionSet set) : job_(job), set_(set) {}
+
+  std::string device() const override { return fmt::format("cpu ({})", set_.name); }
+
+  BatchLimits limits(const Ragdoll& /*layout*/) const override {
+    return {64, static_cast<std::size_t>(set_.lanes), std::size_t{16} << 20, std::size_t{192} << 20};
+  }
+
+  std::size_t batch_size(std::size_t episodes, int threads) const override {
+    const std::size_t lanes = set_.lanes;
+    return std::max<std::size_t>(episodes / (lanes * threads * 4), 1) * lanes;
+  }
+
+  std::shared_ptr<RunningBatch> start(std::vector<Episode> episodes) const override {
+    return std::make_shared<CpuBatch>(job_, set_, std::move(episodes));
+  }
+
+ private:
+  const Job& job_;
+  kernel::cpu::InstructionSet set_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend(const Job& job, const std::string& instruction_set) {
+  std::vector<std::string> names;
+  for (const kernel::cpu::InstructionSet& set : kernel::cpu::instruction_sets()) {
+    if (instruction_set.empty() || instruction_set == set.name) {
+      return std::make_unique<CpuBackend>(job, set);
+    }
+    names.emplace_back(set.name);
+  }
+  throw InputError("this processor has no instruction set \"{}\"; choose one of {}",
+                   excerpt(instruction_set), joined(names));
+}
+
+}  // namespace tumble

@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <mutex>
+
+#include "host/core/error.h"
+#include "host/sim/batch.h"
+#include "host/sim/pieces.h"
+#include "host/sim/record.h"
+#include "kernels/cuda/launcher.h"
+#include "kernels/cuda/warp_lane.h"
+
+namespace tumble {
+namespace {
+
+constexpr std::size_t kMostEpisodes = 32768;
+constexpr std::size_t kPieceBytes = std::size_t{16} << 20;
+
+/// A large batch that is stepped at once, and brought back a piece at a time.
+class CudaBatch : public RunningBatch {
+ public:
+  CudaBatch(const Job& job, std::vector<Episode> episodes)
+      : job_(job), episodes_(std::move(episodes)) {
+    HostBatch inputs = make_batch(job, episodes_);
+    kernel::cuda::Extent extent{inputs.references.size(), inputs.rows};
+    for (int output = 0; output < kernel::kOutputCount; ++output) {
+      extent.wanted[output] = is_produced(job, kernel::Output(output));
+    }
+    flight_ = std::make_unique<kernel::cuda::Flight>(inputs.view(), extent);
+    lanes_ = std::move(inputs.lane);
+
+    std::size_t bytes = kPieceBytes;
+    for (std::size_t e = 0; e < episodes_.size(); ++e) {
+      if (bytes >= kPieceBytes) {
+        starts_.push_back({e, inputs.plans[lanes_[e]].first_row});
+        bytes = 0;
+      }
+      bytes += frame_bytes(job, episodes_[e]);
+    }
+    starts_.push_back({episodes_.size(), inputs.rows});
+  }
+
+  int pieces() const override { return static_cast<int>(starts_.size()) - 1; }
+
+  Piece collect(int index) override {
+    std::call_once(results_read_, [&] {
+      results_.resize(episodes_.size());
+      flight_->read_results(0, static_cast<int>(results_.size()), results_.data());
+    });
+    const Start from = starts_[index];
+    const std::size_t count = starts_[index + 1].episode - from.episode;
+    const auto episodes = std::span(episodes_).subspan(from.episode, count);
+    Piece piece = empty_piece(job_, {episodes.begin(), episodes.end()});
+    for (int output = 0; output < kernel::kOutputCount; ++output) {
+      if (piece.outputs[output]) {
+        flight_->read_rows(kernel::Output(output), from.row, piece.rows, piece.outputs[output].get());
+      }
+    }
+    finish_piece(piece, std::span(lanes_).subspan(from.episode, count), results_);
+    return piece;
+  }
+
+ private:
+  struct Start {
+    std::size_t episode;
+    std::int64_t row;
+  };
+
+  const Job& job_;
+  std::vector<Episode> episodes_;
+  std::vector<int> lanes_;
+  std::vector<Start> starts_;  // of each piece, and then the end
+  std::unique_ptr<kernel::cuda::Flight> flight_;
+  std::once_flag results_read_;
+  std::vector<kernel::EpisodeResult> results_;
+};
+
+class CudaBackend : public Backend {
+ public:
+  CudaBackend(const Job& job, kernel::cuda::Device device) : job_(job), device_(std::move(device)) {}
+
+  std::string device() const override { return fmt::format("cuda ({})", device_.name); }
+
+  BatchLimits limits(const Ragdoll& layout) const override {
+    // One batch is written while the next is stepped, and a third may be starting.
+    const std::size_t share = device_.free_bytes / 4;
+    const std::size_t each = kernel::cuda::bytes_per_episode(*make_topology(layout));
+    const std::size_t lanes = kernel::cuda::kWarpSize;
+    const std::size_t episodes = std::clamp(share / 4 / each / lanes * lanes, lanes, kMostEpisodes);
+    return {episodes, lanes, share * 3 / 4, share * 3 / 4};
+  }
+
+  std::size_t batch_size(std::size_t episodes, int /*threads*/) const override { return episodes; }
+
+  std::shared_ptr<RunningBatch> start(std::vector<Episode> episodes) const override {
+    return std::make_shared<CudaBatch>(job_, std::move(episodes));
+  }
+
+ private:
+  const Job& job_;
+  kernel::cuda::Device device_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cuda_backend(const Job& job) {
+  kernel::cuda::Device device = kernel::cuda::find_device();
+  if (!device.usable) {
+    throw std::runtime_error(
+        fmt::format("there is no GPU to use: {}; run with --device cpu", device.name));
+  }
+  return std::make_unique<CudaBackend>(job, std::move(device));
+}
+
+bool has_gpu() { return kernel::cuda::find_device().usable; }
+
+}  // namespace tumble

@@ -1,0 +1,142 @@
+#include "host/sim/record.h"
+
+#include <Eigen/LU>
+#include <algorithm>
+
+#include "host/ragdoll/joint_range.h"
+
+namespace tumble {
+namespace {
+
+kernel::Vec3<float> convert(const Vector& v) {
+  return {to_float(v.x()), to_float(v.y()), to_float(v.z())};
+}
+
+kernel::Quat<float> convert(const Rotation& q) { return {to_float(q.w()), convert(Vector(q.vec()))}; }
+
+kernel::Sym3<float> convert(const Matrix& m) {
+  // An inertia may be tiny, so it is rounded relative to its own size.
+  const double scale = std::exp2(std::ceil(std::log2(m.trace())));
+  const auto at = [&](int i, int j) { return to_float(m(i, j) / scale) * static_cast<float>(scale); };
+  return {at(0, 0), at(1, 1), at(2, 2), at(0, 1), at(0, 2), at(1, 2)};
+}
+
+kernel::ControllerGains<float> convert(const kernel::ControllerGains<double>& g) {
+  return {to_float(g.local_gain),   to_float(g.local_limit), to_float(g.parent_gain),
+          to_float(g.parent_limit), to_float(g.stiffness),   to_float(g.damping)};
+}
+
+int point_count(ShapeType type) {
+  return type == ShapeType::kSphere ? 1 : type == ShapeType::kCapsule ? 2 : 8;
+}
+
+kernel::PointModel<float> floor_point(const Shape& shape, int index) {
+  const auto sign = [&](int bit) { return (index >> bit & 1) != 0 ? 1.0 : -1.0; };
+  if (shape.type == ShapeType::kBox) {
+    const Vector corner = shape.size.cwiseProduct(Vector(sign(0), sign(1), sign(2)));
+    return {convert(Vector(shape.position + shape.rotation * corner)), 0};
+  }
+  const Vector end(0, 0, shape.type == ShapeType::kCapsule ? sign(0) * shape.size[1] : 0);
+  return {convert(Vector(shape.position + shape.rotation * end)), to_float(shape.size[0])};
+}
+
+void fill_shapes(const kernel::Topology& topology, const Ragdoll& ragdoll,
+                 const kernel::Record<float>& record) {
+  kernel::PointModel<float>* point = record.point;
+  for (int s = 0; s < topology.shapes; ++s) {
+    const Shape& shape = ragdoll.shapes[s];
+    for (int i = 0; i < point_count(shape.type); ++i) {
+      *point++ = floor_point(shape, i);
+    }
+    const Shape capsule = as_capsule(shape);
+    record.capsule[s] = {convert(capsule.position), convert(Vector(capsule.rotation * Vector::UnitZ())),
+                         to_float(capsule.size[1]), to_float(capsule.size[0])};
+  }
+  for (int p = 0; p < topology.pairs; ++p) {
+    const kernel::ShapePair pair = topology.pair[p];
+    record.pair_distance[p] = record.capsule[pair.first].radius + record.capsule[pair.second].radius;
+  }
+}
+
+void fill_state(const Ragdoll& ragdoll, const StartState& start, const kernel::Record<float>& record) {
+  record.body[0].pos = convert(start.pose[0].position);
+  record.body[0].vel = convert(start.velocity);
+  for (int b = 0; b < std::ssize(ragdoll.bodies); ++b) {
+    const Body& body = ragdoll.bodies[b];
+    kernel::BodyState<float>& state = record.body[b];
+    state.quat = convert(start.pose[b].rotation);
+    state.spin = convert(start.spin[b]);
+    if (body.joint == Joint::kHinge) {
+      const Rotation& parent = start.pose[body.parent].rotation;
+      const Vector axis = parent * body.parent_frame * Vector::UnitZ();
+      state.angle = to_float(joint_angles(body, parent.conjugate() * start.pose[b].rotation).twist);
+      state.rate = to_float(axis.dot(start.spin[b] - start.spin[body.parent]));
+    }
+  }
+}
+
+}  // namespace
+
+float to_float(double value) {
+  constexpr double kRounder = 0x1.8p22;  // doubles of this size are 2⁻³⁰ apart
+  return static_cast<float>((value + kRounder) - kRounder);
+}
+
+bool same_topology(const Ragdoll& a, const Ragdoll& b) {
+  const auto body = [](const Body& own) { return std::pair(own.parent, own.joint); };
+  const auto shape = [](const Shape& own) { return std::pair(own.body, own.type); };
+  return a.rig == b.rig && a.excluded == b.excluded &&
+         std::ranges::equal(a.bodies, b.bodies, {}, body, body) &&
+         std::ranges::equal(a.shapes, b.shapes, {}, shape, shape);
+}
+
+std::unique_ptr<kernel::Topology> make_topology(const Ragdoll& ragdoll) {
+  auto topology = std::make_unique<kernel::Topology>();
+  kernel::Topology& rig = *topology;
+  rig.bodies = static_cast<int>(ragdoll.bodies.size());
+  rig.shapes = static_cast<int>(ragdoll.shapes.size());
+  std::vector<int> level(rig.bodies);
+  for (int b = 0; b < rig.bodies; ++b) {
+    rig.parent[b] = ragdoll.bodies[b].parent;
+    rig.joint[b] = ragdoll.bodies[b].joint;
+    rig.by_level[b] = b;
+    level[b] = b == 0 ? 0 : level[rig.parent[b]] + 1;
+    rig.first_point[b + 1] = rig.first_point[b];
+    for (const Shape& shape : ragdoll.shapes) {
+      rig.first_point[b + 1] += shape.body == b ? point_count(shape.type) : 0;
+    }
+  }
+  std::ranges::stable_sort(std::span(rig.by_level, rig.bodies), {}, [&](int b) { return level[b]; });
+  for (int s = 0; s < rig.shapes; ++s) {
+    rig.shape_body[s] = ragdoll.shapes[s].body;
+    for (int t = 0; t < s; ++t) {
+      if (ragdoll.collides(rig.shape_body[t], rig.shape_body[s])) {
+        rig.pair[rig.pairs++] = {static_cast<std::uint8_t>(t), static_cast<std::uint8_t>(s)};
+      }
+    }
+  }
+  return topology;
+}
+
+void fill_record(const kernel::Topology& topology, const Ragdoll& ragdoll,
+                 const Conditions& conditions, const StartState& start, std::span<float> numbers) {
+  const kernel::Record<float> record = kernel::view_record(topology, numbers.data());
+  *record.world = {{0, 0, to_float(-conditions.gravity)}, to_float(ragdoll.mass())};
+  for (int b = 0; b < topology.bodies; ++b) {
+    const Body& body = ragdoll.bodies[b];
+    record.body_model[b] = {to_float(body.mass),  convert(body.com),
+                            convert(body.inertia), convert(Matrix(body.inertia.inverse())),
+                            convert(body.anchor), to_float(conditions.friction)};
+    record.joint_model[b] = {convert(body.parent_frame),    convert(body.child_frame),
+                             to_float(body.swing_limit[0]), to_float(body.swing_limit[1]),
+                             to_float(body.twist_limit[0]), to_float(body.twist_limit[1]),
+                             to_float(body.damping),        to_float(body.kp),
+                             to_float(body.kd),             to_float(body.torque_cap)};
+    record.controller[b] = {convert(conditions.controller.linear),
+                            convert(conditions.controller.angular)};
+  }
+  fill_shapes(topology, ragdoll, record);
+  fill_state(ragdoll, start, record);
+}
+
+}  // namespace tumble

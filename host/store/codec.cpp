@@ -1,0 +1,133 @@
+#include "host/store/codec.h"
+
+#include <libdeflate.h>
+
+#include <algorithm>
+#include <bit>
+#include <memory>
+#include <new>
+
+namespace tumble {
+namespace {
+
+using Bytes = std::vector<std::uint8_t>;
+static_assert(std::endian::native == std::endian::little);
+
+/// The first byte of every value, then the second of every value, and so on.
+void shuffle(std::span<const float> values, std::uint8_t* __restrict out) {
+  const std::size_t count = values.size();
+  const auto* __restrict in = reinterpret_cast<const std::uint8_t*>(values.data());
+  for (std::size_t i = 0; i < count; ++i) {
+    out[i] = in[4 * i];
+    out[count + i] = in[4 * i + 1];
+    out[2 * count + i] = in[4 * i + 2];
+    out[3 * count + i] = in[4 * i + 3];
+  }
+}
+
+void put_stored_blocks(std::span<const std::uint8_t> bytes, Bytes& out) {
+  while (!bytes.empty()) {
+    const std::size_t size = std::min<std::size_t>(bytes.size(), 0xFFFF);
+    const auto byte = [](std::size_t x) { return static_cast<std::uint8_t>(x); };
+    out.insert(out.end(), {0, byte(size), byte(size >> 8), byte(~size), byte(~size >> 8)});
+    out.insert(out.end(), bytes.data(), bytes.data() + size);
+    bytes = bytes.subspan(size);
+  }
+}
+
+void put_deflated(std::span<const std::uint8_t> bytes, Bytes& out) {
+  thread_local const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)>
+      kCompressor(libdeflate_alloc_compressor(1), libdeflate_free_compressor);
+  if (!kCompressor) {
+    throw std::bad_alloc();
+  }
+  const std::size_t start = out.size();
+  out.resize(start + libdeflate_deflate_compress_bound(kCompressor.get(), bytes.size()));
+  out.resize(start + libdeflate_deflate_compress(kCompressor.get(), bytes.data(), bytes.size(),
+                                                 out.data() + start, out.size() - start));
+}
+
+/// A zlib stream whose first `noise` bytes are stored as they are.
+Bytes to_zlib(std::span<const std::uint8_t> bytes, std::size_t noise) {
+  Bytes out{0x78, 0x01};
+  out.reserve(bytes.size() + bytes.size() / 64 + 256);
+  put_stored_blocks(bytes.first(noise), out);
+  put_deflated(bytes.subspan(noise), out);
+  const std::uint32_t adler = libdeflate_adler32(1, bytes.data(), bytes.size());
+  for (int shift = 24; shift >= 0; shift -= 8) {
+    out.push_back(static_cast<std::uint8_t>(adler >> shift));
+  }
+  return out;
+}
+
+}  // namespace
+
+std::uint32_t fletcher32(std::span<const std::uint8_t> bytes) {
+  // HDF5 sums big-endian words, modulo 65535 with 65535 for a non-zero multiple. Swapping a word's
+  // bytes multiplies it by 256 in that modulus, so native words are summed, in lanes that the
+  // compiler vectorises, and the swap is made once at the end.
+  constexpr std::size_t kLanes = 16;
+  constexpr std::size_t kRows = 256;  // so many cannot overflow 32 bits
+  constexpr std::uint64_t kModulus = 65535;
+  std::uint64_t sum = 0;
+  std::uint64_t sum_of_sums = 0;
+  bool any = false;
+  while (bytes.size() >= 2 * kLanes) {
+    const std::size_t rows = std::min(kRows, bytes.size() / (2 * kLanes));
+    std::uint32_t first[kLanes] = {};
+    std::uint32_t second[kLanes] = {};
+    for (std::size_t row = 0; row < rows; ++row) {
+      std::uint16_t words[kLanes];
+      std::copy_n(bytes.data() + row * sizeof words, sizeof words, reinterpret_cast<std::uint8_t*>(words));
+      for (std::size_t lane = 0; lane < kLanes; ++lane) {
+        first[lane] += words[lane];
+        second[lane] += first[lane];
+      }
+    }
+    sum_of_sums += sum * rows * kLanes;
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      sum += first[lane];
+      sum_of_sums += std::uint64_t{second[lane]} * kLanes - first[lane] * lane;
+    }
+    any = any || sum != 0;
+    sum %= kModulus;
+    sum_of_sums %= kModulus;
+    bytes = bytes.subspan(rows * 2 * kLanes);
+  }
+  for (std::size_t i = 0; i < bytes.size(); i += 2) {
+    sum += bytes[i] + (i + 1 < bytes.size() ? bytes[i + 1] * 256U : 0);
+    sum_of_sums += sum;
+  }
+  any = any || sum != 0;
+  const auto finish = [&](std::uint64_t value) {
+    return static_cast<std::uint32_t>(any ? (value * 256 + kModulus - 1) % kModulus + 1 : 0);
+  };
+  return finish(sum_of_sums) << 16 | finish(sum);
+}
+
+Bytes encode_chunk(std::span<const float> values, bool compress) {
+  const std::size_t count = values.size();
+  const auto zeros = static_cast<std::size_t>(std::ranges::count(values, 0.0F));
+  if (zeros == count) {
+    return {};
+  }
+  Bytes out;
+  if (compress) {
+    const auto planes = std::make_unique_for_overwrite<std::uint8_t[]>(4 * count);
+    shuffle(values, planes.get());
+    // Low bytes of simulated values are noise, on which deflate spends most of its time for nothing.
+    // Only where many values are zero is there anything to gain in them.
+    out = to_zlib({planes.get(), 4 * count}, zeros > count / 2 ? 0 : 3 * count);
+  } else {
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(values.data());
+    out.reserve(4 * count + 4);
+    out.assign(bytes, bytes + 4 * count);
+  }
+  const std::uint32_t checksum = fletcher32(out);
+  for (int shift = 0; shift < 32; shift += 8) {
+    out.push_back(static_cast<std::uint8_t>(checksum >> shift));
+  }
+  return out;
+}
+
+}  // namespace tumble

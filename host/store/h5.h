@@ -1,0 +1,64 @@
+// HDF5's C API behind handles that close themselves. Failures are std::runtime_error.
+#pragma once
+
+#include <hdf5.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace tumble::h5 {
+
+/// Stops the library printing its error stack. Each thread must call it before its first use.
+void quieten();
+
+/// Throws with the library's innermost message.
+[[noreturn]] void fail();
+
+template <class Result>
+Result check(Result result) {
+  if (result < 0) {
+    fail();
+  }
+  return result;
+}
+
+class Handle {
+ public:
+  Handle() = default;
+  explicit Handle(hid_t id) : id_(check(id)) {}
+  Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+  Handle& operator=(Handle&& other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Handle();
+
+  operator hid_t() const { return id_; }
+
+  /// Unlike the destructor, this reports a failure. A full disk often shows only here.
+  void close();
+
+ private:
+  hid_t id_ = H5I_INVALID_HID;
+};
+
+using Shape = std::vector<hsize_t>;
+
+/// Variable-length UTF-8.
+Handle text_type();
+
+/// For making an object along with any groups above it.
+Handle with_parents();
+
+/// File locks fail on NFS and Lustre, and a file that has one writer and then none needs no lock.
+Handle without_locking();
+
+void set_attribute(hid_t object, const char* name, const std::string& text);
+void set_attribute(hid_t object, const char* name, double number);
+void set_attribute(hid_t object, const char* name, int number);
+
+/// The attributes that every array has.
+void describe(hid_t array, const std::string& unit, const std::string& description);
+
+}  // namespace tumble::h5

@@ -1,0 +1,155 @@
+#include "host/store/schema.h"
+
+#include "host/core/text.h"
+
+namespace tumble {
+namespace {
+
+using enum ColumnSpec::Type;
+
+void flatten(std::vector<double>& out, double value) { out.push_back(value); }
+
+void flatten(std::vector<double>& out, const std::array<double, 2>& values) {
+  out.insert(out.end(), values.begin(), values.end());
+}
+
+void flatten(std::vector<double>& out, const Rotation& q) {
+  out.insert(out.end(), {q.w(), q.x(), q.y(), q.z()});
+}
+
+template <int Rows, int Columns>
+void flatten(std::vector<double>& out, const Eigen::Matrix<double, Rows, Columns>& matrix) {
+  for (int i = 0; i < Rows; ++i) {
+    for (int j = 0; j < Columns; ++j) {
+      out.push_back(matrix(i, j));
+    }
+  }
+}
+
+/// A column with an entry for each body, or for each shape.
+template <class Item, class Get>
+void add_each(Table& table, const std::vector<Item>& items, const char* name, h5::Shape shape,
+              const Get& get, const char* unit, const char* description) {
+  std::vector<double> values;
+  for (const Item& item : items) {
+    flatten(values, std::invoke(get, item));
+  }
+  shape.insert(shape.begin(), items.size());
+  table.add({name, kFloat32, std::move(shape), unit, description}, values);
+}
+
+void add_character(Table& t, const Ragdoll& ragdoll) {
+  const std::vector<Body>& bodies = ragdoll.bodies;
+  add_each(t, bodies, "mass", {}, &Body::mass, "kg", "Each body's mass.");
+  add_each(t, bodies, "com_local", {3}, &Body::com, "m", "Centre of mass, in the body's frame.");
+  add_each(t, bodies, "inertia", {3, 3}, &Body::inertia, "kg m^2",
+           "About the centre of mass, in the body's frame.");
+  add_each(t, bodies, "anchor", {3}, &Body::anchor, "m", "The body's origin in its parent's frame.");
+  add_each(t, bodies, "kp", {}, &Body::kp, "N m/rad", "The motor's stiffness.");
+  add_each(t, bodies, "kd", {}, &Body::kd, "N m s/rad", "The motor's damping.");
+  add_each(t, bodies, "torque_cap", {}, &Body::torque_cap, "N m",
+           "The most torque that the motor gives, spring and damper together.");
+  add_each(t, bodies, "joint_damping", {}, &Body::damping, "N m s/rad", "The joint's own damping.");
+  add_each(t, bodies, "joint_parent_frame", {4}, &Body::parent_frame, "1",
+           "w x y z; the joint's axes in the parent's frame, at the middle of its swing.");
+  add_each(t, bodies, "joint_child_frame", {4}, &Body::child_frame, "1",
+           "w x y z; the joint's axes in the body's frame. Z is the axis of twist, or the hinge's.");
+  add_each(t, bodies, "swing_limit", {2}, &Body::swing_limit, "rad",
+           "A ball joint's elliptical cone: the most swing about the joint's X and about its Y.");
+  add_each(t, bodies, "twist_limit", {2}, &Body::twist_limit, "rad",
+           "The least and the most twist of a ball joint, or angle of a hinge.");
+  const std::vector<Shape>& shapes = ragdoll.shapes;
+  add_each(t, shapes, "shape_pos", {3}, &Shape::position, "m", "Centre, in the body's frame.");
+  add_each(t, shapes, "shape_quat", {4}, &Shape::rotation, "1",
+           "w x y z; turns the shape's axes into the body's.");
+  add_each(t, shapes, "shape_size", {3}, &Shape::size, "m",
+           "Sphere: radius. Capsule, along its Z: radius and half-length. Box: half-sizes.");
+}
+
+}  // namespace
+
+void add_bodies(Table& bodies, const Ragdoll& layout) {
+  for (const Body& body : layout.bodies) {
+    bodies.add_text({"name", kText, {}, "", "The body's name."}, body.name);
+    bodies.add_integer({"parent", kInt32, {}, "", "The parent's row; -1 for the root."}, body.parent);
+    bodies.add_text({"joint", kText, {}, "", "To the parent: free, ball, hinge or fixed."},
+                    name(body.joint));
+  }
+}
+
+void add_shapes(Table& shapes, const Ragdoll& layout) {
+  for (const Shape& shape : layout.shapes) {
+    shapes.add_integer({"body", kInt32, {}, "", "The row of the shape's body."}, shape.body);
+    shapes.add_text({"type", kText, {}, "", "sphere, capsule or box."}, name(shape.type));
+  }
+}
+
+void add_clip(Table& clips, const Source& source) {
+  const Calibration& read = source.fit.calibration;
+  const std::vector<std::string> bones = source.origin_names();
+  clips.add_text({"path", kText, {}, "", "The source file."}, source.path);
+  clips.add_text({"sha256", kText, {}, "", "Of the source file's bytes."}, source.sha256);
+  clips.add_texts({"bone", kText, {bones.size()}, "", "The source bone at each body's origin, or empty."},
+                  bones);
+  clips.add_text({"position_rule", kText, {}, "",
+                  "Below the root, position channels \"replace\" OFFSET or \"add\" to it."},
+                 name(read.position_rule.value));
+  clips.add({"metres_per_unit", kFloat64, {}, "m", "The source file's unit."},
+            read.metres_per_unit.value);
+  clips.add_text({"up", kText, {}, "", "The source file's up axis."}, read.up.value.name());
+  clips.add({"floor", kFloat64, {}, "", "The floor's height along that axis, in the file's unit."},
+            read.floor.value);
+  clips.add({"frame_time", kFloat64, {}, "s", "Between the source file's rows."},
+            read.frame_time.value);
+  clips.add_integer({"first_row", kInt64, {}, "", "The first source row that is used, from 0."},
+                    read.first_row.value);
+  clips.add_integer({"last_row", kInt64, {}, "", "The last source row that is used."},
+                    read.end_row - 1);
+  clips.add_text({"warnings", kText, {}, "", "What was repaired in reading it, a line each."},
+                 joined(source.warnings, "\n"));
+}
+
+void add_episode(Table& episodes, const Job& job, const Episode& episode,
+                 const kernel::EpisodeResult& result, EpisodePlace place) {
+  Table& t = episodes;
+  t.add_integer({"id", kInt64, {}, "",
+                 "A hash of the clip's content, the physical settings, the seed, number and segment."},
+                episode.id);
+  t.add_integer({"clip", kInt64, {}, "", "The row in clips/."}, place.clip);
+  t.add_integer({"number", kInt64, {}, "", "Which episode of its clip, from 0."}, episode.number);
+  t.add_integer({"segment", kInt32, {}, "", "Which piece of that episode, from 0."}, 0);
+  t.add_integer({"first", kInt64, {}, "", "Its first row in frames/."}, place.first);
+  t.add_integer({"length", kInt64, {}, "", "Its number of rows in frames/."}, result.frames);
+  t.add_integer({"status", kInt32, {}, "",
+                 "0 whole; 1 diverged; 2 lost its clip. Treat any other value as failed."},
+                static_cast<int>(result.status));
+
+  const Calibration& read = episode.source->fit.calibration;
+  t.add({"clip_time", kFloat64, {}, "s", "From the source file's first row to the first frame."},
+        read.first_row.value * read.frame_time.value + episode.start_time + 1 / job.fps);
+  std::vector<double> to_world;
+  flatten(to_world, read.to_world());
+  t.add({"to_world", kFloat64, {4, 4}, "m", "Takes the source file's positions to the world."},
+        to_world);
+  t.add({"gravity", kFloat32, {3}, "m/s^2", "The acceleration of free fall."},
+        std::array{0.0, 0.0, 0 - job.physics.gravity});
+  for (const DrawnValue& drawn : drawn_values(job, episode.drawn)) {
+    const h5::Shape shape = drawn.values.size() == 1 ? h5::Shape{} : h5::Shape{drawn.values.size()};
+    t.add({std::string("drawn/") + drawn.key, kFloat64, shape, drawn.unit,
+           "What the episode drew for this job key."},
+          drawn.values);
+  }
+
+  const Ragdoll ragdoll = episode.ragdoll();
+  add_each(t, ragdoll.bodies, "friction", {}, [&](const Body&) { return episode.drawn.friction; }, "1",
+           "Each body's coefficient of friction against the floor.");
+  add_character(t, ragdoll);
+}
+
+void add_skipped(Table& skipped, std::span<const std::string> paths,
+                 std::span<const std::string> reasons) {
+  skipped.add_texts({"path", kText, {}, "", "A clip that could not be used."}, paths);
+  skipped.add_texts({"reason", kText, {}, "", "Why it could not."}, reasons);
+}
+
+}  // namespace tumble

@@ -1,0 +1,23 @@
+// The tables of a dataset, row by row. docs/dataset.md describes the format.
+#pragma once
+
+#include "host/job/episode.h"
+#include "host/store/table.h"
+
+namespace tumble {
+
+/// Where an episode stands in its file.
+struct EpisodePlace {
+  std::int64_t clip, first;
+};
+
+void add_bodies(Table& bodies, const Ragdoll& layout);
+void add_shapes(Table& shapes, const Ragdoll& layout);
+void add_clip(Table& clips, const Source& source);
+void add_episode(Table& episodes, const Job& job, const Episode& episode,
+                 const kernel::EpisodeResult& result, EpisodePlace place);
+/// With no rows, this only makes the columns.
+void add_skipped(Table& skipped, std::span<const std::string> paths,
+                 std::span<const std::string> reasons);
+
+}  // namespace tumble

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/store/h5.h"
+
+namespace tumble {
+
+struct ColumnSpec {
+  enum Type { kInt32, kInt64, kFloat32, kFloat64, kText };
+
+  std::string name;
+  Type type;
+  h5::Shape shape;  // of one row
+  const char* unit;
+  const char* description;
+};
+
+/// A group of arrays that grow by rows. A column is made when it is first named.
+class Table {
+ public:
+  /// `chunk_rows` is about how many rows are expected between flushes, or in all.
+  Table(hid_t file, std::string group, hsize_t chunk_rows)
+      : file_(file), group_(std::move(group)), chunk_rows_(chunk_rows) {}
+
+  // These gather values in memory, in row-major order.
+  void add(const ColumnSpec& spec, std::span<const double> numbers);
+  void add(const ColumnSpec& spec, double number) { add(spec, std::span(&number, 1)); }
+  void add_integer(const ColumnSpec& spec, std::int64_t number);
+  void add_texts(const ColumnSpec& spec, std::span<const std::string> texts);
+  void add_text(const ColumnSpec& spec, const std::string& text) { add_texts(spec, {&text, 1}); }
+
+  /// Writes whole rows out.
+  void flush();
+  void close();
+
+ private:
+  struct Column {
+    h5::Handle array;
+    h5::Shape shape;  // as written so far, rows first
+    std::vector<double> numbers;
+    std::vector<std::int64_t> integers;
+    std::vector<std::string> texts;
+  };
+
+  Column& column(const ColumnSpec& spec);
+
+  hid_t file_;
+  std::string group_;
+  hsize_t chunk_rows_;
+  std::map<std::string, Column> columns_;
+};
+
+/// An empty array with no bound on its rows. `properties` are of its creation, with its filters.
+h5::Handle make_growing_array(hid_t file, const std::string& path, const ColumnSpec& spec,
+                              hsize_t chunk_rows, hid_t properties);
+
+}  // namespace tumble

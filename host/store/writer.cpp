@@ -1,0 +1,195 @@
+#include "host/store/writer.h"
+
+#include "host/core/error.h"
+#include "host/core/files.h"
+#include "host/core/version.h"
+#include "host/store/schema.h"
+
+namespace tumble {
+namespace {
+
+using h5::check;
+using h5::Handle;
+
+constexpr hsize_t kTableChunkRows = 64;
+
+Handle make_frames_array(hid_t file, const std::string& group, const Field& field, hsize_t bodies,
+                         Compression compression) {
+  // The same filters, in the same order, as `encode_chunk` applies.
+  const Handle properties(H5Pcreate(H5P_DATASET_CREATE));
+  if (compression == Compression::kFast) {
+    check(H5Pset_shuffle(properties));
+    check(H5Pset_deflate(properties, 1));
+  }
+  check(H5Pset_fletcher32(properties));
+  const float zero = 0;
+  check(H5Pset_fill_value(properties, H5T_NATIVE_FLOAT, &zero));
+  const ColumnSpec spec{field.name, ColumnSpec::kFloat32,
+                        {bodies, static_cast<hsize_t>(field.width())}, field.unit, field.description};
+  return make_growing_array(file, group + "/frames/" + field.name, spec, kChunkRows, properties);
+}
+
+/// One group under /rigs.
+class RigWriter {
+ public:
+  RigWriter(hid_t file, const Job& job, const Ragdoll& layout)
+      : job_(job),
+        fields_(find_fields(job.fields)),
+        group_("rigs/" + layout.rig),
+        clips_(file, group_ + "/clips", kTableChunkRows),
+        episodes_(file, group_ + "/episodes", kTableChunkRows) {
+    Table bodies(file, group_ + "/bodies", layout.bodies.size());
+    add_bodies(bodies, layout);
+    bodies.close();
+    Table shapes(file, group_ + "/shapes", layout.shapes.size());
+    add_shapes(shapes, layout);
+    shapes.close();
+    for (const char* name : {"/clips/labels", "/episodes/drawn"}) {
+      Handle(H5Gcreate2(file, (group_ + name).c_str(), h5::with_parents(), H5P_DEFAULT, H5P_DEFAULT))
+          .close();
+    }
+    for (const Field& field : fields_) {
+      frames_.push_back(make_frames_array(file, group_, field, layout.bodies.size(), job.compress));
+    }
+  }
+
+  void add_episodes(const Piece& piece) {
+    for (std::size_t e = 0; e < piece.episodes.size(); ++e) {
+      const Episode& episode = piece.episodes[e];
+      if (episode.source->path != last_clip_) {
+        last_clip_ = episode.source->path;
+        add_clip(clips_, *episode.source);
+        ++next_.clip;
+      }
+      add_episode(episodes_, job_, episode, piece.results[e], next_);
+      next_.first += piece.results[e].frames;
+    }
+    clips_.flush();
+    episodes_.flush();
+    for (std::size_t f = 0; f < fields_.size(); ++f) {
+      const h5::Shape shape{static_cast<hsize_t>(next_.first), piece.layout().bodies.size(),
+                            static_cast<hsize_t>(fields_[f].width())};
+      check(H5Dset_extent(frames_[f], shape.data()));
+    }
+  }
+
+  void add_chunk(const Chunk& chunk) {
+    if (!chunk.encoded.empty()) {
+      const hsize_t offset[] = {static_cast<hsize_t>(chunk.first_row), 0, 0};
+      check(H5Dwrite_chunk(frames_[chunk.field], H5P_DEFAULT, 0, offset, chunk.encoded.size(),
+                           chunk.encoded.data()));
+    }
+  }
+
+  void close() {
+    clips_.close();
+    episodes_.close();
+    for (Handle& array : frames_) {
+      array.close();
+    }
+  }
+
+ private:
+  const Job& job_;
+  std::vector<Field> fields_;
+  std::string group_;
+  Table clips_, episodes_;
+  std::vector<Handle> frames_;
+  std::string last_clip_;  // a clip's episodes come together
+  EpisodePlace next_{-1, 0};
+};
+
+void write_header(hid_t file, const Job& job, const std::string& device) {
+  h5::set_attribute(file, "format", std::string("tumble"));
+  h5::set_attribute(file, "format_version", kFormatVersion);
+  h5::set_attribute(file, "physics_version", kPhysicsVersion);
+  h5::set_attribute(file, "software", std::string(kSoftware));
+  h5::set_attribute(file, "device", device);
+  h5::set_attribute(file, "fps", job.fps);
+  h5::set_attribute(file, "step_rate", job.step_rate());
+
+  const std::string text = to_toml(job);
+  const char* pointer = text.c_str();
+  const Handle type = h5::text_type();
+  const Handle space(H5Screate(H5S_SCALAR));
+  const Handle properties(H5Pcreate(H5P_DATASET_CREATE));
+  check(H5Pset_obj_track_times(properties, false));
+  Handle array(H5Dcreate2(file, "job", type, space, H5P_DEFAULT, properties, H5P_DEFAULT));
+  check(H5Dwrite(array, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(&pointer)));
+  h5::describe(array, "", "The resolved job, as TOML. It makes this file again.");
+  array.close();
+}
+
+}  // namespace
+
+struct DatasetWriter::File {
+  File(const std::filesystem::path& path, bool overwrite, const Job& settings)
+      : pending(path, overwrite), job(settings) {}
+
+  PendingFile pending;
+  const Job& job;
+  Handle handle;
+  std::optional<Table> skipped;
+  std::map<std::string, RigWriter> rigs;
+};
+
+template <class Work>
+void DatasetWriter::guarded(const Work& work) {
+  h5::quieten();
+  try {
+    work(*file_);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format(
+        "{}: cannot write it: {}; check the disk's free space and quota", path_.string(), error.what()));
+  }
+}
+
+DatasetWriter::DatasetWriter(const std::filesystem::path& path, bool overwrite, const Job& job,
+                             const std::string& device)
+    : path_(path), file_(std::make_unique<File>(path, overwrite, job)) {
+  guarded([&](File& file) {
+    const Handle access = h5::without_locking();
+    // This format checksums its metadata, and every library since 2008 reads it.
+    check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    file.handle = Handle(H5Fcreate(file.pending.path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    write_header(file.handle, job, device);
+    tumble::add_skipped(file.skipped.emplace(file.handle, "skipped", kTableChunkRows), {}, {});
+  });
+}
+
+DatasetWriter::~DatasetWriter() { h5::quieten(); }
+
+void DatasetWriter::add_episodes(const Piece& piece) {
+  guarded([&](File& file) {
+    const Ragdoll& layout = piece.layout();
+    file.rigs.try_emplace(layout.rig, file.handle, file.job, layout).first->second.add_episodes(piece);
+  });
+}
+
+void DatasetWriter::add_chunks(std::span<const Chunk> chunks) {
+  guarded([&](File& file) {
+    for (const Chunk& chunk : chunks) {
+      file.rigs.at(chunk.rig).add_chunk(chunk);
+    }
+  });
+}
+
+void DatasetWriter::add_skipped(const std::string& path, const std::string& reason) {
+  guarded([&](File& file) {
+    tumble::add_skipped(*file.skipped, {&path, 1}, {&reason, 1});
+    file.skipped->flush();
+  });
+}
+
+void DatasetWriter::finish() {
+  guarded([](File& file) {
+    for (auto& [name, rig] : file.rigs) {
+      rig.close();
+    }
+    file.skipped->close();
+    file.handle.close();
+  });
+  file_->pending.publish();
+}
+
+}  // namespace tumble

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+
+#include "host/store/chunks.h"
+
+namespace tumble {
+
+inline constexpr int kFormatVersion = 1;
+
+/// Writes a dataset as its pieces come, in bounded memory. Only one thread may use it at a time.
+/// The file appears under its name when `finish` returns, and otherwise never.
+class DatasetWriter {
+ public:
+  /// The job must outlive the writer. Throws InputError if the file may not or cannot be made.
+  DatasetWriter(const std::filesystem::path& path, bool overwrite, const Job& job,
+                const std::string& device);
+  ~DatasetWriter();
+
+  /// The piece's episodes, and room for its frames. Pieces come in the order they were cut in.
+  void add_episodes(const Piece& piece);
+  /// Encoded chunks, of rows that there is room for.
+  void add_chunks(std::span<const Chunk> chunks);
+  void add_skipped(const std::string& path, const std::string& reason);
+  void finish();
+
+ private:
+  struct File;
+
+  template <class Work>
+  void guarded(const Work& work);
+
+  std::filesystem::path path_;
+  std::unique_ptr<File> file_;
+};
+
+}  // namespace tumble

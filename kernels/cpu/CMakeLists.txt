@@ -1,0 +1,20 @@
+tumble_library(cpu SOURCES launcher.cpp tile_portable.cpp PUBLIC tumble_data PRIVATE tumble_physics)
+
+# The same source again for each instruction set. launcher.cpp checks for the same features.
+function(vector_tiles name lanes)
+  add_library(tumble_tiles_${name} OBJECT tile_vector.cpp)
+  target_link_libraries(tumble_tiles_${name} PRIVATE tumble_physics highway_headers)
+  target_compile_options(tumble_tiles_${name} PRIVATE ${ARGN})
+  target_compile_definitions(tumble_tiles_${name} PRIVATE
+    TUMBLE_TILE_FUNCTION=run_tile_${name} TUMBLE_TILE_LANES=${lanes}
+    HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES HWY_DISABLE_F16C)
+  target_sources(tumble_cpu PRIVATE $<TARGET_OBJECTS:tumble_tiles_${name}>)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(avx2 -mavx2 -mfma -mbmi -mbmi2)
+  vector_tiles(avx2 8 ${avx2})
+  vector_tiles(avx512 16 ${avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw -mavx512cd)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  vector_tiles(neon 4 -march=armv8-a+crypto)
+endif()

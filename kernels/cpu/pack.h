@@ -1,0 +1,86 @@
+// A Real with a character in each lane of the vector that this file is being compiled for. Its
+// namespace is named after that instruction set, and so then is everything instantiated over it.
+#pragma once
+
+#include <hwy/highway.h>
+
+#include "kernels/math/real.h"
+
+namespace tumble::kernel::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::ScalableTag<float>;
+
+struct PackMask {
+  hn::Mask<Tag> bits;
+
+  friend TUMBLE_INLINE PackMask operator&(PackMask a, PackMask b) {
+    return {hn::And(a.bits, b.bits)};
+  }
+  friend TUMBLE_INLINE PackMask operator|(PackMask a, PackMask b) {
+    return {hn::Or(a.bits, b.bits)};
+  }
+  friend TUMBLE_INLINE bool any(PackMask a) { return !hn::AllFalse(Tag(), a.bits); }
+};
+
+class Pack {
+ public:
+  using Vector = hn::Vec<Tag>;
+  static constexpr int kWidth = static_cast<int>(hn::MaxLanes(Tag()));
+
+  Pack() = default;
+  TUMBLE_INLINE Pack(float all) : v_(hn::Set(Tag(), all)) {}
+
+  /// Lane i is rows[i][column].
+  TUMBLE_INLINE static Pack gather(const float* const* rows, int column) {
+    Pack pack(0);
+#pragma GCC unroll 16
+    for (int lane = 0; lane < kWidth; ++lane) {
+      pack.set(lane, rows[lane][column]);
+    }
+    return pack;
+  }
+
+  TUMBLE_INLINE float get(int lane) const { return v_.raw[lane]; }
+  TUMBLE_INLINE void set(int lane, float value) { v_.raw[lane] = value; }
+
+  friend TUMBLE_INLINE Pack operator+(Pack a, Pack b) { return Pack(hn::Add(a.v_, b.v_)); }
+  friend TUMBLE_INLINE Pack operator-(Pack a, Pack b) { return Pack(hn::Sub(a.v_, b.v_)); }
+  friend TUMBLE_INLINE Pack operator*(Pack a, Pack b) { return Pack(hn::Mul(a.v_, b.v_)); }
+  friend TUMBLE_INLINE Pack operator/(Pack a, Pack b) { return Pack(hn::Div(a.v_, b.v_)); }
+  // The compiler folds its own negation into a multiply-add, but not the library's XOR.
+  friend TUMBLE_INLINE Pack operator-(Pack a) { return Pack(Vector{-a.v_.raw}); }
+  friend TUMBLE_INLINE PackMask operator<(Pack a, Pack b) { return {hn::Lt(a.v_, b.v_)}; }
+  friend TUMBLE_INLINE PackMask operator>(Pack a, Pack b) { return {hn::Gt(a.v_, b.v_)}; }
+
+  friend TUMBLE_INLINE Pack madd(Pack a, Pack b, Pack c) {
+    return Pack(hn::MulAdd(a.v_, b.v_, c.v_));
+  }
+  friend TUMBLE_INLINE Pack nmadd(Pack a, Pack b, Pack c) {
+    return Pack(hn::NegMulAdd(a.v_, b.v_, c.v_));
+  }
+  friend TUMBLE_INLINE Pack sqrt(Pack a) { return Pack(hn::Sqrt(a.v_)); }
+  friend TUMBLE_INLINE Pack abs(Pack a) { return Pack(hn::Abs(a.v_)); }
+  friend TUMBLE_INLINE Pack select(PackMask mask, Pack yes, Pack no) {
+    return Pack(hn::IfThenElse(mask.bits, yes.v_, no.v_));
+  }
+
+  // x86's instructions are the comparisons of real.h. Arm's treat NaN otherwise.
+  friend TUMBLE_INLINE Pack min(Pack a, Pack b) {
+    return HWY_ARCH_X86 ? Pack(hn::Min(a.v_, b.v_)) : select(a < b, a, b);
+  }
+  friend TUMBLE_INLINE Pack max(Pack a, Pack b) {
+    return HWY_ARCH_X86 ? Pack(hn::Max(a.v_, b.v_)) : select(a > b, a, b);
+  }
+
+ private:
+  TUMBLE_INLINE explicit Pack(Vector v) : v_(v) {}
+
+  Vector v_;
+};
+
+}  // namespace tumble::kernel::HWY_NAMESPACE
+
+template <>
+inline constexpr int tumble::kernel::kLanes<tumble::kernel::HWY_NAMESPACE::Pack> =
+    tumble::kernel::HWY_NAMESPACE::Pack::kWidth;

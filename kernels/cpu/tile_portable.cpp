@@ -1,0 +1,12 @@
+#include "kernels/cpu/tiles.h"
+#include "kernels/physics/episode.h"
+
+namespace tumble::kernel::cpu {
+
+void run_tile_portable(const Batch& batch, int first, void* tile) {
+  with_drive(batch.settings.drive, [&](auto drive) {
+    run_tile<decltype(drive)::kValue>(batch, first, static_cast<float*>(tile), 0, INT32_MAX);
+  });
+}
+
+}  // namespace tumble::kernel::cpu

@@ -1,0 +1,30 @@
+// The launcher of a build that was made without the CUDA Toolkit.
+#include <stdexcept>
+
+#include "kernels/cuda/launcher.h"
+
+namespace tumble::kernel::cuda {
+namespace {
+
+constexpr const char* kReason = "this program was built without CUDA";
+
+}  // namespace
+
+struct Flight::Buffers {};
+
+Device find_device() { return {false, kReason, 0}; }
+
+std::size_t bytes_per_episode(const Topology& /*rig*/) { throw std::runtime_error(kReason); }
+
+Flight::Flight(const Batch& /*batch*/, const Extent& /*extent*/) {
+  throw std::runtime_error(kReason);
+}
+
+// No Flight can exist, so none of these is ever called.
+Flight::~Flight() = default;
+void Flight::wait() const {}
+void Flight::read_results(int /*first*/, int /*count*/, EpisodeResult* /*to*/) const {}
+void Flight::read_rows(Output /*output*/, std::int64_t /*first*/, std::int64_t /*count*/,
+                       float* /*to*/) const {}
+
+}  // namespace tumble::kernel::cuda

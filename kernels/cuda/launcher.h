@@ -1,0 +1,52 @@
+// Steps a batch on a GPU, with a character in each thread. Failures are std::runtime_error.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "kernels/data/batch.h"
+
+namespace tumble::kernel::cuda {
+
+struct Device {
+  bool usable = false;
+  std::string name;  // the card's, or why there is none
+  std::size_t free_bytes = 0;
+};
+
+/// The first visible device. It does not throw, with or without a driver.
+Device find_device();
+
+/// The device memory that an episode takes, without its frames and reference.
+std::size_t bytes_per_episode(const Topology& rig);
+
+/// What a batch's pointers do not tell.
+struct Extent {
+  std::size_t reference_floats = 0;
+  std::int64_t rows = 0;
+  bool wanted[kOutputCount] = {};
+};
+
+/// A batch on its way through the GPU. Its frames stay there until they are asked for, so the host
+/// needs room only for the piece that it is writing.
+class Flight {
+ public:
+  /// Copies the batch's inputs from the host, and starts it. Its outputs and results are not used.
+  Flight(const Batch& batch, const Extent& extent);
+  ~Flight();
+  Flight(const Flight&) = delete;
+  Flight& operator=(const Flight&) = delete;
+
+  void wait() const;
+
+  // These wait for the batch to finish. Any thread may call them.
+  void read_results(int first, int count, EpisodeResult* to) const;
+  void read_rows(Output output, std::int64_t first, std::int64_t count, float* to) const;
+
+ private:
+  struct Buffers;
+  std::unique_ptr<Buffers> buffers_;
+};
+
+}  // namespace tumble::kernel::cuda

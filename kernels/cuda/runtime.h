@@ -1,0 +1,102 @@
+// All that differs between a GPU and Thrust's CPP system, on which the tests run the launcher.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "kernels/cuda/launcher.h"
+#include "kernels/cuda/warp_lane.h"
+
+#ifdef __CUDACC__
+#include <cuda_runtime.h>
+#endif
+
+namespace tumble::kernel::cuda {
+
+#ifdef __CUDACC__
+
+inline void check(cudaError_t error, const char* doing) {
+  if (error != cudaSuccess) {
+    throw std::runtime_error(std::string("CUDA failed while ") + doing + ": " +
+                             cudaGetErrorString(error));
+  }
+}
+
+/// A block is one warp, so that a small batch still spreads over all the multiprocessors.
+template <class Work>
+__global__ void __launch_bounds__(kWarpSize) each_thread(const __grid_constant__ Work work,
+                                                         int threads) {
+  const int thread = static_cast<int>(blockIdx.x * kWarpSize + threadIdx.x);
+  if (thread < threads) {
+    work(thread);
+  }
+}
+
+/// Work in order. It does not wait for the default stream, on which Thrust copies, so one batch
+/// can be read while the next is stepped.
+class Stream {
+ public:
+  Stream() { check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "making a stream"); }
+  ~Stream() {
+    cudaStreamSynchronize(stream_);
+    cudaStreamDestroy(stream_);
+  }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+
+  template <class Work>
+  void launch(const Work& work, int threads) const {
+    each_thread<<<(threads + kWarpSize - 1) / kWarpSize, kWarpSize, 0, stream_>>>(work, threads);
+    check(cudaGetLastError(), "launching the step");
+  }
+
+  void wait() const { check(cudaStreamSynchronize(stream_), "stepping"); }
+  static void wait_for_copies() { check(cudaStreamSynchronize(nullptr), "copying a batch"); }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+};
+
+/// `Work` must have machine code or PTX that the device can run.
+template <class Work>
+Device probe_device() {
+  int count = 0;
+  cudaDeviceProp properties{};
+  cudaFuncAttributes attributes{};
+  std::size_t free = 0;
+  std::size_t total = 0;
+  try {
+    check(cudaGetDeviceCount(&count), "looking for a GPU");
+    check(cudaGetDeviceProperties(&properties, 0), "looking for a GPU");
+    check(cudaFuncGetAttributes(&attributes, each_thread<Work>), "loading the step for this GPU");
+    check(cudaMemGetInfo(&free, &total), "asking for the free memory");
+  } catch (const std::runtime_error& error) {
+    return {false, error.what(), 0};
+  }
+  return {true, properties.name, free};
+}
+
+#else
+
+class Stream {
+ public:
+  template <class Work>
+  void launch(const Work& work, int threads) const {
+    // Backwards, so that a thread that spills into its neighbour's lane spoils a finished result.
+    for (int thread = threads - 1; thread >= 0; --thread) {
+      work(thread);
+    }
+  }
+
+  void wait() const {}
+  static void wait_for_copies() {}
+};
+
+template <class Work>
+Device probe_device() {
+  return {true, "Thrust's CPP system", std::size_t{64} << 20};
+}
+
+#endif
+
+}  // namespace tumble::kernel::cuda

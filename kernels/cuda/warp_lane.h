@@ -1,0 +1,33 @@
+#pragma once
+
+#include "kernels/math/real.h"
+
+namespace tumble::kernel::cuda {
+
+inline constexpr int kWarpSize = 32;
+
+/// The GPU's Real: a `float` that takes the room of a whole warp's floats in memory.
+///
+/// Thread i of a warp views the warp's tile from i floats past its start. Its numbers then fall
+/// between those of the other threads, so every access is coalesced and the tile is laid out as a
+/// CPU's is. The padding is those other threads' data: nothing here may copy or clear it. In
+/// registers it takes no room.
+class WarpLane {
+ public:
+  WarpLane() = default;
+  TUMBLE_INLINE WarpLane(float value) : value_(value) {}
+  // NOLINTNEXTLINE(modernize-use-equals-default): the default would copy the padding
+  TUMBLE_INLINE WarpLane(const WarpLane& other) : value_(other.value_) {}
+  // NOLINTNEXTLINE(modernize-use-equals-default,bugprone-unhandled-self-assignment)
+  TUMBLE_INLINE WarpLane& operator=(const WarpLane& other) {
+    value_ = other.value_;
+    return *this;
+  }
+  TUMBLE_INLINE operator float() const { return value_; }
+
+ private:
+  float value_;
+  [[maybe_unused]] float other_lanes_[kWarpSize - 1];
+};
+
+}  // namespace tumble::kernel::cuda

@@ -1,0 +1,102 @@
+// What lives only within a step. The symbols are those of docs/physics.md.
+#pragma once
+
+#include "kernels/math/quat.h"
+#include "kernels/math/spatial.h"
+
+namespace tumble::kernel {
+
+/// An integer that all the lanes share, in the room of one Real.
+template <class R>
+union Index {
+  int value;
+  R room;
+
+  Index() = delete;
+};
+
+/// A body's equation of motion. Accelerations leave out `drift`, the part that velocities alone
+/// give, so that the solver's passes are linear.
+template <class R>
+struct BodyDynamics {
+  Sym3<R> world_inertia;  // about the centre of mass
+  Acceleration<R> drift;
+  Acceleration<R> coasting;  // the velocity over the step if nothing accelerates, divided by h
+  Wrench<R> assist;
+  SpatialInertia<R> inertia;  // articulated, once `factor` has passed
+};
+
+/// All that a pass of the solver touches at a body, kept together for the cache's sake.
+template <class R>
+struct BodySolve {
+  Wrench<R> free_load;  // gravity, assistance and velocity products
+  Wrench<R> load;       // with contacts, and then with what the children pass up
+  Vec3<R> free_torque;  // the joint's damping
+  Vec3<R> torque;       // with motor and limits
+  Acceleration<R> accel;
+  // A ball joint keeps K, G and H = K·B. A hinge about n keeps 1/(nᵀAn + d) in k.xx, and that times
+  // A·n and Bᵀ·n in g.x and h.x.
+  Sym3<R> k;
+  Mat3<R> g, h;
+  Index<R> first_contact, last_contact;
+};
+
+template <class R>
+struct FloorContact {
+  Vec3<R> arm;
+  R tangent_mass, normal_mass;  // M; zero in a lane that has no contact here
+  Vec3<R> coasting;             // M·s with no acceleration
+  Vec3<R> load;                 // λ
+  Vec3<R> push;                 // g
+  Index<R> point;
+};
+
+/// A joint limit: a frictionless contact about `axis`.
+template <class R>
+struct LimitRow {
+  Vec3<R> axis;
+  R inertia;   // J; before `factor`, its ratio to the joint's own inertia
+  R coasting;  // s with no acceleration
+  R load;      // λ
+  R push;      // g
+  Index<R> engaged;
+};
+
+template <class R>
+struct JointLimits {
+  LimitRow<R> swing, twist;
+};
+
+template <class R>
+struct MotorRow {
+  Vec3<R> wanted;  // τ₀
+  R inertia;       // ρ
+  R share;         // d/(ρ + d)
+  Vec3<R> load;    // λ
+  Vec3<R> push;    // g
+};
+
+template <class R>
+struct PlacedCapsule {
+  Vec3<R> centre, axis;
+  R travel;  // the most that it moves in a step, relative to the root
+  R reach;   // of its bounding sphere, travel included
+};
+
+template <class R>
+struct SelfContact {
+  Vec3<R> normal;                     // toward the first body
+  Vec3<R> first_lever, second_lever;  // arm × normal
+  R mass;                             // zero in a lane that has no contact here
+  R coasting;
+  R load;
+  Index<R> first, second, pair;
+};
+
+template <class R>
+struct StepScratch {
+  Sym3<R> root_mobility;  // the inverse of the root's C − BᵀKB
+  Index<R> self_contacts;
+};
+
+}  // namespace tumble::kernel

@@ -1,0 +1,54 @@
+// What a character carries from step to step. Vectors are in world axes.
+#pragma once
+
+#include "kernels/math/quat.h"
+#include "kernels/math/spatial.h"
+
+namespace tumble::kernel {
+
+/// The coordinates are the root's `pos` and `vel`, `quat` and `spin` of the root and of each ball
+/// joint's body, and each hinge's `angle` and `rate`. `place_bodies` derives the rest.
+template <class R>
+struct BodyState {
+  Vec3<R> pos;  // of the origin
+  Quat<R> quat;
+  Vec3<R> vel;  // of the origin
+  Vec3<R> spin;
+  R angle, rate;
+  Mat3<R> turn;
+  Vec3<R> arm;         // from the parent's origin to this one
+  Vec3<R> com;         // from the origin to the centre of mass
+  Vec3<R> hinge_axis;
+};
+
+/// Last step's solution at a joint, from which this step's iterations start.
+template <class R>
+struct JointMemory {
+  Vec3<R> acceleration;  // angular, relative to the parent
+  R swing_load, twist_load;
+};
+
+/// Where the clip has a body at the end of the step.
+template <class R>
+struct BodyTarget {
+  Quat<R> quat;
+  Vec3<R> pos, vel, spin;
+  Vec3<R> com_pos, com_vel;
+  Acceleration<R> change;  // of `spin` and `com_vel` over the step, per second
+};
+
+/// Sums over the steps of the present frame. Torques are about the character's `Tally::pivot`.
+template <class R>
+struct BodyTally {
+  Vec3<R> motor;
+  Wrench<R> ground, assist;
+  Quat<R> last_quat;  // as stored in the frame before, whose sign the next one keeps
+};
+
+template <class R>
+struct Tally {
+  Vec3<R> pivot;  // the root's place when the frame began: near, so that little is lost to rounding
+  Vec3<R> momentum;  // the start's, plus every outside impulse since
+};
+
+}  // namespace tumble::kernel

@@ -1,0 +1,34 @@
+// What all the characters of a batch share. The step branches on this, and selects on the rest.
+#pragma once
+
+#include <cstdint>
+
+namespace tumble::kernel {
+
+inline constexpr int kMaxBodies = 64;
+inline constexpr int kMaxShapes = 128;
+inline constexpr int kMaxPairs = kMaxShapes * (kMaxShapes - 1) / 2;
+
+enum class Joint : std::uint8_t { kFree, kBall, kHinge };
+
+/// Two shapes that may touch.
+struct ShapePair {
+  std::uint8_t first, second;
+};
+
+/// Body 0 is the free root, and parents come before their children.
+struct Topology {
+  int bodies = 0;
+  int shapes = 0;
+  int pairs = 0;
+  int parent[kMaxBodies] = {};
+  Joint joint[kMaxBodies] = {};
+  /// The bodies level by level. Neighbours in this order rarely wait for each other's results.
+  int by_level[kMaxBodies] = {};
+  /// Body b meets the floor at the points first_point[b] to first_point[b + 1].
+  int first_point[kMaxBodies + 1] = {};
+  int shape_body[kMaxShapes] = {};
+  ShapePair pair[kMaxPairs] = {};
+};
+
+}  // namespace tumble::kernel

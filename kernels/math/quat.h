@@ -1,0 +1,85 @@
+#pragma once
+
+#include "kernels/math/mat3.h"
+
+namespace tumble::kernel {
+
+template <class R>
+struct Quat {
+  R w;
+  Vec3<R> v;
+};
+
+template <class R>
+TUMBLE_INLINE Quat<R> operator*(const Quat<R>& a, const Quat<R>& b) {
+  return {sub_dot(a.w * b.w, a.v, b.v), add_cross(madd(a.v, b.w, b.v * a.w), a.v, b.v)};
+}
+
+template <class R>
+TUMBLE_INLINE Quat<R> conjugate(const Quat<R>& q) {
+  return {q.w, -q.v};
+}
+
+template <class R>
+TUMBLE_INLINE R dot(const Quat<R>& a, const Quat<R>& b) {
+  return add_dot(a.w * b.w, a.v, b.v);
+}
+
+/// The same rotation, with the other sign in the lanes of `mask`.
+template <class R>
+TUMBLE_INLINE Quat<R> negate_where(const Mask<R>& mask, const Quat<R>& q) {
+  const R sign = select(mask, R(-1), R(1));
+  return {q.w * sign, q.v * sign};
+}
+
+/// Unit length again, for a quaternion that only rounding has moved: one Newton step.
+template <class R>
+TUMBLE_INLINE Quat<R> renormalized(const Quat<R>& q) {
+  const R scale = nmadd(dot(q, q), R(0.5F), R(1.5F));
+  return {q.w * scale, q.v * scale};
+}
+
+template <class R>
+TUMBLE_INLINE Vec3<R> rotate(const Quat<R>& q, const Vec3<R>& a) {
+  const Vec3<R> t = cross(q.v + q.v, a);
+  return add_cross(madd(t, q.w, a), q.v, t);
+}
+
+/// Where the rotation takes the Z axis.
+template <class R>
+TUMBLE_INLINE Vec3<R> z_axis(const Quat<R>& q) {
+  const R x2 = q.v.x + q.v.x;
+  const R y2 = q.v.y + q.v.y;
+  return {madd(x2, q.v.z, y2 * q.w), nmadd(x2, q.w, y2 * q.v.z),
+          nmadd(x2, q.v.x, nmadd(y2, q.v.y, R(1)))};
+}
+
+template <class R>
+TUMBLE_INLINE Mat3<R> to_matrix(const Quat<R>& q) {
+  const Vec3<R>& v = q.v;
+  const Vec3<R> d = v + v;
+  const Vec3<R> wd = d * q.w;
+  const R less_xx = nmadd(d.x, v.x, R(1));
+  return {{nmadd(d.z, v.z, nmadd(d.y, v.y, R(1))), madd(d.x, v.y, -wd.z), madd(d.x, v.z, wd.y)},
+          {madd(d.x, v.y, wd.z), nmadd(d.z, v.z, less_xx), madd(d.y, v.z, -wd.x)},
+          {madd(d.x, v.z, -wd.y), madd(d.y, v.z, wd.x), nmadd(d.y, v.y, less_xx)}};
+}
+
+/// The rotation by a rotation vector of at most 0.5 rad.
+template <class R>
+TUMBLE_INLINE Quat<R> small_rotation(const Vec3<R>& turn) {
+  const R a2 = dot(turn, turn);
+  const R w = madd(madd(a2, R(1.0F / 384), R(-1.0F / 8)), a2, R(1));
+  return {w, turn * madd(madd(a2, R(1.0F / 3840), R(-1.0F / 48)), a2, R(0.5F))};
+}
+
+/// The rotation vector, the short way round. It is within 0.1% up to 1 rad, and still grows with
+/// the angle beyond that, which is all that a spring needs.
+template <class R>
+TUMBLE_INLINE Vec3<R> rotation_vector(const Quat<R>& q) {
+  const R s2 = dot(q.v, q.v);
+  const R scale = madd(madd(s2, R(0.17F), R(1.0F / 3)), s2, R(2));
+  return q.v * select(q.w < R(0), -scale, scale);
+}
+
+}  // namespace tumble::kernel

@@ -1,0 +1,81 @@
+// Six-dimensional quantities of a body, in world axes about the body's own origin.
+#pragma once
+
+#include "kernels/math/mat3.h"
+
+namespace tumble::kernel {
+
+/// Angular acceleration, and the acceleration of the origin.
+template <class R>
+struct Acceleration {
+  Vec3<R> angular, linear;
+
+  /// At the point `arm` from the origin, without the centripetal part.
+  TUMBLE_INLINE Vec3<R> at(const Vec3<R>& arm) const { return add_cross(linear, angular, arm); }
+};
+
+template <class R>
+struct Wrench {
+  Vec3<R> torque, force;
+
+  TUMBLE_INLINE static Wrench zero() { return {Vec3<R>::zero(), Vec3<R>::zero()}; }
+
+  TUMBLE_INLINE void add_force(const Vec3<R>& arm, const Vec3<R>& applied) {
+    torque = add_cross(torque, arm, applied);
+    force += applied;
+  }
+
+  /// Adds a wrench that is given about the point `arm`.
+  TUMBLE_INLINE void add(const Vec3<R>& arm, const Wrench& other) {
+    torque += other.torque;
+    add_force(arm, other.force);
+  }
+};
+
+/// torque = A·α + B·a and force = Bᵀ·α + C·a.
+template <class R>
+struct SpatialInertia {
+  Sym3<R> angular;   // A
+  Mat3<R> coupling;  // B
+  Sym3<R> linear;    // C
+
+  /// Adds a mass at `r` that is `across` along X and Y, and `up` along Z.
+  TUMBLE_INLINE void add_point_mass(const Vec3<R>& r, const R& across, const R& up) {
+    const Vec3<R> a = r * across;
+    const R ux = r.x * up;
+    const R uy = r.y * up;
+    angular.xx = madd(a.z, r.z, madd(uy, r.y, angular.xx));
+    angular.yy = madd(a.z, r.z, madd(ux, r.x, angular.yy));
+    angular.zz = madd(a.x, r.x, madd(a.y, r.y, angular.zz));
+    angular.xy = nmadd(ux, r.y, angular.xy);
+    angular.xz = nmadd(a.x, r.z, angular.xz);
+    angular.yz = nmadd(a.y, r.z, angular.yz);
+    coupling.x = {coupling.x.x, coupling.x.y - a.z, coupling.x.z + uy};
+    coupling.y = {coupling.y.x + a.z, coupling.y.y, coupling.y.z - ux};
+    coupling.z = {coupling.z.x - a.y, coupling.z.y + a.x, coupling.z.z};
+    linear.xx = linear.xx + across;
+    linear.yy = linear.yy + across;
+    linear.zz = linear.zz + up;
+  }
+
+  /// Adds an inertia that is given about the point `r`.
+  TUMBLE_INLINE void add(const Vec3<R>& r, const SpatialInertia& other) {
+    // B′ = B + [r]C and A′ = A + [r]Bᵀ − B′[r].
+    const Mat3<R>& b = other.coupling;
+    const Mat3<R> c = full(other.linear);
+    const Mat3<R> bt = transpose(b);
+    const Mat3<R> shifted = transpose(
+        Mat3<R>{add_cross(bt.x, r, c.x), add_cross(bt.y, r, c.y), add_cross(bt.z, r, c.z)});
+    const Mat3<R> a = full(angular + other.angular);
+    const Mat3<R> left = transpose(
+        Mat3<R>{add_cross(a.x, r, b.x), add_cross(a.y, r, b.y), add_cross(a.z, r, b.z)});
+    const Vec3<R> x = add_cross(left.x, r, shifted.x);
+    const Vec3<R> y = add_cross(left.y, r, shifted.y);
+    const Vec3<R> z = add_cross(left.z, r, shifted.z);
+    angular = {x.x, y.y, z.z, x.y, x.z, y.z};
+    coupling = coupling + shifted;
+    linear = linear + other.linear;
+  }
+};
+
+}  // namespace tumble::kernel

@@ -1,0 +1,128 @@
+// Joint limits. Each is a frictionless contact about an axis n, iterated as in floor.h, with an
+// inertia J·n·nᵀ in the joint's implicit term where a floor contact has a mass.
+#pragma once
+
+#include "kernels/math/trig.h"
+#include "kernels/physics/floor.h"
+
+namespace tumble::kernel {
+
+inline constexpr float kLimitMargin = 0.1F;     // rad, beyond the angle that a joint closes
+inline constexpr float kLimitCorrection = 0.5F;  // of the overshoot, each step
+inline constexpr float kMaxLimitSpeed = 10;      // rad/s
+// J, as multiples of the joint's own inertia about n.
+inline constexpr float kFirmLimitInertia = 4;
+inline constexpr float kIdleLimitInertia = 0.1F;
+
+/// `gap` is the angle left before the limit, and it opens at `axis`·`relative_spin`.
+template <class R>
+TUMBLE_INLINE void start_limit(LimitRow<R>& row, const Vec3<R>& axis, const Like<R>& gap,
+                               const Vec3<R>& relative_spin, const R& last_load,
+                               const Clock<R>& clock) {
+  const R opening = dot(axis, relative_spin);
+  const Mask<R> near = madd(min(opening, R(0)), clock.h * 1.5F, gap) < R(kLimitMargin);
+  row.engaged.value = any(near) ? 1 : 0;
+  const R allowance = closing_allowance<R>(gap, clock, kLimitCorrection, kMaxLimitSpeed);
+  const R coasting = (opening + allowance) * clock.rate;
+  const R load = select(near, last_load, R(0));
+  const Mask<R> carries = (load > R(0)) | (coasting < R(0));
+  row.axis = axis;
+  row.inertia = select(near, select(carries, R(kFirmLimitInertia), R(kIdleLimitInertia)), R(0));
+  row.coasting = coasting;
+  row.load = load;
+  row.push = select(carries, R(0), coasting);  // the s it expects, until `size_limit` knows J
+}
+
+/// Only the nearer end of a range can act in a step.
+template <class R>
+TUMBLE_INLINE void start_range_limit(LimitRow<R>& row, const JointModel<R>& joint,
+                                     const Vec3<R>& axis, const R& angle, const R& leverage,
+                                     const Vec3<R>& relative_spin, const R& last_load,
+                                     const Clock<R>& clock) {
+  const R above = angle - joint.twist_low;
+  const R below = joint.twist_high - angle;
+  const R sign = select(above < below, R(1), R(-1));
+  start_limit(row, axis * sign, min(above, below) * leverage, relative_spin, last_load, clock);
+}
+
+/// For a swing a about u that takes Z to the bone's direction b, and the ellipse's radius L(ψ)
+/// toward u, the gap L − a opens about (L′/sin a)·(b × u) − u. Twist opens about the bisector of Z
+/// and b, faster by 1/cos(a/2).
+template <class R>
+TUMBLE_INLINE void start_ball_limits(const Character<R>& c, int b, const Vec3<R>& relative_spin,
+                                     const Clock<R>& clock) {
+  const JointModel<R>& joint = c.joint_model[b];
+  const Quat<R> frame = c.body[c.rig->parent[b]].quat * joint.parent_frame;
+  const Quat<R> raw = conjugate(frame) * (c.body[b].quat * joint.child_frame);
+  const Quat<R> q = negate_where(raw.w < R(0), raw);
+
+  const R cos_half = sqrt(madd(q.w, q.w, madd(q.v.z, q.v.z, R(kTiny))));
+  const R sin_half = sqrt(madd(q.v.x, q.v.x, madd(q.v.y, q.v.y, R(kTiny))));
+  const R over_both = R(1) / (cos_half * sin_half);
+  // With no swing there is no direction, and any will do: the limit is then far.
+  const Mask<R> swung = sin_half > R(1e-5F);
+  const R ux = select(swung, nmadd(q.v.y, q.v.z, q.w * q.v.x) * over_both, R(1));
+  const R uy = select(swung, madd(q.v.x, q.v.z, q.w * q.v.y) * over_both, R(0));
+  const R swing = half_plane_angle<R>(sin_half, cos_half) * 2.0F;
+  const R twist = half_plane_angle<R>(q.v.z, q.w) * 2.0F;
+
+  const R xx = joint.swing_x * joint.swing_x;
+  const R yy = joint.swing_y * joint.swing_y;
+  const R over_ellipse = R(1) / madd(ux * ux, yy, uy * uy * xx);
+  const R radius = joint.swing_x * joint.swing_y * sqrt(over_ellipse);
+  const R slope = radius * over_ellipse * ux * uy * (yy - xx);
+  const R sin_swing = cos_half * sin_half * 2.0F;
+  const R cos_swing = nmadd(sin_half + sin_half, sin_half, R(1));
+  const R lean = slope / max(sin_swing, R(0.1F));
+  const R norm = R(1) / sqrt(madd(lean, lean, R(1)));
+  const Vec3<R> across{-cos_swing * uy, cos_swing * ux, sin_swing};
+  const Vec3<R> swing_axis = madd(across, lean, Vec3<R>{-ux, -uy, R(0)}) * norm;
+  const Vec3<R> twist_axis{sin_half * uy, -sin_half * ux, cos_half};
+
+  const JointMemory<R>& last = c.joint_memory[b];
+  start_limit(c.limits[b].swing, rotate(frame, swing_axis), (radius - swing) * norm, relative_spin,
+              last.swing_load, clock);
+  start_range_limit(c.limits[b].twist, joint, rotate(frame, twist_axis), twist, cos_half,
+                    relative_spin, last.twist_load, clock);
+}
+
+template <class R>
+TUMBLE_STAGE void find_limits(const Character<R>& c, const Clock<R>& clock, bool enabled) {
+  const Topology& rig = *c.rig;
+  for (int b = 1; b < rig.bodies; ++b) {
+    const BodyState<R>& body = c.body[b];
+    const Vec3<R> relative_spin = body.spin - c.body[rig.parent[b]].spin;
+    c.limits[b].swing.engaged.value = 0;
+    if (!enabled) {
+      c.limits[b].twist.engaged.value = 0;
+    } else if (rig.joint[b] == Joint::kHinge) {
+      start_range_limit(c.limits[b].twist, c.joint_model[b], body.hinge_axis, body.angle, R(1),
+                        relative_spin, c.joint_memory[b].twist_load, clock);
+    } else {
+      start_ball_limits(c, b, relative_spin, clock);
+    }
+  }
+}
+
+/// Sets J and the first g, once the joint's inertia about the axis is known.
+template <class R>
+TUMBLE_INLINE void size_limit(LimitRow<R>& row, const Like<R>& joint_inertia) {
+  row.inertia = row.inertia * joint_inertia;
+  row.push = madd(row.inertia, row.push, row.load);
+}
+
+/// `accel` is the joint's relative angular acceleration.
+template <class R>
+TUMBLE_INLINE void iterate(LimitRow<R>& row, const Vec3<R>& accel) {
+  const R y = relaxed(row.load, row.push, add_dot(row.coasting, row.axis, accel) * row.inertia);
+  row.load = max(y, R(0));
+  row.push = abs(y);
+}
+
+/// Adds the part of the limit's torque that does not depend on the acceleration.
+template <class R>
+TUMBLE_INLINE Vec3<R> add_limit_torque(const Vec3<R>& torque, const LimitRow<R>& row) {
+  return madd(row.axis, nmadd(row.inertia, row.coasting, row.push), torque);
+}
+
+}  // namespace tumble::kernel

@@ -1,0 +1,92 @@
+// Implicit PD motors with a cap on the whole torque, spring and damper together.
+//
+// Uncapped, τ = τ₀ − d·x, where x is the joint's relative angular acceleration, d = h·kd + h²·kp
+// and τ₀ = kp·(e − h·ω) + kd·(ω_target − ω). The cap is met by ADMM: the solver applies g − ρ·x,
+// with ρ = d while the motor is expected to stay under its cap and less as it saturates, and then
+//
+//   y = λ − 1.5·ρ·x + 0.5·(g − λ)     λ ← (ρ·τ₀ + d·y)/(ρ + d) clamped to the cap     g ← 2λ − y
+#pragma once
+
+#include "kernels/data/character.h"
+#include "kernels/physics/clock.h"
+
+namespace tumble::kernel {
+
+/// How far past its cap a torque may end before the step is solved again with it clamped.
+inline constexpr float kCapTolerance = 1.01F;
+
+template <class R>
+TUMBLE_STAGE void start_motors(const Character<R>& c, const Clock<R>& clock) {
+  const Topology& rig = *c.rig;
+  for (int b = 1; b < rig.bodies; ++b) {
+    const int p = rig.parent[b];
+    const JointModel<R>& joint = c.joint_model[b];
+    // Undoing the parent's error carries the clip's joint onto the parent as it really lies.
+    const Quat<R> onto_parent = conjugate(c.pose_error[p]);
+    const Vec3<R> error = rotation_vector(onto_parent * c.pose_error[b]);
+    const Vec3<R> target_spin = rotate(onto_parent, c.target[b].spin - c.target[p].spin);
+    const Vec3<R> spin = c.body[b].spin - c.body[p].spin;
+    Vec3<R> wanted = madd(nmadd(spin, clock.h, error), joint.kp, (target_spin - spin) * joint.kd);
+    Vec3<R> last_accel = c.joint_memory[b].acceleration;
+    if (rig.joint[b] == Joint::kHinge) {
+      const Vec3<R>& axis = c.body[b].hinge_axis;
+      wanted = axis * dot(axis, wanted);
+      last_accel = axis * dot(axis, last_accel);
+    }
+
+    const R implicit = madd(joint.kp, clock.h, joint.kd) * clock.h;
+    const Vec3<R> expected = nmadd(last_accel, implicit, wanted);
+    const R unsaturated = shrink_factor<R>(length(expected), joint.torque_cap);
+    // σ·(τ₀ − d·x) + σ·d·x is the first g.
+    c.motor[b] = {wanted, implicit * unsaturated, R(1) / (unsaturated + 1.0F),
+                  expected * unsaturated, wanted * unsaturated};
+  }
+}
+
+template <class R>
+TUMBLE_INLINE Vec3<R> applied_torque(const MotorRow<R>& motor, const Vec3<R>& accel) {
+  return nmadd(accel, motor.inertia, motor.push);
+}
+
+template <class R>
+TUMBLE_INLINE void iterate(MotorRow<R>& motor, const Vec3<R>& accel, const R& cap) {
+  const Vec3<R> y = nmadd(accel, motor.inertia * 1.5F, (motor.push + motor.load) * R(0.5F));
+  Vec3<R> load = madd(y - motor.wanted, motor.share, motor.wanted);
+  const R squared = dot(load, load);
+  const Mask<R> over = squared > cap * cap;
+  if (any(over)) {
+    load = load * select(over, cap / sqrt(squared + kTiny), R(1));
+  }
+  motor.load = load;
+  motor.push = madd(load, R(2), -y);
+}
+
+template <class R>
+TUMBLE_INLINE Vec3<R> joint_acceleration(const Character<R>& c, int b) {
+  return c.solve[b].accel.angular - c.solve[c.rig->parent[b]].accel.angular;
+}
+
+/// In each lane where a motor ended past its cap, makes all the motors constant torques within
+/// their caps. Says whether there was such a lane, since the step must then be solved again.
+template <class R>
+TUMBLE_STAGE bool clamp_motors(const Character<R>& c) {
+  R excess(0);
+  for (int b = 1; b < c.rig->bodies; ++b) {
+    const Vec3<R> torque = applied_torque(c.motor[b], joint_acceleration(c, b));
+    const R allowed = c.joint_model[b].torque_cap * kCapTolerance;
+    excess = max(excess, nmadd(allowed, allowed, dot(torque, torque)));
+  }
+  const Mask<R> over = excess > R(0);
+  if (!any(over)) {
+    return false;
+  }
+  for (int b = 1; b < c.rig->bodies; ++b) {
+    MotorRow<R>& motor = c.motor[b];
+    const Vec3<R> torque = applied_torque(motor, joint_acceleration(c, b));
+    motor.push = select(over, limit_length(torque, c.joint_model[b].torque_cap), motor.push);
+    motor.inertia = select(over, R(0), motor.inertia);
+  }
+  return true;
+}
+
+}  // namespace tumble::kernel

@@ -1,0 +1,146 @@
+// Frictionless contact between a character's own shapes, each taken as a capsule.
+//
+// These forces cross the tree, so they cannot be implicit as the floor's are. Each pass takes a
+// projected step λ ← max(0, λ − m·s), where m is the effective mass of the two bodies if they were
+// free. Joints only add to that mass, so the step does not overshoot.
+#pragma once
+
+#include "kernels/physics/floor.h"
+
+namespace tumble::kernel {
+
+inline constexpr float kSelfMargin = 0.004F;    // m, beyond the distance that the shapes close
+inline constexpr float kSelfCorrection = 0.1F;  // of the overlap, each step
+
+template <class R>
+TUMBLE_STAGE void place_capsules(const Character<R>& c, const Clock<R>& clock) {
+  for (int s = 0; s < c.rig->shapes; ++s) {
+    const BodyState<R>& body = c.body[c.rig->shape_body[s]];
+    const CapsuleModel<R>& model = c.capsule[s];
+    const Vec3<R> offset = body.turn * model.centre;
+    const Vec3<R> vel = add_cross(body.vel - c.body[0].vel, body.spin, offset);
+    const R travel = madd(length(body.spin), model.half_length, length(vel)) * clock.h;
+    c.placed[s] = {body.pos + offset, body.turn * model.axis, travel + kSelfMargin / 2,
+                   model.half_length + model.radius + travel + kSelfMargin / 2};
+  }
+}
+
+/// How far along each of two segments their closest points lie. `apart` is from the second's
+/// centre to the first's.
+template <class R>
+TUMBLE_INLINE void closest_points(const Vec3<R>& apart, const Vec3<R>& axis_a, const R& half_a,
+                                  const Vec3<R>& axis_b, const R& half_b, R& along_a, R& along_b) {
+  const R cosine = dot(axis_a, axis_b);
+  const R on_a = dot(axis_a, apart);
+  const R on_b = dot(axis_b, apart);
+  // The floor keeps the point from leaping between the ends of near-parallel segments.
+  const R sine_squared = max(nmadd(cosine, cosine, R(1)), R(0.01F));
+  const R guess = clamp<R>(madd(cosine, on_b, -on_a) / sine_squared, -half_a, half_a);
+  along_b = clamp<R>(madd(guess, cosine, on_b), -half_b, half_b);
+  along_a = clamp<R>(madd(along_b, cosine, -on_a), -half_a, half_a);
+}
+
+/// The inverse of a free body's effective mass along `normal`, at `lever` = arm × normal.
+template <class R>
+TUMBLE_INLINE R mobility(const Character<R>& c, int b, const Vec3<R>& lever,
+                         const Vec3<R>& normal) {
+  const BodyModel<R>& model = c.body_model[b];
+  const Vec3<R> local = transpose(c.body[b].turn) * add_cross(lever, normal, c.body[b].com);
+  return add_dot(R(1) / model.mass, local, model.inverse_inertia * local);
+}
+
+/// The acceleration with which the two points part.
+template <class R>
+TUMBLE_INLINE R parting(const SelfContact<R>& contact, const Acceleration<R>& first,
+                        const Acceleration<R>& second) {
+  return dot(contact.normal, first.linear - second.linear) +
+         sub_dot(dot(contact.first_lever, first.angular), contact.second_lever, second.angular);
+}
+
+/// Fills in the contact of pair `p`, and says whether any lane has it.
+template <class R>
+TUMBLE_INLINE bool start_self_contact(const Character<R>& c, int p, const Mask<R>& in_reach,
+                                      const R& last_load, const Clock<R>& clock,
+                                      SelfContact<R>& contact) {
+  const ShapePair pair = c.rig->pair[p];
+  const PlacedCapsule<R>& a = c.placed[pair.first];
+  const PlacedCapsule<R>& b = c.placed[pair.second];
+  const Vec3<R> apart = a.centre - b.centre;
+  R along_a(0);
+  R along_b(0);
+  closest_points(apart, a.axis, c.capsule[pair.first].half_length, b.axis,
+                 c.capsule[pair.second].half_length, along_a, along_b);
+  const Vec3<R> between = nmadd(b.axis, along_b, madd(a.axis, along_a, apart));
+  const R squared = dot(between, between);
+  const R within = c.pair_distance[p] + a.travel + b.travel;
+  const Mask<R> close = in_reach & (squared < within * within);
+  if (!any(close)) {
+    return false;
+  }
+
+  const int first = c.rig->shape_body[pair.first];
+  const int second = c.rig->shape_body[pair.second];
+  const R distance = sqrt(squared + kTiny);
+  const Vec3<R> normal = between * (R(1) / distance);
+  const Vec3<R> point = madd(a.axis, along_a, a.centre);
+  contact.normal = normal;
+  contact.first_lever = cross(point - c.body[first].pos, normal);
+  contact.second_lever = cross(point - c.body[second].pos, normal);
+  const R allowance = closing_allowance<R>(distance - c.pair_distance[p], clock, kSelfCorrection,
+                                           kMaxCorrectionSpeed);
+  const R coasting = madd(allowance, clock.rate,
+                          parting(contact, c.dynamics[first].coasting, c.dynamics[second].coasting));
+  const Mask<R> near =
+      close & ((last_load > R(0)) | (coasting < clock.rate * clock.rate * kSelfMargin));
+  if (!any(near)) {
+    return false;
+  }
+
+  const R both = mobility(c, first, contact.first_lever, normal) +
+                 mobility(c, second, contact.second_lever, normal);
+  contact.mass = select(near, R(1) / both, R(0));
+  contact.coasting = coasting;
+  contact.load = select(near, last_load, R(0));
+  contact.first.value = first;
+  contact.second.value = second;
+  contact.pair.value = p;
+  return true;
+}
+
+template <class R>
+TUMBLE_STAGE void find_self_contacts(const Character<R>& c, const Clock<R>& clock) {
+  place_capsules(c, clock);
+  int count = 0;
+  for (int p = 0; p < c.rig->pairs; ++p) {
+    const PlacedCapsule<R>& a = c.placed[c.rig->pair[p].first];
+    const PlacedCapsule<R>& b = c.placed[c.rig->pair[p].second];
+    const Vec3<R> apart = a.centre - b.centre;
+    const R reach = a.reach + b.reach;
+    const Mask<R> in_reach = dot(apart, apart) < reach * reach;
+    const R last_load = c.pair_load[p];
+    c.pair_load[p] = R(0);
+    if (any(in_reach) && start_self_contact(c, p, in_reach, last_load, clock, c.self[count])) {
+      ++count;
+    }
+  }
+  c.scratch->self_contacts.value = count;
+}
+
+template <class R>
+TUMBLE_INLINE R next_load(const Character<R>& c, const SelfContact<R>& contact) {
+  const R s = contact.coasting + parting(contact, c.solve[contact.first.value].accel,
+                                         c.solve[contact.second.value].accel);
+  return max(nmadd(contact.mass, s, contact.load), R(0));
+}
+
+template <class R>
+TUMBLE_INLINE void apply(const Character<R>& c, const SelfContact<R>& contact) {
+  const R load = contact.load;
+  const Vec3<R> force = contact.normal * load;
+  Wrench<R>& first = c.solve[contact.first.value].load;
+  first = {madd(contact.first_lever, load, first.torque), first.force + force};
+  Wrench<R>& second = c.solve[contact.second.value].load;
+  second = {nmadd(contact.second_lever, load, second.torque), second.force - force};
+}
+
+}  // namespace tumble::kernel
