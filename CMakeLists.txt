@@ -4,6 +4,7 @@ project(tumble VERSION 0.1.0 DESCRIPTION "A batch ragdoll simulator" LANGUAGES C
 option(TUMBLE_TESTS "Build the tests and the benchmarks" ON)
 option(TUMBLE_KERNELS_ONLY "Build only the kernels and the program that checks them" OFF)
 option(TUMBLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TUMBLE_UNITY "Compile each folder as one unit, which makes a whole build faster" ON)
 option(TUMBLE_WERROR "Treat warnings as errors" OFF)
 set(TUMBLE_CUDA AUTO CACHE STRING "AUTO, ON, OFF, or HOST to run the GPU's launcher on Thrust's CPP system")
 

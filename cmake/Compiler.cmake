@@ -10,6 +10,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Contraction into fused multiply-adds would make the bits depend on the compiler and the processor.
 set(flags -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 sees overlaps in std::string's own code, and takes the files of a unity build for headers.
+  list(APPEND flags -Wno-restrict -Wno-subobject-linkage)
+endif()
 if(TUMBLE_WERROR)
   list(APPEND flags -Werror)
 endif()
@@ -24,6 +28,8 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 function(tumble_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(tumble_${name} STATIC ${ARG_SOURCES})
+  # Most of the time to compile a file goes on its libraries' headers, so each folder is one unit.
+  set_target_properties(tumble_${name} PROPERTIES UNITY_BUILD ${TUMBLE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(tumble_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(tumble_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()

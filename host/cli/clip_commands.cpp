@@ -9,10 +9,11 @@
 namespace tumble::cli {
 
 ExitStatus inspect(const JobRequest& request, bool as_json) {
-  const std::string path = resolve_job(request).inputs[0];
+  const Job job = resolve_job(request);
+  const std::string& path = job.inputs[0];
   fmt::print("{}", is_hdf5(path) || (path.ends_with(".h5") && std::filesystem::exists(path))
                        ? describe_dataset(path, read_contents(path), as_json)
-                       : describe_clip(*load_source(path), as_json));
+                       : describe_clip(*load_source(path, job), as_json));
   return kDone;
 }
 
@@ -21,16 +22,14 @@ ExitStatus rig(const JobRequest& request, const std::string& output, bool overwr
     throw InputError("{}: the output's name must end in .xml", output);
   }
   const Job job = resolve_job(request);
-  const std::shared_ptr<const Source> source = load_source(job.inputs[0]);
+  const std::shared_ptr<const Source> source = load_source(job.inputs[0], job);
   for (const std::string& warning : source->warnings) {
     fmt::print(stderr, "tumble: warning: {}\n", printable(warning));
   }
   const Fit& fit = source->fit;
-  std::vector<Rotation> local;
-  fit.motion.rotations_at(0, local);
   const MjcfWorld world{job.step_rate(), job.physics.gravity,
                         Dice(source->sha256, job.seed, 0).draw(job.character.friction, "character.friction")};
-  write_file(output, to_mjcf(fit.ragdoll, pose_bodies(fit.ragdoll, fit.motion.root(0), local), world),
+  write_file(output, to_mjcf(fit.ragdoll, pose_bodies(fit.ragdoll, fit.motion.root(0), fit.motion.rotations(0)), world),
              overwrite);
   return kDone;
 }

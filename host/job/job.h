@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/job/distribution.h"
+#include "host/ragdoll/fit_options.h"
 #include "kernels/data/batch.h"
 #include "kernels/data/model.h"
 
@@ -23,6 +24,8 @@ struct Job {
   std::int64_t seed = 0;
   std::vector<std::string> fields;
   Compression compress = Compression::kFast;
+
+  FitOptions fit;
 
   struct Physics {
     double min_step_rate = 240;
@@ -42,7 +45,7 @@ struct Job {
     kernel::Drive state = kernel::Drive::kPowered;
     Distribution mass_scale = Distribution::fixed(1);
     Distribution strength = Distribution::fixed(1);
-    Distribution friction = Distribution::fixed(0.9);
+    Distribution friction = Distribution::fixed(0.8);
   } character;
 
   kernel::ControllerModel<double> controller = {{0, 100, 0, 100, 0, 0}, {0, 1000, 0, 1000, 0, 0}};

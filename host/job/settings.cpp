@@ -106,6 +106,9 @@ std::vector<Setting> make_settings() {
       boolean("physics.self_collision", MEMBER(physics.self_collision)),
       boolean("physics.joint_limits", MEMBER(physics.joint_limits)),
 
+      boolean("reference.grounded", MEMBER(fit.grounded)),
+      number("reference.clearance", MEMBER(fit.clearance), {0, 0.2}),
+
       drawn("start.phase", MEMBER(start.phase), {0, 1}),
       drawn("start.velocity", MEMBER(start.velocity), {-100, 100}),
       drawn("start.lift", MEMBER(start.lift), {0, 100}),

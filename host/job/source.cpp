@@ -45,12 +45,12 @@ std::vector<std::string> Source::origin_names() const {
   return names;
 }
 
-std::shared_ptr<const Source> load_source(const std::string& path) {
+std::shared_ptr<const Source> load_source(const std::string& path, const Job& job) {
   try {
     std::string bytes = read_file(path, kMaxClipBytes);
     std::string sha = sha256(bytes);
     Clip clip = parse_bvh(std::move(bytes), path);
-    Fit fit = fit_clip(clip);
+    Fit fit = fit_clip(clip, job.fit);
     return std::make_shared<const Source>(Source{path, std::move(sha), std::move(clip.bones), clip.rows,
                                                  std::move(clip.warnings), std::move(fit)});
   } catch (const std::bad_alloc&) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "host/job/job.h"
 #include "host/ragdoll/fit.h"
 
 namespace tumble {
@@ -22,7 +23,7 @@ struct Source {
 };
 
 /// Throws InputError.
-std::shared_ptr<const Source> load_source(const std::string& path);
+std::shared_ptr<const Source> load_source(const std::string& path, const Job& job);
 
 /// The clips among files and folders, each once. Folders are searched recursively, in the order of
 /// their names. Throws InputError if an input is missing or there is no clip.

@@ -21,6 +21,10 @@ class Trajectory {
   const Vector& root(int key) const { return roots_[key]; }
   const Rotation& rotation(int key, int body) const { return rotations_[index(key, body)]; }
 
+  std::vector<Rotation> rotations(int key) const {
+    return {&rotation(key, 0), &rotation(key, 0) + bodies_};
+  }
+
   void translate(const Vector& by);
 
   /// A Gaussian filter of `sigma` seconds. Steady motion passes unchanged, at the ends too.

@@ -10,8 +10,10 @@
 namespace tumble::humanoid {
 namespace {
 
-/// The public libraries' humans score under 25, and their animals over 70.
-constexpr double kMostMisfit = 45;
+/// The public libraries' humans score under 15, and their animals over 30. A cartoon human may lie
+/// among the animals, and is taken only if its names and its stance agree.
+constexpr double kSureMisfit = 22;
+constexpr double kMostMisfit = 80;
 
 // Heights of the trunk's joints, from 0 between the hips to 1 between the shoulders.
 constexpr double kAbdomenHeight = 0.24;
@@ -30,6 +32,10 @@ class AnatomyFinder {
   }
 
   Guess<std::optional<Anatomy>> find() {
+    const bool is_vouched_for = limbs_.legs.named && limbs_.arms.named && !has_tail() && !stands_on_all_fours();
+    if (!(limbs_.misfit <= (is_vouched_for ? kMostMisfit : kSureMisfit))) {
+      return {std::nullopt, "its limbs are not in human proportions"};
+    }
     if (has_tail() && stands_on_all_fours()) {
       return {std::nullopt, "it has a tail, and goes on all fours"};
     }
@@ -61,6 +67,15 @@ class AnatomyFinder {
     return mean([&](const Pose& pose) -> double {
       return (pose[bone].position - hips(pose)).dot(trunk(pose)) /
              std::max(trunk(pose).squaredNorm(), 1e-6 * std::pow(anatomy_.leg_length, 2));
+    });
+  }
+
+  /// As `height`, but above the shoulders it goes by distance, which a bowed head does not change.
+  double rise(int bone) const {
+    const double own = height(bone);
+    return own < 1 ? own : 1 + mean([&](const Pose& pose) -> double {
+      return (pose[bone].position - hips(pose) - trunk(pose)).norm() /
+             std::max(trunk(pose).norm(), 1e-3 * anatomy_.leg_length);
     });
   }
 
@@ -105,11 +120,11 @@ class AnatomyFinder {
     }
     std::erase_if(path, [&](int b) { return tree_.bone(b).end_site; });
     const int skull = *std::ranges::min_element(path, {}, [&](int b) {
-      return std::abs(height(b) - kSkullHeight) - (tree_.is_named(b, {"head"}) ? 0.1 : 0);
+      return std::abs(rise(b) - kSkullHeight) - (tree_.is_named(b, {"head"}) ? 0.1 : 0);
     });
     std::erase_if(path, [&](int b) { return b > skull; });
     const int neck =
-        *std::ranges::min_element(path, {}, [&](int b) { return std::abs(height(b) - kNeckHeight); });
+        *std::ranges::min_element(path, {}, [&](int b) { return std::abs(rise(b) - kNeckHeight); });
     anatomy_.parts[kHead] = {neck, last_at_place(skull)};
     return true;
   }
@@ -253,10 +268,6 @@ Guess<std::optional<Anatomy>> find_anatomy(const BoneTree& tree) {
   const std::optional<FourLimbs> limbs = find_limbs(tree);
   if (!limbs) {
     return {std::nullopt, "it does not have two legs and two arms"};
-  }
-  if (std::getenv("TDEBUG")) fmt::print(stderr, "misfit {:.1f} {:.1f} {:.1f}\n", limbs->misfit, limbs->legs.misfit, limbs->arms.misfit);
-  if (!(limbs->misfit <= kMostMisfit)) {
-    return {std::nullopt, "its limbs are not in human proportions"};
   }
   return AnatomyFinder(tree, *limbs).find();
 }

@@ -2,6 +2,7 @@
 
 #include "host/core/error.h"
 #include "host/core/text.h"
+#include "host/ragdoll/grounding.h"
 #include "host/ragdoll/joint_range.h"
 #include "host/ragdoll/retarget.h"
 #include "host/ragdoll/soles.h"
@@ -38,11 +39,9 @@ humanoid::Landmarks place_landmarks(const Clip& clip, const humanoid::Anatomy& a
 /// The height at which the ragdoll's shapes keep touching down.
 double floor_under_shapes(const Fit& fit, double band) {
   std::vector<double> heights;
-  std::vector<Rotation> local;
   for (int key = 0; key < fit.motion.keys(); ++key) {
-    fit.motion.rotations_at(key * fit.motion.frame_time(), local);
-    heights.push_back(
-        lowest_point(fit.ragdoll, pose_bodies(fit.ragdoll, fit.motion.root(key), local)));
+    const Pose pose = pose_bodies(fit.ragdoll, fit.motion.root(key), fit.motion.rotations(key));
+    heights.push_back(lowest_point(fit.ragdoll, pose));
   }
   return lowest_cluster(heights, band);
 }
@@ -79,7 +78,7 @@ void fit_humanoid(const Clip& clip, const humanoid::Anatomy& anatomy, Fit& fit) 
 
 }  // namespace
 
-Fit fit_clip(const Clip& clip) {
+Fit fit_clip(const Clip& clip, const FitOptions& options) {
   Fit fit;
   Calibration& calibration = fit.calibration;
   calibration.position_rule = guess_position_rule(clip);
@@ -97,6 +96,9 @@ Fit fit_clip(const Clip& clip) {
   calibration.centre = fit.motion.root(0).head<2>();
   fit.motion.translate(calibration.shift());
   fit.motion.smooth(kSmoothing);
+  if (options.grounded) {
+    fit.motion = grounded(fit.ragdoll, fit.motion, options.clearance);
+  }
   widen_limits(fit.ragdoll, fit.motion);
   return fit;
 }

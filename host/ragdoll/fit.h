@@ -3,6 +3,7 @@
 
 #include "host/motion/calibration.h"
 #include "host/motion/trajectory.h"
+#include "host/ragdoll/fit_options.h"
 #include "host/ragdoll/ragdoll.h"
 
 namespace tumble {
@@ -18,6 +19,6 @@ struct Fit {
 };
 
 /// Throws InputError if no ragdoll suits the skeleton.
-Fit fit_clip(const Clip& clip);
+Fit fit_clip(const Clip& clip, const FitOptions& options = {});
 
 }  // namespace tumble

@@ -18,6 +18,8 @@ struct PartTable {
   double damping, kp, torque_cap;
 };
 
+// The knees and ankles are stiff, so that a body sags little under its weight. The hips are soft:
+// friction holds each foot a little off its mark, and stiff hips would wrench the knees sideways.
 // clang-format off
 constexpr PartTable kTable[] = {
     // mass  centre          swing       twist        damping  kp    cap
@@ -28,9 +30,9 @@ constexpr PartTable kTable[] = {
     {2.71,  {-22, 0, -35},   {100, 100}, {-90, 90},   0.4,     500,  120},  // upper arm
     {1.62,  {0, 0, 0},       {0, 0},     {-3, 145},   0.25,    300,  80},   // forearm
     {0.61,  {0, 0, 0},       {70, 30},   {-85, 85},   0.08,    40,   25},   // hand
-    {14.16, {8, -45, 0},     {42, 72},   {-42, 42},   1,       2000, 300},  // thigh
-    {4.33,  {0, 0, 0},       {0, 0},     {-3, 145},   0.5,     2000, 300},  // shin
-    {1.37,  {0, 10, 0},      {28, 38},   {-22, 22},   0.25,    1000, 220},  // foot
+    {14.16, {8, -45, 0},     {42, 72},   {-42, 42},   0.3,     250,  300},  // thigh
+    {4.33,  {0, 0, 0},       {0, 0},     {-3, 145},   0.15,    2000, 300},  // shin
+    {1.37,  {0, 10, 0},      {28, 38},   {-22, 22},   0.1,     1500, 220},  // foot
 };
 constexpr int kTableRow[kPartCount] = {0, 1, 2, 3, 4, 5, 6, 4, 5, 6, 7, 8, 9, 7, 8, 9};
 // clang-format on

@@ -54,7 +54,7 @@ std::vector<Branches> list_branches(const BoneTree& tree) {
 
 /// Names only break near ties. `joint` counts from the hip or shoulder.
 bool name_agrees(const BoneTree& tree, int bone, bool is_leg, int joint) {
-  if (tree.is_named(bone, {"twist", "roll"})) {
+  if (tree.is_named(bone, {"twist", "roll", "index", "middle", "finger", "thumb"})) {
     return false;
   }
   switch (joint + (is_leg ? 0 : 3)) {
@@ -94,13 +94,15 @@ class JointSearch {
 
   /// As arms beside legs of length `leg`, or with no such length as legs.
   LimbPair best(std::optional<double> leg) const {
-    LimbPair found{{}, branches_.hub, 0, HUGE_VAL};
+    LimbPair found{{}, branches_.hub, 0, false, HUGE_VAL};
     for (int i = 0; i < depth_; ++i) {
       for (int j = i + 1; j < depth_; ++j) {
         for (int k = j + 1; k < depth_; ++k) {
           if (const double value = misfit({i, j, k}, leg); value < found.misfit) {
             found.joints = {{{bone(0, i), bone(0, j), bone(0, k)}, {bone(1, i), bone(1, j), bone(1, k)}}};
             found.length = span_[i][j] + span_[j][k];
+            const int role = leg ? 3 : 0;
+            found.named = named_[i][role] && named_[j][role + 1] && named_[k][role + 2];
             found.misfit = value;
           }
         }
@@ -118,9 +120,14 @@ class JointSearch {
     const double right = tree_.distance(bone(1, i), bone(1, j));
     const double way = tree_.reach(bone(0, i)) - tree_.reach(bone(0, j)) +
                        tree_.reach(bone(1, i)) - tree_.reach(bone(1, j));
+    // Nor does it pass a fork, such as the one that fingers start from.
+    double forks = 0;
+    for (int k = i + 1; k < j; ++k) {
+      forks += tree_.children(bone(0, k)).size() > 1 && tree_.length(bone(0, k)) > 0 ? 8 : 0;
+    }
     span_[i][j] = (left + right) / 2;
     segment_misfit_[i][j] = std::min(left, right) > 1e-3 * branches_.reach
-                                ? Expected{0, 0.08}.misfit(std::log(left / right)) +
+                                ? forks + Expected{0, 0.08}.misfit(std::log(left / right)) +
                                       Expected{1, 0.015}.misfit(way / (left + right))
                                 : HUGE_VAL;
   }

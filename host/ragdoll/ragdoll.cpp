@@ -57,6 +57,21 @@ Pose pose_bodies(const Ragdoll& ragdoll, const Vector& root, const std::vector<R
   return pose;
 }
 
+std::vector<FloorPoint> floor_points(const Ragdoll& ragdoll) {
+  std::vector<FloorPoint> points;
+  for (const Shape& shape : ragdoll.shapes) {
+    const bool is_box = shape.type == ShapeType::kBox;
+    const Vector half = is_box ? shape.size : Vector(0, 0, shape.size[1]);
+    const int count = is_box ? 8 : shape.type == ShapeType::kCapsule ? 2 : 1;
+    for (int i = 0; i < count; ++i) {
+      const auto sign = [&](int bit) { return (i >> bit & 1) != 0 ? 1.0 : -1.0; };
+      const Vector corner = half.cwiseProduct(Vector(sign(2), sign(1), sign(0)));
+      points.push_back({shape.body, shape.position + shape.rotation * corner, is_box ? 0 : shape.size[0]});
+    }
+  }
+  return points;
+}
+
 double lowest_point(const Shape& shape, const Placement& body) {
   const Vector up = body.rotation.conjugate() * Vector::UnitZ();
   const Vector tilt = (shape.rotation.conjugate() * up).cwiseAbs();

@@ -61,6 +61,22 @@ struct Ragdoll {
 /// From the root's position and the rotations of a Trajectory, to the world.
 Pose pose_bodies(const Ragdoll& ragdoll, const Vector& root, const std::vector<Rotation>& local);
 
+/// A sphere that meets the floor: a capsule's end, or with no radius a box's corner.
+struct FloorPoint {
+  int body;
+  Vector centre;
+  double radius;
+
+  /// Of its bottom.
+  Vector place(const Pose& pose) const {
+    return pose[body].position + pose[body].rotation * centre - Vector(0, 0, radius);
+  }
+  double height(const Pose& pose) const { return place(pose).z(); }
+};
+
+/// In the order of their bodies.
+std::vector<FloorPoint> floor_points(const Ragdoll& ragdoll);
+
 double lowest_point(const Shape& shape, const Placement& body);
 double lowest_point(const Ragdoll& ragdoll, const Pose& pose);
 

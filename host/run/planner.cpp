@@ -38,7 +38,7 @@ void BatchPlanner::read_more() {
     tbb::parallel_for(std::size_t{0}, count, [&](std::size_t i) {
       news[i].path = clips_[next_clip_ + i];
       try {
-        sources[i] = load_source(news[i].path);
+        sources[i] = load_source(news[i].path, job_);
         news[i].warnings = sources[i]->warnings;
       } catch (const InputError& error) {
         news[i].fault = error.what();

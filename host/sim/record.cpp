@@ -26,29 +26,14 @@ kernel::ControllerGains<float> convert(const kernel::ControllerGains<double>& g)
           to_float(g.parent_limit), to_float(g.stiffness),   to_float(g.damping)};
 }
 
-int point_count(ShapeType type) {
-  return type == ShapeType::kSphere ? 1 : type == ShapeType::kCapsule ? 2 : 8;
-}
-
-kernel::PointModel<float> floor_point(const Shape& shape, int index) {
-  const auto sign = [&](int bit) { return (index >> bit & 1) != 0 ? 1.0 : -1.0; };
-  if (shape.type == ShapeType::kBox) {
-    const Vector corner = shape.size.cwiseProduct(Vector(sign(0), sign(1), sign(2)));
-    return {convert(Vector(shape.position + shape.rotation * corner)), 0};
-  }
-  const Vector end(0, 0, shape.type == ShapeType::kCapsule ? sign(0) * shape.size[1] : 0);
-  return {convert(Vector(shape.position + shape.rotation * end)), to_float(shape.size[0])};
-}
-
 void fill_shapes(const kernel::Topology& topology, const Ragdoll& ragdoll,
                  const kernel::Record<float>& record) {
   kernel::PointModel<float>* point = record.point;
+  for (const FloorPoint& own : floor_points(ragdoll)) {
+    *point++ = {convert(own.centre), to_float(own.radius)};
+  }
   for (int s = 0; s < topology.shapes; ++s) {
-    const Shape& shape = ragdoll.shapes[s];
-    for (int i = 0; i < point_count(shape.type); ++i) {
-      *point++ = floor_point(shape, i);
-    }
-    const Shape capsule = as_capsule(shape);
+    const Shape capsule = as_capsule(ragdoll.shapes[s]);
     record.capsule[s] = {convert(capsule.position), convert(Vector(capsule.rotation * Vector::UnitZ())),
                          to_float(capsule.size[1]), to_float(capsule.size[0])};
   }
@@ -95,16 +80,15 @@ std::unique_ptr<kernel::Topology> make_topology(const Ragdoll& ragdoll) {
   kernel::Topology& rig = *topology;
   rig.bodies = static_cast<int>(ragdoll.bodies.size());
   rig.shapes = static_cast<int>(ragdoll.shapes.size());
+  const std::vector<FloorPoint> points = floor_points(ragdoll);
   std::vector<int> level(rig.bodies);
   for (int b = 0; b < rig.bodies; ++b) {
     rig.parent[b] = ragdoll.bodies[b].parent;
     rig.joint[b] = ragdoll.bodies[b].joint;
     rig.by_level[b] = b;
     level[b] = b == 0 ? 0 : level[rig.parent[b]] + 1;
-    rig.first_point[b + 1] = rig.first_point[b];
-    for (const Shape& shape : ragdoll.shapes) {
-      rig.first_point[b + 1] += shape.body == b ? point_count(shape.type) : 0;
-    }
+    rig.first_point[b + 1] =
+        rig.first_point[b] + static_cast<int>(std::ranges::count(points, b, &FloorPoint::body));
   }
   std::ranges::stable_sort(std::span(rig.by_level, rig.bodies), {}, [&](int b) { return level[b]; });
   for (int s = 0; s < rig.shapes; ++s) {
