@@ -27,9 +27,12 @@ ExitStatus rig(const JobRequest& request, const std::string& output, bool overwr
     fmt::print(stderr, "tumble: warning: {}\n", printable(warning));
   }
   const Fit& fit = source->fit;
-  const MjcfWorld world{job.step_rate(), job.physics.gravity,
-                        Dice(source->sha256, job.seed, 0).draw(job.character.friction, "character.friction")};
-  write_file(output, to_mjcf(fit.ragdoll, pose_bodies(fit.ragdoll, fit.motion.root(0), fit.motion.rotations(0)), world),
+  const MjcfWorld world{
+      job.step_rate(), job.physics.gravity,
+      Dice(source->sha256, job.seed, 0).draw(job.character.friction, "character.friction")};
+  write_file(output,
+             to_mjcf(fit.ragdoll,
+                     pose_bodies(fit.ragdoll, fit.motion.root(0), fit.motion.rotations(0)), world),
              overwrite);
   return kDone;
 }

@@ -52,8 +52,12 @@ std::vector<int> bone_bodies(const Source& source) {
 
 Json clip_json(const Source& source) {
   const Ragdoll& ragdoll = source.fit.ragdoll;
-  Json json{{"type", "clip"}, {"path", source.path}, {"sha256", source.sha256},
-            {"rows", source.rows}, {"duration", source.fit.motion.duration()}, {"mass", ragdoll.mass()}};
+  Json json{{"type", "clip"},
+            {"path", source.path},
+            {"sha256", source.sha256},
+            {"rows", source.rows},
+            {"duration", source.fit.motion.duration()},
+            {"mass", ragdoll.mass()}};
   Json reasons;
   for (const GuessRow& guess : guesses(source.fit)) {
     json[guess.key] = guess.value;
@@ -64,13 +68,18 @@ Json clip_json(const Source& source) {
   const std::vector<std::string> origins = source.origin_names();
   for (std::size_t b = 0; b < ragdoll.bodies.size(); ++b) {
     const Body& body = ragdoll.bodies[b];
-    json["bodies"].push_back({{"name", body.name}, {"parent", body.parent}, {"joint", name(body.joint)},
-                              {"bone", origins[b]}, {"mass", body.mass}});
+    json["bodies"].push_back({{"name", body.name},
+                              {"parent", body.parent},
+                              {"joint", name(body.joint)},
+                              {"bone", origins[b]},
+                              {"mass", body.mass}});
   }
   const std::vector<int> bodies = bone_bodies(source);
   for (std::size_t b = 0; b < source.bones.size(); ++b) {
     const Bone& bone = source.bones[b];
-    json["bones"].push_back({{"name", bone.name}, {"parent", bone.parent}, {"end_site", bone.end_site},
+    json["bones"].push_back({{"name", bone.name},
+                             {"parent", bone.parent},
+                             {"end_site", bone.end_site},
                              {"body", ragdoll.bodies[bodies[b]].name}});
   }
   return json;
@@ -93,21 +102,35 @@ std::string bone_tree(const Source& source) {
 }
 
 Json dataset_json(const std::string& path, const DatasetContents& contents) {
-  Json json{{"type", "dataset"}, {"path", path}, {"format_version", contents.format_version},
-            {"physics_version", contents.physics_version}, {"software", contents.software},
-            {"device", contents.device}, {"fps", contents.fps}, {"step_rate", contents.step_rate},
-            {"episodes", 0}, {"frames", 0}, {"rigs", Json::object()}, {"skipped", Json::array()},
+  Json json{{"type", "dataset"},
+            {"path", path},
+            {"format_version", contents.format_version},
+            {"physics_version", contents.physics_version},
+            {"software", contents.software},
+            {"device", contents.device},
+            {"fps", contents.fps},
+            {"step_rate", contents.step_rate},
+            {"episodes", 0},
+            {"frames", 0},
+            {"rigs", Json::object()},
+            {"skipped", Json::array()},
             {"job", contents.job}};
   for (const RigContents& rig : contents.rigs) {
     json["episodes"] = json["episodes"].get<std::int64_t>() + rig.episodes;
     json["frames"] = json["frames"].get<std::int64_t>() + rig.frames;
-    json["rigs"][rig.name] = {{"episodes", rig.episodes}, {"frames", rig.frames},
-                              {"diverged", rig.diverged}, {"lost", rig.lost},
-                              {"otherwise_failed", rig.otherwise_failed}, {"bodies", rig.bodies},
-                              {"fields", rig.fields}, {"drawn", rig.drawn}, {"clips", rig.clips}};
+    json["rigs"][rig.name] = {{"episodes", rig.episodes},
+                              {"frames", rig.frames},
+                              {"diverged", rig.diverged},
+                              {"lost", rig.lost},
+                              {"otherwise_failed", rig.otherwise_failed},
+                              {"bodies", rig.bodies},
+                              {"fields", rig.fields},
+                              {"drawn", rig.drawn},
+                              {"clips", rig.clips}};
   }
   for (std::size_t i = 0; i < contents.skipped_paths.size(); ++i) {
-    json["skipped"].push_back({{"path", contents.skipped_paths[i]}, {"reason", contents.skipped_reasons[i]}});
+    json["skipped"].push_back(
+        {{"path", contents.skipped_paths[i]}, {"reason", contents.skipped_reasons[i]}});
   }
   return json;
 }
@@ -122,10 +145,12 @@ std::string describe_clip(const Source& source, bool as_json) {
   std::string text = fmt::format(
       "{}\n  {}, {}, {:.2f} s of motion; a ragdoll of {} bodies and {:.1f} kg\n\n", source.path,
       counted(std::ranges::count(source.bones, false, &Bone::end_site), "bone"),
-      counted(source.rows, "row"), fit.motion.duration(), fit.ragdoll.bodies.size(), fit.ragdoll.mass());
+      counted(source.rows, "row"), fit.motion.duration(), fit.ragdoll.bodies.size(),
+      fit.ragdoll.mass());
   for (const GuessRow& guess : guesses(fit)) {
-    const std::string value = guess.value.is_string() ? guess.value.get<std::string>()
-                                                      : fmt::format("{:.6g}", guess.value.get<double>());
+    const std::string value = guess.value.is_string()
+                                  ? guess.value.get<std::string>()
+                                  : fmt::format("{:.6g}", guess.value.get<double>());
     text += row(guess.key, fmt::format("{:<11} {}", value, guess.reason));
   }
   for (const std::string& warning : source.warnings) {
@@ -134,7 +159,8 @@ std::string describe_clip(const Source& source, bool as_json) {
   return printable(text + bone_tree(source));
 }
 
-std::string describe_dataset(const std::string& path, const DatasetContents& contents, bool as_json) {
+std::string describe_dataset(const std::string& path, const DatasetContents& contents,
+                             bool as_json) {
   if (as_json) {
     return dump(dataset_json(path, contents));
   }
@@ -142,7 +168,8 @@ std::string describe_dataset(const std::string& path, const DatasetContents& con
   text += row("made by", fmt::format("{} on {}", contents.software, contents.device));
   text += row("versions", fmt::format("format {}, physics {}", contents.format_version,
                                       contents.physics_version));
-  text += row("rates", fmt::format("{} frames and {} steps a second", contents.fps, contents.step_rate));
+  text += row("rates",
+              fmt::format("{} frames and {} steps a second", contents.fps, contents.step_rate));
   for (const std::string& reason : contents.skipped_reasons) {
     text += row("skipped", reason);
   }
@@ -152,8 +179,8 @@ std::string describe_dataset(const std::string& path, const DatasetContents& con
                                         counted(std::ssize(rig.clips), "clip")));
     text += row("frames", fmt::format("{}, or {:.1f} s", grouped(rig.frames),
                                       static_cast<double>(rig.frames) / contents.fps));
-    text += row("failures", fmt::format("{} diverged, {} lost their clip, {} otherwise", rig.diverged,
-                                        rig.lost, rig.otherwise_failed));
+    text += row("failures", fmt::format("{} diverged, {} lost their clip, {} otherwise",
+                                        rig.diverged, rig.lost, rig.otherwise_failed));
     text += row("fields", joined(rig.fields, " "));
     text += row("drawn", rig.drawn.empty() ? "nothing" : joined(rig.drawn, " "));
   }

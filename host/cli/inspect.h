@@ -9,6 +9,7 @@
 namespace tumble::cli {
 
 std::string describe_clip(const Source& source, bool as_json);
-std::string describe_dataset(const std::string& path, const DatasetContents& contents, bool as_json);
+std::string describe_dataset(const std::string& path, const DatasetContents& contents,
+                             bool as_json);
 
 }  // namespace tumble::cli

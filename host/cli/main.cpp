@@ -79,10 +79,12 @@ void add_run_options(CLI::App& command, Arguments& args) {
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
   command.add_option("--threads", args.options.threads, "Default: all the cores")
       ->check(CLI::Range(1, 4096));
-  command.add_option("--simd", args.options.instruction_set,
-                     "avx512, avx2, neon or portable; default: the fastest that there is")
+  command
+      .add_option("--simd", args.options.instruction_set,
+                  "avx512, avx2, neon or portable; default: the fastest that there is")
       ->type_name("NAME");
-  command.add_option("--batch", args.options.batch_size, "The most episodes that are stepped together")
+  command
+      .add_option("--batch", args.options.batch_size, "The most episodes that are stepped together")
       ->check(CLI::Range(1, 1 << 20));
   command.add_flag("--overwrite", args.options.overwrite, "Replace the output if it exists");
   command.add_flag("-q,--quiet", args.quiet, "Print only warnings and failures");
@@ -104,7 +106,8 @@ void gather_overrides(Arguments& args) {
                        excerpt(assignment));
     }
     args.request.overrides.push_back({std::string(trimmed(assignment.substr(0, equals))),
-                                      std::string(trimmed(assignment.substr(equals + 1))), "--set"});
+                                      std::string(trimmed(assignment.substr(equals + 1))),
+                                      "--set"});
   }
   args.request.overrides.insert(args.request.overrides.end(), args.flags.begin(), args.flags.end());
   args.options.device = args.device == "cuda"  ? DeviceChoice::kCuda
@@ -122,8 +125,8 @@ ExitStatus dispatch(int argc, char** argv) {
   CLI::App& run_command = *app.add_subcommand("run", "Simulate clips and write an HDF5 dataset");
   add_run_options(run_command, args);
 
-  CLI::App& inspect_command =
-      *app.add_subcommand("inspect", "Show what a clip was read as, and why; or what a dataset holds");
+  CLI::App& inspect_command = *app.add_subcommand(
+      "inspect", "Show what a clip was read as, and why; or what a dataset holds");
   add_file_argument(inspect_command, args, "FILE", "A BVH clip or a dataset");
   inspect_command.add_flag("--json", args.json, "Print JSON");
   add_job_options(inspect_command, args);

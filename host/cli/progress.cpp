@@ -33,7 +33,9 @@ std::string duration_text(double seconds) {
 }
 
 Progress::Progress(bool quiet)
-    : quiet_(quiet), terminal_(::isatty(STDERR_FILENO) != 0), next_time_(terminal_ ? 0 : kLogInterval) {}
+    : quiet_(quiet),
+      terminal_(::isatty(STDERR_FILENO) != 0),
+      next_time_(terminal_ ? 0 : kLogInterval) {}
 
 void Progress::show(const RunSummary& so_far) {
   if (quiet_ || so_far.seconds < next_time_ || so_far.episodes == 0) {
@@ -42,10 +44,10 @@ void Progress::show(const RunSummary& so_far) {
   next_time_ = so_far.seconds + (terminal_ ? kTerminalInterval : kLogInterval);
   const double done = so_far.share_done;
   const auto filled = static_cast<int>(done * kBarWidth);
-  const std::string line = fmt::format(
-      "[{}{}] {:3.0f}%  {} left  {}", std::string(filled, '#'), std::string(kBarWidth - filled, '.'),
-      std::floor(100 * done), duration_text(so_far.seconds * (1 - done) / done),
-      counted(so_far.episodes, "episode"));
+  const std::string line = fmt::format("[{}{}] {:3.0f}%  {} left  {}", std::string(filled, '#'),
+                                       std::string(kBarWidth - filled, '.'), std::floor(100 * done),
+                                       duration_text(so_far.seconds * (1 - done) / done),
+                                       counted(so_far.episodes, "episode"));
   if (terminal_) {
     fmt::print(stderr, "\r{}\x1B[K", line.substr(0, terminal_columns() - 1));
     drawn_ = true;

@@ -12,12 +12,14 @@ namespace {
 
 void list_failures(const RunSummary& summary, Progress& progress) {
   for (const FailedEpisode& failed : summary.first_failures) {
-    progress.say(fmt::format("tumble: {}: episode {} {} after {:.2f} s", failed.clip, failed.number,
-                             failed.status == kernel::Status::kDiverged ? "diverged" : "lost the clip",
-                             failed.time));
+    progress.say(fmt::format(
+        "tumble: {}: episode {} {} after {:.2f} s", failed.clip, failed.number,
+        failed.status == kernel::Status::kDiverged ? "diverged" : "lost the clip", failed.time));
   }
-  if (const auto more = summary.diverged + summary.lost - std::ssize(summary.first_failures); more > 0) {
-    progress.say(fmt::format("tumble: and {} more; see episodes/status in the dataset", grouped(more)));
+  if (const auto more = summary.diverged + summary.lost - std::ssize(summary.first_failures);
+      more > 0) {
+    progress.say(
+        fmt::format("tumble: and {} more; see episodes/status in the dataset", grouped(more)));
   }
 }
 
@@ -29,10 +31,12 @@ void print_summary(const Job& job, const RunOptions& options, const RunSummary& 
   fmt::print("Wrote {} ({:.1f} MB) in {}\n", printable(options.output),
              static_cast<double>(std::filesystem::file_size(options.output, ignored)) / 1e6,
              duration_text(summary.seconds));
-  row("episodes", fmt::format("{} from {}: {} at {} fps", grouped(summary.episodes),
-                              counted(summary.clips, "clip"), counted(summary.frames, "frame"), job.fps));
-  row("failures", fmt::format("{} diverged, {} lost their clip, {} skipped", grouped(summary.diverged),
-                              grouped(summary.lost), counted(summary.skipped, "clip")));
+  row("episodes",
+      fmt::format("{} from {}: {} at {} fps", grouped(summary.episodes),
+                  counted(summary.clips, "clip"), counted(summary.frames, "frame"), job.fps));
+  row("failures",
+      fmt::format("{} diverged, {} lost their clip, {} skipped", grouped(summary.diverged),
+                  grouped(summary.lost), counted(summary.skipped, "clip")));
   const auto frames = static_cast<double>(std::max<std::int64_t>(summary.frames, 1));
   if (job.character.state == kernel::Drive::kUnpowered) {
     row("tracking error", "none to measure: the characters are unpowered");
@@ -44,9 +48,10 @@ void print_summary(const Job& job, const RunOptions& options, const RunSummary& 
                                   std::lround(100 * summary.assist_lift / frames),
                                   std::lround(100 * summary.assist_force / frames)));
   }
-  row("speed", fmt::format("{} steps a second, at {} Hz",
-                           grouped(std::llround(static_cast<double>(summary.steps) / summary.seconds)),
-                           job.step_rate()));
+  row("speed",
+      fmt::format("{} steps a second, at {} Hz",
+                  grouped(std::llround(static_cast<double>(summary.steps) / summary.seconds)),
+                  job.step_rate()));
   row("device", fmt::format("{}, {}", summary.device, counted(summary.threads, "thread")));
 }
 
@@ -55,11 +60,11 @@ void print_summary(const Job& job, const RunOptions& options, const RunSummary& 
 ExitStatus run(const JobRequest& request, const RunOptions& options, bool quiet) {
   const Job job = resolve_job(request);
   Progress progress(quiet);
-  const RunSummary summary =
-      run_job(job, options,
-              {.warning = [&](const std::string& text) { progress.say("tumble: warning: " + text); },
-               .skipped = [&](const std::string& text) { progress.say("tumble: skipped " + text); },
-               .progress = [&](const RunSummary& so_far) { progress.show(so_far); }});
+  const RunSummary summary = run_job(
+      job, options,
+      {.warning = [&](const std::string& text) { progress.say("tumble: warning: " + text); },
+       .skipped = [&](const std::string& text) { progress.say("tumble: skipped " + text); },
+       .progress = [&](const RunSummary& so_far) { progress.show(so_far); }});
   progress.clear();
   list_failures(summary, progress);
   if (!quiet) {

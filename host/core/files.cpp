@@ -107,6 +107,14 @@ void PendingFile::forget() {
   newest_pending.compare_exchange_strong(own, nullptr);
 }
 
+void PendingFile::write_behind() const {
+  // Only a hint: `publish` is what reports a failure.
+  if (const int descriptor = ::open(temporary_.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
+    ::sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    ::close(descriptor);
+  }
+}
+
 void PendingFile::publish() {
   if (const int error = sync_to_disk(temporary_)) {
     throw std::system_error(error, std::generic_category(), target_.string() + ": cannot write it");

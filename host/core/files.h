@@ -23,6 +23,9 @@ class PendingFile {
   /// Where to write meanwhile.
   const std::filesystem::path& path() const { return temporary_; }
 
+  /// Starts what has been written on its way to the disk, so that `publish` has little to wait for.
+  void write_behind() const;
+
   void publish();
 
   /// Removes the newest pending file, if there is one. It is safe in a signal handler.

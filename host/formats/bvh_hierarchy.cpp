@@ -44,8 +44,10 @@ class HierarchyReader {
         finish(key.empty());
         return std::move(channels_);
       } else {
-        scanner_.fail("found \"{}\" where JOINT, OFFSET, CHANNELS, End Site, }} or MOTION should "
-                      "be; correct or remove it", excerpt(word));
+        scanner_.fail(
+            "found \"{}\" where JOINT, OFFSET, CHANNELS, End Site, }} or MOTION should "
+            "be; correct or remove it",
+            excerpt(word));
       }
     }
   }
@@ -110,8 +112,10 @@ class HierarchyReader {
       const std::string_view word = scanner_.word();
       const std::optional<double> value = to_number(word);
       if (!value || std::abs(*value) > kLargestValue) {
-        throw InputError("{}", scanner_.at(line, "OFFSET needs three numbers, but found \"{}\"; "
-                                                 "correct it", excerpt(word)));
+        throw InputError("{}", scanner_.at(line,
+                                           "OFFSET needs three numbers, but found \"{}\"; "
+                                           "correct it",
+                                           excerpt(word)));
       }
       component = *value;
     }
@@ -133,8 +137,10 @@ class HierarchyReader {
       const std::string_view name = scanner_.word();
       const std::optional<Channel> channel = to_channel(name, bone);
       if (!channel) {
-        scanner_.fail("\"{}\" is not a channel; CHANNELS {} needs that many of Xposition to "
-                      "Zposition and Xrotation to Zrotation", excerpt(name), count);
+        scanner_.fail(
+            "\"{}\" is not a channel; CHANNELS {} needs that many of Xposition to "
+            "Zposition and Xrotation to Zrotation",
+            excerpt(name), count);
       }
       channels_.push_back(*channel);
     }
@@ -145,9 +151,10 @@ class HierarchyReader {
 
   void finish(bool at_end_of_file) const {
     if (!open_.empty()) {
-      scanner_.fail("the brace of \"{}\" on line {} is never closed; {}",
-                    excerpt(clip_.bones[open_.back().bone].name), open_.back().line,
-                    at_end_of_file ? "the file is cut short, so get it again" : "add the missing }");
+      scanner_.fail(
+          "the brace of \"{}\" on line {} is never closed; {}",
+          excerpt(clip_.bones[open_.back().bone].name), open_.back().line,
+          at_end_of_file ? "the file is cut short, so get it again" : "add the missing }");
     }
     if (clip_.bones.empty()) {
       scanner_.fail("the HIERARCHY has no ROOT; export the clip with its skeleton");

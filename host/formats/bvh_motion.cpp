@@ -116,8 +116,9 @@ class RowReader {
 
   void read() {
     if (is_one_stream()) {
-      clip_.warnings.push_back(scanner_.at(scanner_.line() + 1,
-          "rows do not keep to lines; the values are read in rows of {}", width_));
+      clip_.warnings.push_back(
+          scanner_.at(scanner_.line() + 1,
+                      "rows do not keep to lines; the values are read in rows of {}", width_));
       read_stream([&](std::span<const double> row) { add(row); });
     } else {
       read_lines();
@@ -127,9 +128,9 @@ class RowReader {
       scanner_.fail("MOTION has no rows; export the clip with at least one frame");
     }
     if (header_.frames >= 0 && header_.frames != static_cast<double>(rows_) && !warned_) {
-      clip_.warnings.push_back(scanner_.at(header_.frames_line,
-          "Frames says {:.0f}, but the file has {}; using what it has", header_.frames,
-          counted(rows_, "row")));
+      clip_.warnings.push_back(scanner_.at(
+          header_.frames_line, "Frames says {:.0f}, but the file has {}; using what it has",
+          header_.frames, counted(rows_, "row")));
     }
   }
 
@@ -225,13 +226,16 @@ class RowReader {
     const bool is_tail = static_cast<double>(rows_) >= header_.frames && !has_row_ahead();
     if (rows_ > 0 && (cut_short || is_tail)) {
       clip_.warnings.push_back(
-          cut_short ? scanner_.at(scanner_.line(), "the last row is cut short; using the {} above it",
-                                  counted(rows_, "row"))
-                    : scanner_.at(scanner_.line(), "this is not a row; ignoring the rest of the file"));
+          cut_short
+              ? scanner_.at(scanner_.line(), "the last row is cut short; using the {} above it",
+                            counted(rows_, "row"))
+              : scanner_.at(scanner_.line(), "this is not a row; ignoring the rest of the file"));
       warned_ = cut_short;
     } else if (!fault.empty()) {
-      scanner_.fail("value {} of this row is \"{}\", which is not a usable number; correct the row "
-                    "or remove it", count + 1, excerpt(fault));
+      scanner_.fail(
+          "value {} of this row is \"{}\", which is not a usable number; correct the row "
+          "or remove it",
+          count + 1, excerpt(fault));
     } else {
       scanner_.fail("this row has {}, but the skeleton has {}; {}",
                     counted(static_cast<long long>(count), "value"),

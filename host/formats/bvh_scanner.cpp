@@ -18,8 +18,9 @@ std::optional<double> to_number(std::string_view word) {
   double value = 0;
   const char* end = plain.data() + plain.size();
   const auto [stop, error] = std::from_chars(plain.data(), end, value);
-  const bool underflows = error == std::errc::result_out_of_range &&
-                          (plain.find("e-") != std::string::npos || plain.find("E-") != std::string::npos);
+  const bool underflows =
+      error == std::errc::result_out_of_range &&
+      (plain.find("e-") != std::string::npos || plain.find("E-") != std::string::npos);
   if (stop != end || (error != std::errc() && !underflows) || !std::isfinite(value)) {
     return std::nullopt;
   }

@@ -14,8 +14,13 @@ inline void half_angle(double degrees, double& sine, double& cosine) {
   const double x = (degrees - 360 * turns) * (std::numbers::pi / 720);
   const double x2 = x * x;
   const double s =
-      x * (1 + x2 * (-1.0 / 6 + x2 * (1.0 / 120 + x2 * (-1.0 / 5040 + x2 * (1.0 / 362880 - x2 * (1.0 / 39916800))))));
-  const double c = 1 + x2 * (-0.5 + x2 * (1.0 / 24 + x2 * (-1.0 / 720 + x2 * (1.0 / 40320 + x2 * (-1.0 / 3628800 + x2 * (1.0 / 479001600))))));
+      x *
+      (1 + x2 * (-1.0 / 6 + x2 * (1.0 / 120 + x2 * (-1.0 / 5040 +
+                                                    x2 * (1.0 / 362880 - x2 * (1.0 / 39916800))))));
+  const double c =
+      1 + x2 * (-0.5 + x2 * (1.0 / 24 + x2 * (-1.0 / 720 +
+                                              x2 * (1.0 / 40320 + x2 * (-1.0 / 3628800 +
+                                                                        x2 * (1.0 / 479001600))))));
   sine = 2 * s * c;
   cosine = 1 - 2 * s * s;
 }

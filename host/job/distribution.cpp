@@ -22,11 +22,10 @@ double Dice::draw(const Distribution& distribution, std::string_view key, int co
     return *distribution.nominal;
   }
   const auto [u, v] = kernel::uniform_pair(key_, hash64(key), component);
-  const double value =
-      distribution.kind == Distribution::kUniform
-          ? distribution.a + u * (distribution.b - distribution.a)
-          : distribution.a +
-                distribution.b * std::sqrt(-2 * std::log(u)) * std::cos(2 * std::numbers::pi * v);
+  const double value = distribution.kind == Distribution::kUniform
+                           ? distribution.a + u * (distribution.b - distribution.a)
+                           : distribution.a + distribution.b * std::sqrt(-2 * std::log(u)) *
+                                                  std::cos(2 * std::numbers::pi * v);
   // Rounded to a float, the draw is exactly the label that is stored, and is the same whichever
   // mathematics library worked it out.
   return static_cast<float>(std::clamp(value, distribution.low, distribution.high));

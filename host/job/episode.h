@@ -30,7 +30,7 @@ struct Episode {
   std::int64_t id = 0;
   std::int64_t number = 0;
   Draws drawn;
-  double start_time = 0;  // in the fitted motion
+  double start_time = 0;    // in the fitted motion
   bool holds_pose = false;  // whether the clip is too short to have any motion to follow
   int frames = 0;
 

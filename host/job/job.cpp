@@ -103,7 +103,8 @@ kernel::StepSettings Job::step_settings() const {
 Job resolve_job(const JobRequest& request) {
   toml::table file;
   if (!request.job_file.empty()) {
-    file = parse_toml(as_utf8(decode_text(read_file(request.job_file, kMaxJobBytes))), request.job_file);
+    file = parse_toml(as_utf8(decode_text(read_file(request.job_file, kMaxJobBytes))),
+                      request.job_file);
   }
   Job job;
   job.fields = field_names();

@@ -13,7 +13,8 @@ namespace tumble {
 namespace {
 
 // Each maker takes a function from a job, const or not, to the member that holds the setting.
-#define MEMBER(name) [](auto& job) -> auto& { return job.name; }
+#define MEMBER(name) \
+  [](auto& job) -> auto& { return job.name; }
 
 template <class Member>
 Setting number(std::string key, Member member, Range range) {

@@ -20,7 +20,8 @@ void search_folder(const fs::path& folder, std::unordered_set<std::string>& visi
   if (!visited.insert(fs::canonical(folder).string()).second) {
     return;
   }
-  std::vector<fs::directory_entry> entries(fs::directory_iterator(folder), fs::directory_iterator{});
+  std::vector<fs::directory_entry> entries(fs::directory_iterator(folder),
+                                           fs::directory_iterator{});
   std::sort(entries.begin(), entries.end());
   for (const fs::directory_entry& entry : entries) {
     std::error_code broken_link;
@@ -51,8 +52,9 @@ std::shared_ptr<const Source> load_source(const std::string& path, const Job& jo
     std::string sha = sha256(bytes);
     Clip clip = parse_bvh(std::move(bytes), path);
     Fit fit = fit_clip(clip, job.fit);
-    return std::make_shared<const Source>(Source{path, std::move(sha), std::move(clip.bones), clip.rows,
-                                                 std::move(clip.warnings), std::move(fit)});
+    return std::make_shared<const Source>(Source{path, std::move(sha), std::move(clip.bones),
+                                                 clip.rows, std::move(clip.warnings),
+                                                 std::move(fit)});
   } catch (const std::bad_alloc&) {
     throw InputError("{}: there is too little memory to read it; split the clip", path);
   }

@@ -93,7 +93,8 @@ Distribution Value::distribution(Range range) const {
     if (name == "nominal") {
       result.nominal = part.number(range);
     } else if ((name != "uniform" && name != "normal") || result.kind != Distribution::kFixed) {
-      part.fail(fmt::format("{} must be {}, so it cannot have \"{}\"", key_, forms, excerpt(name.str())));
+      part.fail(
+          fmt::format("{} must be {}, so it cannot have \"{}\"", key_, forms, excerpt(name.str())));
     } else if (pair == nullptr || pair->size() != 2) {
       part.refuse("two numbers in brackets");
     } else {
@@ -115,9 +116,10 @@ toml::table parse_toml(std::string_view text, const std::string& path) {
     return toml::parse(text, path);
   } catch (const toml::parse_error& error) {
     const bool is_escape = error.description().find("escape") != std::string_view::npos;
-    throw InputError("{}:{}: this is not valid TOML: {}; {}", path, error.source().begin.line,
-                     error.description(),
-                     is_escape ? "put a path with backslashes in 'single quotes'" : "correct the line");
+    throw InputError(
+        "{}:{}: this is not valid TOML: {}; {}", path, error.source().begin.line,
+        error.description(),
+        is_escape ? "put a path with backslashes in 'single quotes'" : "correct the line");
   }
 }
 
@@ -149,10 +151,10 @@ std::string toml_text(const Distribution& distribution) {
   if (distribution.kind == Distribution::kFixed) {
     return toml_text(distribution.a);
   }
-  return fmt::format(
-      "{{ {} = [{}, {}]{} }}", distribution.kind == Distribution::kUniform ? "uniform" : "normal",
-      distribution.a, distribution.b,
-      distribution.nominal ? ", nominal = " + toml_text(*distribution.nominal) : "");
+  return fmt::format("{{ {} = [{}, {}]{} }}",
+                     distribution.kind == Distribution::kUniform ? "uniform" : "normal",
+                     distribution.a, distribution.b,
+                     distribution.nominal ? ", nominal = " + toml_text(*distribution.nominal) : "");
 }
 
 }  // namespace tumble

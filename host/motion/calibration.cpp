@@ -102,13 +102,13 @@ Guess<double> guess_unit(double length, double typical_metres, double tolerance,
     double metres;
     const char* name;
   };
-  static constexpr Unit kUnits[] = {{1, "metres"},         {0.3048, "feet"},
-                                    {0.1, "decimetres"},   {0.056444, "CMU's unit"},
-                                    {0.0254, "inches"},    {0.01, "centimetres"},
-                                    {0.001, "millimetres"}};
+  static constexpr Unit kUnits[] = {
+      {1, "metres"},      {0.3048, "feet"},      {0.1, "decimetres"},   {0.056444, "CMU's unit"},
+      {0.0254, "inches"}, {0.01, "centimetres"}, {0.001, "millimetres"}};
   const auto miss = [&](const Unit& unit) {
     // Feet are rare, so they must fit well.
-    return std::abs(std::log(length * unit.metres / typical_metres)) * (unit.metres == 0.3048 ? 2 : 1);
+    return std::abs(std::log(length * unit.metres / typical_metres)) *
+           (unit.metres == 0.3048 ? 2 : 1);
   };
   const Unit& best = *std::ranges::min_element(kUnits, {}, miss);
   if (miss(best) <= std::log(tolerance)) {

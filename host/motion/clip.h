@@ -27,7 +27,9 @@ struct BoneTrack {
 /// What position channels below the root do to a bone's offset. The root's always replace it.
 enum class PositionRule { kReplace, kAdd };
 
-inline const char* name(PositionRule rule) { return rule == PositionRule::kAdd ? "add" : "replace"; }
+inline const char* name(PositionRule rule) {
+  return rule == PositionRule::kAdd ? "add" : "replace";
+}
 
 struct Clip {
   std::string path;

@@ -41,7 +41,8 @@ Rotation frame_from(int exact, const Vector& along, int near, const Vector& towa
   const Vector first = along.norm() > 0 ? along.normalized() : Vector(Vector::Unit(exact));
   const Vector second = rejected(toward, first);
   axes.col(exact) = first;
-  axes.col(near) = second.norm() > 1e-9 * toward.norm() ? second.normalized() : first.unitOrthogonal();
+  axes.col(near) =
+      second.norm() > 1e-9 * toward.norm() ? second.normalized() : first.unitOrthogonal();
   const int third = 3 - exact - near;
   axes.col(third) = axes.col((third + 1) % 3).cross(axes.col((third + 2) % 3));
   return Rotation(axes).normalized();

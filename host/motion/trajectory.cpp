@@ -25,7 +25,9 @@ std::array<Term, 4> cubic_terms(double position, int keys) {
   const double blend = t * t * (3 - 2 * t);
   const double leaving = t * (1 - t) * (1 - t) / (next - before);
   const double arriving = t * t * (t - 1) / (after - key);
-  return {{{before, -leaving}, {key, 1 - blend - arriving}, {next, blend + leaving},
+  return {{{before, -leaving},
+           {key, 1 - blend - arriving},
+           {next, blend + leaving},
            {after, arriving}}};
 }
 

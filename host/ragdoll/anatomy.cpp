@@ -32,7 +32,8 @@ class AnatomyFinder {
   }
 
   Guess<std::optional<Anatomy>> find() {
-    const bool is_vouched_for = limbs_.legs.named && limbs_.arms.named && !has_tail() && !stands_on_all_fours();
+    const bool is_vouched_for =
+        limbs_.legs.named && limbs_.arms.named && !has_tail() && !stands_on_all_fours();
     if (!(limbs_.misfit <= (is_vouched_for ? kMostMisfit : kSureMisfit))) {
       return {std::nullopt, "its limbs are not in human proportions"};
     }
@@ -47,7 +48,8 @@ class AnatomyFinder {
     for (const Limb& limb : kLimbs) {
       place_limb(limb);
     }
-    return {anatomy_, fmt::format("it has a head, two arms and two legs in human proportions; {}", sides)};
+    return {anatomy_,
+            fmt::format("it has a head, two arms and two legs in human proportions; {}", sides)};
   }
 
  private:
@@ -74,9 +76,9 @@ class AnatomyFinder {
   double rise(int bone) const {
     const double own = height(bone);
     return own < 1 ? own : 1 + mean([&](const Pose& pose) -> double {
-      return (pose[bone].position - hips(pose) - trunk(pose)).norm() /
-             std::max(trunk(pose).norm(), 1e-3 * anatomy_.leg_length);
-    });
+                             return (pose[bone].position - hips(pose) - trunk(pose)).norm() /
+                                    std::max(trunk(pose).norm(), 1e-3 * anatomy_.leg_length);
+                           });
   }
 
   bool leads_to_a_limb(int bone) const {
@@ -94,7 +96,8 @@ class AnatomyFinder {
 
   bool stands_on_all_fours() const {
     return std::ranges::none_of(tree_.poses(), [&](const Pose& pose) {
-      return angle_between(trunk(pose), hips(pose) - pair_centre(pose, limbs_.legs, 2)) < 40 * kDegree;
+      return angle_between(trunk(pose), hips(pose) - pair_centre(pose, limbs_.legs, 2)) <
+             40 * kDegree;
     });
   }
 
@@ -214,9 +217,11 @@ class AnatomyFinder {
     while (!tree_.children(bone).empty()) {
       const std::vector<int>& children = tree_.children(bone);
       const int next = children[0];
-      const bool has_rival = children.size() > 1 && tree_.length(children[1]) + tree_.reach(children[1]) >
-                                                        0.9 * tree_.reach(bone);
-      if (tree_.bone(next).end_site || has_rival || tree_.length(next) > 1e-3 * anatomy_.leg_length) {
+      const bool has_rival =
+          children.size() > 1 &&
+          tree_.length(children[1]) + tree_.reach(children[1]) > 0.9 * tree_.reach(bone);
+      if (tree_.bone(next).end_site || has_rival ||
+          tree_.length(next) > 1e-3 * anatomy_.leg_length) {
         break;
       }
       bone = next;

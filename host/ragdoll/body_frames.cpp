@@ -44,7 +44,8 @@ void find_trunk_in_motion(const Landmarks& landmarks, BodyFrames& frames) {
       return (straight ? whole : trunk).normalized() * (stretch(pose) >= least ? 1 : 0);
     });
     const Vector left = mean_in(landmarks, b, [&](const Pose& pose) -> Vector {
-      return hip_line(pose) * (b <= kAbdomen ? 1 : 0) + shoulder_line(pose) * (b >= kAbdomen ? 1 : 0);
+      return hip_line(pose) * (b <= kAbdomen ? 1 : 0) +
+             shoulder_line(pose) * (b >= kAbdomen ? 1 : 0);
     });
     frames[b] = frame_from(1, left, 2, up);
   }
@@ -57,11 +58,11 @@ Vector find_hinge_axis(const Landmarks& landmarks, const BodyFrames& frames, con
     return rotation_between(trunk * limb.direction(), along) * (trunk * limb.hinge_axis());
   };
   const int trunk = kParents[limb.upper];
-  const Vector expected = stance ? usual(*stance, segment(landmarks.rest, limb.upper))
-                                 : mean_in(landmarks, limb.upper, [&](const Pose& pose) {
-                                     return usual(pose[trunk].rotation * frames[trunk],
-                                                  segment(pose, limb.upper));
-                                   });
+  const Vector expected =
+      stance ? usual(*stance, segment(landmarks.rest, limb.upper))
+             : mean_in(landmarks, limb.upper, [&](const Pose& pose) {
+                 return usual(pose[trunk].rotation * frames[trunk], segment(pose, limb.upper));
+               });
   const Vector seen = mean_in(landmarks, limb.upper, [&](const Pose& pose) -> Vector {
     const Vector bend = segment(pose, limb.upper).cross(segment(pose, limb.lower()));
     return bend * bend.squaredNorm();
@@ -71,17 +72,18 @@ Vector find_hinge_axis(const Landmarks& landmarks, const BodyFrames& frames, con
 
 /// `along` is the limb's direction and `axis` its hinge's, both in the driver's frame.
 Rotation limb_frame(const Limb& limb, const Vector& along, const Vector& axis) {
-  return frame_from(0, along, 1, axis) * frame_from(0, limb.direction(), 1, limb.hinge_axis()).conjugate();
+  return frame_from(0, along, 1, axis) *
+         frame_from(0, limb.direction(), 1, limb.hinge_axis()).conjugate();
 }
 
 Rotation find_end_frame(const Landmarks& landmarks, const BodyFrames& frames, const Limb& limb,
                         const std::optional<Rotation>& stance) {
   const int end = limb.end();
   const Vector& tip = landmarks.tip[end];
-  const Vector along = stance ? segment(landmarks.rest, limb.lower())
-                              : mean_in(landmarks, end, [&](const Pose& pose) {
-                                  return segment(pose, limb.lower());
-                                });
+  const Vector along =
+      stance
+          ? segment(landmarks.rest, limb.lower())
+          : mean_in(landmarks, end, [&](const Pose& pose) { return segment(pose, limb.lower()); });
   // On average a wrist or an ankle is not twisted against its hinge.
   const Vector axis = mean_in(landmarks, end, [&](const Pose& pose) -> Vector {
     return pose[limb.upper].rotation * frames[limb.upper] * limb.hinge_axis();
@@ -101,16 +103,15 @@ std::optional<Rotation> standing_frame(const Pose& rest) {
   const Vector up = (shoulder_centre(rest) - ankle_centre(rest)).normalized();
   int nearest = 0;
   // A pose that was built standing stands along one of the file's axes.
-  const bool stands =
-      up.cwiseAbs().maxCoeff(&nearest) > std::cos(12 * kDegree) &&
-      angle_between(hip_line(rest), shoulder_line(rest)) < 15 * kDegree &&
-      angle_between(shoulder_centre(rest) - hip_centre(rest), up) < 20 * kDegree &&
-      std::ranges::all_of(kLimbs, [&](const Limb& limb) {
-        const Vector upper = segment(rest, limb.upper);
-        return angle_between(upper, segment(rest, limb.lower())) < 60 * kDegree &&
-               (limb.is_leg ? angle_between(upper, -up) < 35 * kDegree
-                            : angle_between(upper, up) > 60 * kDegree);
-      });
+  const bool stands = up.cwiseAbs().maxCoeff(&nearest) > std::cos(12 * kDegree) &&
+                      angle_between(hip_line(rest), shoulder_line(rest)) < 15 * kDegree &&
+                      angle_between(shoulder_centre(rest) - hip_centre(rest), up) < 20 * kDegree &&
+                      std::ranges::all_of(kLimbs, [&](const Limb& limb) {
+                        const Vector upper = segment(rest, limb.upper);
+                        return angle_between(upper, segment(rest, limb.lower())) < 60 * kDegree &&
+                               (limb.is_leg ? angle_between(upper, -up) < 35 * kDegree
+                                            : angle_between(upper, up) > 60 * kDegree);
+                      });
   if (!stands) {
     return std::nullopt;
   }

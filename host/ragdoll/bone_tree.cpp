@@ -20,7 +20,8 @@ std::vector<std::string> words_of(std::string_view name) {
     }
     const char before = i > 0 ? name[i - 1] : ' ';
     const bool leads = i + 1 < name.size() && is_lower(name[i + 1]);
-    if ((!is_lower(before) && !is_upper(before)) || (is_upper(name[i]) && (is_lower(before) || leads))) {
+    if ((!is_lower(before) && !is_upper(before)) ||
+        (is_upper(name[i]) && (is_lower(before) || leads))) {
       words.emplace_back();
     }
     words.back() += lower_case(name.substr(i, 1));

@@ -29,7 +29,8 @@ humanoid::Landmarks place_landmarks(const Clip& clip, const humanoid::Anatomy& a
     landmarks.tip[b] = anatomy.parts[b].tip * unit;
   }
   for (int row = calibration.first_row.value; row < calibration.end_row; ++row) {
-    for (Placement& part : landmarks.keys.emplace_back(anatomy.landmarks(pose_at(clip, rule, row)))) {
+    for (Placement& part :
+         landmarks.keys.emplace_back(anatomy.landmarks(pose_at(clip, rule, row)))) {
       part = {turn * part.position * unit, turn * part.rotation};
     }
   }
@@ -57,8 +58,8 @@ void fit_humanoid(const Clip& clip, const humanoid::Anatomy& anatomy, Fit& fit) 
   for (Pose& pose : samples) {
     pose = anatomy.landmarks(pose);
   }
-  calibration.up =
-      humanoid::guess_up(samples, anatomy.landmarks(rest_pose(clip, rule, first)), anatomy.leg_length);
+  calibration.up = humanoid::guess_up(samples, anatomy.landmarks(rest_pose(clip, rule, first)),
+                                      anatomy.leg_length);
 
   const humanoid::Landmarks landmarks = place_landmarks(clip, anatomy, calibration);
   humanoid::BodyFrames frames = humanoid::find_body_frames(landmarks);
@@ -84,11 +85,12 @@ Fit fit_clip(const Clip& clip, const FitOptions& options) {
   calibration.position_rule = guess_position_rule(clip);
   calibration.frame_time = {clip.frame_time, "the file says so"};
   calibration.end_row = clip.rows;
-  const BoneTree tree(clip, sample_poses(clip, calibration.position_rule.value, 0, clip.rows, kSamples));
+  const BoneTree tree(clip,
+                      sample_poses(clip, calibration.position_rule.value, 0, clip.rows, kSamples));
   const auto [anatomy, reason] = humanoid::find_anatomy(tree);
   if (!anatomy) {
-    throw InputError("{}: the skeleton is not a human's: {}; use a clip of a whole human", clip.path,
-                     reason);
+    throw InputError("{}: the skeleton is not a human's: {}; use a clip of a whole human",
+                     clip.path, reason);
   }
   fit.rig_reason = reason;
   fit_humanoid(clip, *anatomy, fit);

@@ -43,7 +43,8 @@ std::vector<T> blurred(const std::vector<T>& values, double sigma_in_keys) {
 std::vector<double> levelling(const Ragdoll& ragdoll, const Trajectory& motion) {
   std::vector<Eigen::Vector2d> weighted;
   for (int key = 0; key < motion.keys(); ++key) {
-    const double low = lowest_point(ragdoll, pose_bodies(ragdoll, motion.root(key), motion.rotations(key)));
+    const double low =
+        lowest_point(ragdoll, pose_bodies(ragdoll, motion.root(key), motion.rotations(key)));
     const double weight = 1 - ramp(low, 0, kLevellingReach);
     weighted.emplace_back(weight * low, weight);
   }
@@ -72,7 +73,8 @@ class KeyBender {
   }
 
   /// `sweeping` says of each point how far it is from standing still (0) to moving along (1).
-  Bend bend(const Vector& root, std::vector<Rotation> local, const std::vector<double>& sweeping, double clearance) const {
+  Bend bend(const Vector& root, std::vector<Rotation> local, const std::vector<double>& sweeping,
+            double clearance) const {
     constexpr int kMostRounds = 8;
     constexpr double kNearEnough = 0.001;
     constexpr double kLongestMove = 0.02;  // m in one round, since the steps are linear
@@ -98,7 +100,8 @@ class KeyBender {
 
  private:
   /// Brings down each foot or hand that stands still just above the floor.
-  void plant(const Vector& root, const std::vector<double>& sweeping, std::vector<Rotation>& local, Bend& bend) const {
+  void plant(const Vector& root, const std::vector<double>& sweeping, std::vector<Rotation>& local,
+             Bend& bend) const {
     const Pose pose = pose_bodies(ragdoll_, root, local);
     for (std::size_t first = 0, end = 0; first < points_.size(); first = end) {
       const int body = points_[first].body;
@@ -107,7 +110,8 @@ class KeyBender {
         lowest = points_[end].height(pose) < points_[lowest].height(pose) ? end : lowest;
       }
       const double gap = points_[lowest].height(pose);
-      const double share = (1 - sweeping[lowest]) * (1 - ramp(gap, kPlantingReach / 2, kPlantingReach));
+      const double share =
+          (1 - sweeping[lowest]) * (1 - ramp(gap, kPlantingReach / 2, kPlantingReach));
       if (ease_[body] == kEndEase && gap > 0 && share > 0) {
         raise(pose, points_[lowest], -gap * share, local, bend);
       }
@@ -152,7 +156,7 @@ class KeyBender {
 
 /// For each point at a key: 0 if it stands still, up to 1 if it moves fast along the floor.
 std::vector<double> sweeping_at(const Ragdoll& ragdoll, const Trajectory& motion,
-                                   const std::vector<FloorPoint>& points, int key) {
+                                const std::vector<FloorPoint>& points, int key) {
   const int span = std::max(1, static_cast<int>(0.02 / motion.frame_time()));
   const int from = std::max(key - span, 0);
   const int to = std::min(key + span, motion.keys() - 1);
@@ -178,8 +182,9 @@ Trajectory grounded(const Ragdoll& ragdoll, const Trajectory& motion, double cle
   std::vector<double> lifts;
   std::vector<std::vector<Vector>> turns(bodies);
   for (int key = 0; key < motion.keys(); ++key) {
-    const Bend bend = bender.bend(motion.root(key) + Vector(0, 0, level[key]), motion.rotations(key),
-                                  sweeping_at(ragdoll, motion, points, key), clearance);
+    const Bend bend =
+        bender.bend(motion.root(key) + Vector(0, 0, level[key]), motion.rotations(key),
+                    sweeping_at(ragdoll, motion, points, key), clearance);
     lifts.push_back(level[key] + bend.lift);
     for (std::size_t b = 0; b < bodies; ++b) {
       turns[b].push_back(bend.turn[b]);

@@ -40,11 +40,17 @@ constexpr int kTableRow[kPartCount] = {0, 1, 2, 3, 4, 5, 6, 4, 5, 6, 7, 8, 9, 7,
 constexpr double kDampingTime = 0.05;  // kd/kp, s
 
 /// Bodies that their joints' limits keep apart, or whose shapes overlap about a joint.
-const std::vector<std::array<int, 2>> kExcluded = {
-    {kPelvis, kChest},        {kPelvis, kHead},           {kAbdomen, kHead},
-    {kAbdomen, kLeftThigh},   {kAbdomen, kRightThigh},    {kLeftUpperArm, kLeftHand},
-    {kRightUpperArm, kRightHand}, {kLeftThigh, kLeftFoot}, {kRightThigh, kRightFoot},
-    {kPelvis, kLeftShin},     {kPelvis, kRightShin}};
+const std::vector<std::array<int, 2>> kExcluded = {{kPelvis, kChest},
+                                                   {kPelvis, kHead},
+                                                   {kAbdomen, kHead},
+                                                   {kAbdomen, kLeftThigh},
+                                                   {kAbdomen, kRightThigh},
+                                                   {kLeftUpperArm, kLeftHand},
+                                                   {kRightUpperArm, kRightHand},
+                                                   {kLeftThigh, kLeftFoot},
+                                                   {kRightThigh, kRightFoot},
+                                                   {kPelvis, kLeftShin},
+                                                   {kPelvis, kRightShin}};
 
 void add_trunk_shapes(Ragdoll& ragdoll, const Pose& t_pose, double scale) {
   const Vector hips = hip_centre(t_pose);
@@ -59,7 +65,8 @@ void add_trunk_shapes(Ragdoll& ragdoll, const Pose& t_pose, double scale) {
     const Vector half(0, half_width - radius, 0);
     ragdoll.shapes.push_back(capsule_between(body, centre - half, centre + half, radius));
   };
-  across(kPelvis, 0.1, 0.095 * scale, std::clamp(hip_half + 0.05 * scale, 0.12 * scale, 0.15 * scale));
+  across(kPelvis, 0.1, 0.095 * scale,
+         std::clamp(hip_half + 0.05 * scale, 0.12 * scale, 0.15 * scale));
   across(kAbdomen, 0.45, 0.09 * scale, std::min(0.13 * scale, widest));
   across(kChest, 0.8, 0.1 * scale, std::min(0.15 * scale, widest));
 
@@ -85,7 +92,8 @@ void add_limb_shapes(Ragdoll& ragdoll, const Limb& limb, const Proportions& prop
     along(limb.end(), 0.14 * scale, 0.027 * scale);
     return;
   }
-  const double hip_half = (proportions.anchor[kLeftThigh] - proportions.anchor[kRightThigh]).norm() / 2;
+  const double hip_half =
+      (proportions.anchor[kLeftThigh] - proportions.anchor[kRightThigh]).norm() / 2;
   const double thigh = std::clamp(0.7 * hip_half, 0.04 * scale, 0.062 * scale);
   along(limb.upper, upper, thigh);
   along(limb.lower(), lower, std::min(0.044 * scale, thigh));
@@ -98,7 +106,8 @@ void add_limb_shapes(Ragdoll& ragdoll, const Limb& limb, const Proportions& prop
 }
 
 /// `side` is −1 to mirror the table for the right.
-void set_joint(Body& body, const PartTable& table, const Vector& twist_axis, int side, double scale) {
+void set_joint(Body& body, const PartTable& table, const Vector& twist_axis, int side,
+               double scale) {
   const Vector centre(table.centre[0] * side, table.centre[1], table.centre[2] * side);
   body.child_frame = frame_from(2, twist_axis, 0, Vector::UnitX());
   body.parent_frame = from_rotation_vector(centre * kDegree) * body.child_frame;

@@ -9,20 +9,31 @@
 namespace tumble::humanoid {
 
 enum Part : int {
-  kPelvis, kAbdomen, kChest, kHead,
-  kLeftUpperArm, kLeftForearm, kLeftHand,
-  kRightUpperArm, kRightForearm, kRightHand,
-  kLeftThigh, kLeftShin, kLeftFoot,
-  kRightThigh, kRightShin, kRightFoot,
+  kPelvis,
+  kAbdomen,
+  kChest,
+  kHead,
+  kLeftUpperArm,
+  kLeftForearm,
+  kLeftHand,
+  kRightUpperArm,
+  kRightForearm,
+  kRightHand,
+  kLeftThigh,
+  kLeftShin,
+  kLeftFoot,
+  kRightThigh,
+  kRightShin,
+  kRightFoot,
   kPartCount
 };
 
 inline constexpr const char* kRig = "humanoid";
 
 inline constexpr std::array<const char*, kPartCount> kNames = {
-    "pelvis", "abdomen", "chest", "head", "left_upper_arm", "left_forearm", "left_hand",
-    "right_upper_arm", "right_forearm", "right_hand", "left_thigh", "left_shin", "left_foot",
-    "right_thigh", "right_shin", "right_foot"};
+    "pelvis",    "abdomen",         "chest",         "head",       "left_upper_arm", "left_forearm",
+    "left_hand", "right_upper_arm", "right_forearm", "right_hand", "left_thigh",     "left_shin",
+    "left_foot", "right_thigh",     "right_shin",    "right_foot"};
 
 inline constexpr std::array<int, kPartCount> kParents = {-1, 0, 1, 2,  2,  4, 5,  2,
                                                          7,  8, 0, 10, 11, 0, 13, 14};

@@ -49,7 +49,8 @@ double limit_overshoot(const Body& body, const Rotation& local) {
   if (body.joint != Joint::kBall) {
     return twist;
   }
-  return std::max(twist, angles.swing.norm() * (1 - 1 / std::max(swing_ratio(body, angles.swing), 1.0)));
+  return std::max(twist,
+                  angles.swing.norm() * (1 - 1 / std::max(swing_ratio(body, angles.swing), 1.0)));
 }
 
 void widen_limits(Ragdoll& ragdoll, const Trajectory& motion) {

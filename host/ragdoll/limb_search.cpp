@@ -39,7 +39,8 @@ std::vector<Branches> list_branches(const BoneTree& tree) {
     const int count = std::min(static_cast<int>(children.size()), kMostBranches);
     for (int i = 0; i < count; ++i) {
       for (int j = i + 1; j < count; ++j) {
-        Branches pair{hub, {tree.main_path(children[i]), tree.main_path(children[j])},
+        Branches pair{hub,
+                      {tree.main_path(children[i]), tree.main_path(children[j])},
                       tree.length(children[j]) + tree.reach(children[j])};
         if (pair.path[0].size() >= 3 && pair.path[1].size() >= 3 && pair.reach > 0) {
           found.push_back(std::move(pair));
@@ -99,7 +100,8 @@ class JointSearch {
       for (int j = i + 1; j < depth_; ++j) {
         for (int k = j + 1; k < depth_; ++k) {
           if (const double value = misfit({i, j, k}, leg); value < found.misfit) {
-            found.joints = {{{bone(0, i), bone(0, j), bone(0, k)}, {bone(1, i), bone(1, j), bone(1, k)}}};
+            found.joints = {
+                {{bone(0, i), bone(0, j), bone(0, k)}, {bone(1, i), bone(1, j), bone(1, k)}}};
             found.length = span_[i][j] + span_[j][k];
             const int role = leg ? 3 : 0;
             found.named = named_[i][role] && named_[j][role + 1] && named_[k][role + 2];
@@ -118,8 +120,8 @@ class JointSearch {
   void measure_segment(int i, int j) {
     const double left = tree_.distance(bone(0, i), bone(0, j));
     const double right = tree_.distance(bone(1, i), bone(1, j));
-    const double way = tree_.reach(bone(0, i)) - tree_.reach(bone(0, j)) +
-                       tree_.reach(bone(1, i)) - tree_.reach(bone(1, j));
+    const double way = tree_.reach(bone(0, i)) - tree_.reach(bone(0, j)) + tree_.reach(bone(1, i)) -
+                       tree_.reach(bone(1, j));
     // Nor does it pass a fork, such as the one that fingers start from.
     double forks = 0;
     for (int k = i + 1; k < j; ++k) {

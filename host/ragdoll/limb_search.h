@@ -12,10 +12,10 @@ namespace tumble::humanoid {
 /// them is the left is not yet known.
 struct LimbPair {
   std::array<std::array<int, 3>, 2> joints{};
-  int hub = -1;       // where the two part
-  double length = 0;  // from the first joint to the third
+  int hub = -1;        // where the two part
+  double length = 0;   // from the first joint to the third
   bool named = false;  // whether the three bones' names agree
-  double misfit = 0;  // squared standard deviations from human proportions
+  double misfit = 0;   // squared standard deviations from human proportions
 };
 
 struct FourLimbs {

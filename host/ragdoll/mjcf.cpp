@@ -19,7 +19,9 @@ std::string escaped(std::string_view text) {
   return out;
 }
 
-std::string numbers(const Vector& v) { return fmt::format("{:.9g} {:.9g} {:.9g}", v.x(), v.y(), v.z()); }
+std::string numbers(const Vector& v) {
+  return fmt::format("{:.9g} {:.9g} {:.9g}", v.x(), v.y(), v.z());
+}
 
 std::string numbers(const Rotation& q) {
   return fmt::format("{:.9g} {}", q.w(), numbers(Vector(q.vec())));
@@ -40,18 +42,18 @@ class MjcfWriter {
   void add_body(int b, const std::string& indent) {
     const Body& body = ragdoll_.bodies[b];
     const Matrix& i = body.inertia;
-    bodies += fmt::format("{}<body name=\"{}\" pos=\"{}\" quat=\"{}\">\n", indent, escaped(body.name),
-                          numbers(b == 0 ? pose_[0].position : body.anchor),
+    bodies += fmt::format("{}<body name=\"{}\" pos=\"{}\" quat=\"{}\">\n", indent,
+                          escaped(body.name), numbers(b == 0 ? pose_[0].position : body.anchor),
                           numbers(b == 0 ? pose_[0].rotation : middle(body)));
-    bodies += fmt::format("{}  <inertial pos=\"{}\" mass=\"{:.9g}\" fullinertia=\"{} {}\"/>\n", indent,
-                          numbers(body.com), body.mass, numbers(Vector(i.diagonal())),
+    bodies += fmt::format("{}  <inertial pos=\"{}\" mass=\"{:.9g}\" fullinertia=\"{} {}\"/>\n",
+                          indent, numbers(body.com), body.mass, numbers(Vector(i.diagonal())),
                           numbers(Vector(i(0, 1), i(0, 2), i(1, 2))));
     bodies += fmt::format("{}  {}\n", indent, add_joint(b));
     for (const Shape& shape : ragdoll_.shapes) {
       if (shape.body == b) {
-        bodies += fmt::format("{}  <geom type=\"{}\" pos=\"{}\" quat=\"{}\" size=\"{}\"/>\n", indent,
-                              name(shape.type), numbers(shape.position), numbers(shape.rotation),
-                              numbers(shape.size));
+        bodies += fmt::format("{}  <geom type=\"{}\" pos=\"{}\" quat=\"{}\" size=\"{}\"/>\n",
+                              indent, name(shape.type), numbers(shape.position),
+                              numbers(shape.rotation), numbers(shape.size));
       }
     }
     for (int child = b + 1; child < std::ssize(ragdoll_.bodies); ++child) {
@@ -75,15 +77,17 @@ class MjcfWriter {
     if (body.joint == Joint::kHinge) {
       start += fmt::format(" {:.9g}", joint_angles(body, local).twist);
       add_motor(body, "", Vector::UnitX());
-      return fmt::format(R"(<joint name="{}" axis="{}" range="{:.9g} {:.9g}" damping="{:.9g}"/>)", own,
-                         numbers(Vector(body.child_frame * Vector::UnitZ())), low, high, body.damping);
+      return fmt::format(R"(<joint name="{}" axis="{}" range="{:.9g} {:.9g}" damping="{:.9g}"/>)",
+                         own, numbers(Vector(body.child_frame * Vector::UnitZ())), low, high,
+                         body.damping);
     }
     start += " " + numbers(middle(body).conjugate() * local);
     for (int axis = 0; axis < 3; ++axis) {
       add_motor(body, std::string("/") + "xyz"[axis], Vector::Unit(axis));
     }
     return fmt::format(R"(<joint name="{}" type="ball" range="0 {:.9g}" damping="{:.9g}"/>)", own,
-                       std::max({body.swing_limit[0], body.swing_limit[1], -low, high}), body.damping);
+                       std::max({body.swing_limit[0], body.swing_limit[1], -low, high}),
+                       body.damping);
   }
 
   void add_motor(const Body& body, const std::string& suffix, const Vector& gear) {
@@ -105,8 +109,9 @@ std::string to_mjcf(const Ragdoll& ragdoll, const Pose& pose, const MjcfWorld& w
   const MjcfWriter parts(ragdoll, pose);
   std::string excluded;
   for (const auto& [first, second] : ragdoll.excluded) {
-    excluded += fmt::format("    <exclude body1=\"{}\" body2=\"{}\"/>\n",
-                            escaped(ragdoll.bodies[first].name), escaped(ragdoll.bodies[second].name));
+    excluded +=
+        fmt::format("    <exclude body1=\"{}\" body2=\"{}\"/>\n",
+                    escaped(ragdoll.bodies[first].name), escaped(ragdoll.bodies[second].name));
   }
   return fmt::format(R"(<mujoco model="{}">
   <compiler angle="radian" autolimits="true"/>

@@ -65,8 +65,9 @@ std::vector<FloorPoint> floor_points(const Ragdoll& ragdoll) {
     const int count = is_box ? 8 : shape.type == ShapeType::kCapsule ? 2 : 1;
     for (int i = 0; i < count; ++i) {
       const auto sign = [&](int bit) { return (i >> bit & 1) != 0 ? 1.0 : -1.0; };
-      const Vector corner = half.cwiseProduct(Vector(sign(2), sign(1), sign(0)));
-      points.push_back({shape.body, shape.position + shape.rotation * corner, is_box ? 0 : shape.size[0]});
+      const Vector corner = half.cwiseProduct(Vector(sign(2), sign(1), 1)) * sign(0);
+      points.push_back(
+          {shape.body, shape.position + shape.rotation * corner, is_box ? 0 : shape.size[0]});
     }
   }
   return points;
@@ -75,9 +76,10 @@ std::vector<FloorPoint> floor_points(const Ragdoll& ragdoll) {
 double lowest_point(const Shape& shape, const Placement& body) {
   const Vector up = body.rotation.conjugate() * Vector::UnitZ();
   const Vector tilt = (shape.rotation.conjugate() * up).cwiseAbs();
-  const double reach = shape.type == ShapeType::kBox       ? tilt.dot(shape.size)
-                       : shape.type == ShapeType::kCapsule ? shape.size[0] + shape.size[1] * tilt.z()
-                                                           : shape.size[0];
+  const double reach = shape.type == ShapeType::kBox ? tilt.dot(shape.size)
+                       : shape.type == ShapeType::kCapsule
+                           ? shape.size[0] + shape.size[1] * tilt.z()
+                           : shape.size[0];
   return body.position.z() + up.dot(shape.position) - reach;
 }
 

@@ -49,7 +49,7 @@ struct Body {
 
 struct Ragdoll {
   std::string rig;
-  std::vector<Body> bodies;  // the root first, and parents before children
+  std::vector<Body> bodies;   // the root first, and parents before children
   std::vector<Shape> shapes;  // in the order of their bodies
   /// Bodies that never collide, besides each with its parent. The lower index is first.
   std::vector<std::array<int, 2>> excluded;
@@ -74,7 +74,7 @@ struct FloorPoint {
   double height(const Pose& pose) const { return place(pose).z(); }
 };
 
-/// In the order of their bodies.
+/// In the order of their bodies. A box's corners come in opposite pairs.
 std::vector<FloorPoint> floor_points(const Ragdoll& ragdoll);
 
 double lowest_point(const Shape& shape, const Placement& body);

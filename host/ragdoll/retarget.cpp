@@ -77,8 +77,8 @@ class KeyFitter {
     const Vector normal = upper.cross(lower);
     const Vector axis = rotation * limb.hinge_axis();
     const double twist = std::atan2(axis.cross(normal).dot(upper), axis.dot(normal));
-    const double trust = ramp(normal.norm(), 0.15, 0.6) *
-                         (1 - ramp(std::abs(twist), 100 * kDegree, 170 * kDegree));
+    const double trust =
+        ramp(normal.norm(), 0.15, 0.6) * (1 - ramp(std::abs(twist), 100 * kDegree, 170 * kDegree));
     rotation = from_rotation_vector(upper * (twist * trust)) * rotation;
     const double angle = std::atan2(normal.dot(rotation * limb.hinge_axis()), upper.dot(lower));
     const Rotation bend = from_rotation_vector(limb.hinge_axis() * angle);

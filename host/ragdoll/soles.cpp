@@ -72,9 +72,9 @@ Plant find_plant(const std::vector<Stance>& stances, double scale) {
     Plant sum{Vector::Zero(), 0};
     double total = 0;
     for (const Stance& stance : stances) {
-      const double agrees = round == 0
-                                ? 1 - ramp(stance.height - low, 0, 0.02 * scale)
-                                : 1 - ramp(angle_between(stance.up, plant.up), 4 * kDegree, 12 * kDegree);
+      const double agrees =
+          round == 0 ? 1 - ramp(stance.height - low, 0, 0.02 * scale)
+                     : 1 - ramp(angle_between(stance.up, plant.up), 4 * kDegree, 12 * kDegree);
       const double weight = 1e-9 + agrees * (1 - ramp(stance.speed, slow, 2 * slow));
       sum.up += weight * stance.up;
       sum.height += weight * stance.height;
@@ -102,7 +102,8 @@ Footing fit_soles(const Landmarks& landmarks, BodyFrames& frames) {
     }
     const Vector ball = frames[foot].conjugate() * landmarks.tip[foot] / scale;
     if (ball.head<2>().norm() > 0.05) {
-      frames[foot] = frames[foot] * from_rotation_vector(Vector(0, 0, std::atan2(ball.y(), ball.x())));
+      frames[foot] =
+          frames[foot] * from_rotation_vector(Vector(0, 0, std::atan2(ball.y(), ball.x())));
       footing.sole[side] = {std::clamp(kUnderBall - ball.z(), 0.05, 0.11) * scale,
                             std::clamp(ball.head<2>().norm() + kPastBall, 0.13, 0.18) * scale};
     } else {
@@ -121,7 +122,8 @@ Footing fit_soles(const Landmarks& landmarks, BodyFrames& frames) {
   }
   for (int side = 0; side < 2; ++side) {
     if (ankle[side]) {
-      footing.floor = std::min(footing.floor.value_or(HUGE_VAL), *ankle[side] - footing.sole[side].depth);
+      footing.floor =
+          std::min(footing.floor.value_or(HUGE_VAL), *ankle[side] - footing.sole[side].depth);
     }
   }
   return footing;

@@ -14,7 +14,8 @@ struct Evidence {
   double standing = 0, lying = 0, floor_at_zero = 0, unsteady = 0, rest_stands = 0, custom = 0;
 
   double score() const {
-    return standing + 0.7 * lying + 0.5 * floor_at_zero - unsteady + 0.4 * rest_stands + 0.4 * custom;
+    return standing + 0.7 * lying + 0.5 * floor_at_zero - unsteady + 0.4 * rest_stands +
+           0.4 * custom;
   }
 };
 
@@ -34,7 +35,8 @@ Evidence weigh(Axis axis, const std::vector<Pose>& poses, const Pose& rest, doub
     const double trunk = (shoulder_centre(pose) - hip_centre(pose)).normalized().dot(up);
     const double whole = (shoulder_centre(pose) - ankle_centre(pose)).normalized().dot(up);
     // A trunk that is exactly upright is unlikely to be a lying one that happens to point that way.
-    const double standing = ramp(std::max(trunk, whole), 0.4, 0.95) + 0.3 * ramp(whole, 0.985, 0.997);
+    const double standing =
+        ramp(std::max(trunk, whole), 0.4, 0.95) + 0.3 * ramp(whole, 0.985, 0.997);
     const double lying = 1 - ramp(std::max(hips, shoulders), 0.2, 0.45);
     evidence.standing += share * standing;
     evidence.lying += share * lying;
@@ -69,7 +71,8 @@ Guess<Axis> guess_up(const std::vector<Pose>& poses, const Pose& rest, double le
   note(evidence.lying, "the body lies flat across it");
   note(evidence.floor_at_zero, "the lowest joint stays near zero on it");
   note(evidence.rest_stands, "the rest pose stands along it");
-  return {best, reasons.empty() ? "it is the likeliest, though the pose says little" : joined(reasons)};
+  return {best,
+          reasons.empty() ? "it is the likeliest, though the pose says little" : joined(reasons)};
 }
 
 }  // namespace tumble::humanoid

@@ -96,7 +96,8 @@ class Pipeline {
         batch_ = backend_.start(std::move(episodes));
       }
     }
-    auto parcel = std::make_shared<Parcel>(Parcel{planner_.take_news(), batch_, next_piece_++, {}, {}});
+    auto parcel =
+        std::make_shared<Parcel>(Parcel{planner_.take_news(), batch_, next_piece_++, {}, {}});
     if (!batch_ && parcel->news.empty()) {
       flow.stop();
     }
@@ -129,8 +130,9 @@ class Pipeline {
       count(*parcel.piece);
     }
     summary_.seconds = elapsed();
-    summary_.share_done = static_cast<double>(summary_.episodes + summary_.skipped * job_.episodes) /
-                          (static_cast<double>(clip_count_) * static_cast<double>(job_.episodes));
+    summary_.share_done =
+        static_cast<double>(summary_.episodes + summary_.skipped * job_.episodes) /
+        (static_cast<double>(clip_count_) * static_cast<double>(job_.episodes));
     listener_.progress(summary_);
   }
 

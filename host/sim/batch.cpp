@@ -43,7 +43,8 @@ HostBatch make_batch(const Job& job, std::span<const Episode> episodes) {
     if (has_own_reference(e)) {
       reference = std::exchange(references, references + reference_size(job, episodes[e]));
     }
-    batch.plans[batch.lane[e]] = {static_cast<std::int64_t>(reference), batch.rows, episodes[e].frames};
+    batch.plans[batch.lane[e]] = {static_cast<std::int64_t>(reference), batch.rows,
+                                  episodes[e].frames};
     batch.rows += episodes[e].frames;
   }
 

@@ -42,7 +42,8 @@ class CpuBackend : public Backend {
   std::string device() const override { return fmt::format("cpu ({})", set_.name); }
 
   BatchLimits limits(const Ragdoll& /*layout*/) const override {
-    return {64, static_cast<std::size_t>(set_.lanes), std::size_t{16} << 20, std::size_t{192} << 20};
+    return {64, static_cast<std::size_t>(set_.lanes), std::size_t{16} << 20,
+            std::size_t{192} << 20};
   }
 
   std::size_t batch_size(std::size_t episodes, int threads) const override {

@@ -51,7 +51,8 @@ class CudaBatch : public RunningBatch {
     Piece piece = empty_piece(job_, {episodes.begin(), episodes.end()});
     for (int output = 0; output < kernel::kOutputCount; ++output) {
       if (piece.outputs[output]) {
-        flight_->read_rows(kernel::Output(output), from.row, piece.rows, piece.outputs[output].get());
+        flight_->read_rows(kernel::Output(output), from.row, piece.rows,
+                           piece.outputs[output].get());
       }
     }
     finish_piece(piece, std::span(lanes_).subspan(from.episode, count), results_);
@@ -75,7 +76,8 @@ class CudaBatch : public RunningBatch {
 
 class CudaBackend : public Backend {
  public:
-  CudaBackend(const Job& job, kernel::cuda::Device device) : job_(job), device_(std::move(device)) {}
+  CudaBackend(const Job& job, kernel::cuda::Device device)
+      : job_(job), device_(std::move(device)) {}
 
   std::string device() const override { return fmt::format("cuda ({})", device_.name); }
 

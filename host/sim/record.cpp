@@ -12,12 +12,16 @@ kernel::Vec3<float> convert(const Vector& v) {
   return {to_float(v.x()), to_float(v.y()), to_float(v.z())};
 }
 
-kernel::Quat<float> convert(const Rotation& q) { return {to_float(q.w()), convert(Vector(q.vec()))}; }
+kernel::Quat<float> convert(const Rotation& q) {
+  return {to_float(q.w()), convert(Vector(q.vec()))};
+}
 
 kernel::Sym3<float> convert(const Matrix& m) {
   // An inertia may be tiny, so it is rounded relative to its own size.
   const double scale = std::exp2(std::ceil(std::log2(m.trace())));
-  const auto at = [&](int i, int j) { return to_float(m(i, j) / scale) * static_cast<float>(scale); };
+  const auto at = [&](int i, int j) {
+    return to_float(m(i, j) / scale) * static_cast<float>(scale);
+  };
   return {at(0, 0), at(1, 1), at(2, 2), at(0, 1), at(0, 2), at(1, 2)};
 }
 
@@ -34,16 +38,19 @@ void fill_shapes(const kernel::Topology& topology, const Ragdoll& ragdoll,
   }
   for (int s = 0; s < topology.shapes; ++s) {
     const Shape capsule = as_capsule(ragdoll.shapes[s]);
-    record.capsule[s] = {convert(capsule.position), convert(Vector(capsule.rotation * Vector::UnitZ())),
+    record.capsule[s] = {convert(capsule.position),
+                         convert(Vector(capsule.rotation * Vector::UnitZ())),
                          to_float(capsule.size[1]), to_float(capsule.size[0])};
   }
   for (int p = 0; p < topology.pairs; ++p) {
     const kernel::ShapePair pair = topology.pair[p];
-    record.pair_distance[p] = record.capsule[pair.first].radius + record.capsule[pair.second].radius;
+    record.pair_distance[p] =
+        record.capsule[pair.first].radius + record.capsule[pair.second].radius;
   }
 }
 
-void fill_state(const Ragdoll& ragdoll, const StartState& start, const kernel::Record<float>& record) {
+void fill_state(const Ragdoll& ragdoll, const StartState& start,
+                const kernel::Record<float>& record) {
   record.body[0].pos = convert(start.pose[0].position);
   record.body[0].vel = convert(start.velocity);
   for (int b = 0; b < std::ssize(ragdoll.bodies); ++b) {
@@ -90,7 +97,11 @@ std::unique_ptr<kernel::Topology> make_topology(const Ragdoll& ragdoll) {
     rig.first_point[b + 1] =
         rig.first_point[b] + static_cast<int>(std::ranges::count(points, b, &FloorPoint::body));
   }
-  std::ranges::stable_sort(std::span(rig.by_level, rig.bodies), {}, [&](int b) { return level[b]; });
+  for (std::size_t p = 0; p < points.size(); ++p) {
+    rig.is_diagonal[p] = points[p].radius == 0 && (p == 0 || !rig.is_diagonal[p - 1]);
+  }
+  std::ranges::stable_sort(std::span(rig.by_level, rig.bodies), {},
+                           [&](int b) { return level[b]; });
   for (int s = 0; s < rig.shapes; ++s) {
     rig.shape_body[s] = ragdoll.shapes[s].body;
     for (int t = 0; t < s; ++t) {
@@ -108,14 +119,19 @@ void fill_record(const kernel::Topology& topology, const Ragdoll& ragdoll,
   *record.world = {{0, 0, to_float(-conditions.gravity)}, to_float(ragdoll.mass())};
   for (int b = 0; b < topology.bodies; ++b) {
     const Body& body = ragdoll.bodies[b];
-    record.body_model[b] = {to_float(body.mass),  convert(body.com),
+    record.body_model[b] = {to_float(body.mass),   convert(body.com),
                             convert(body.inertia), convert(Matrix(body.inertia.inverse())),
-                            convert(body.anchor), to_float(conditions.friction)};
-    record.joint_model[b] = {convert(body.parent_frame),    convert(body.child_frame),
-                             to_float(body.swing_limit[0]), to_float(body.swing_limit[1]),
-                             to_float(body.twist_limit[0]), to_float(body.twist_limit[1]),
-                             to_float(body.damping),        to_float(body.kp),
-                             to_float(body.kd),             to_float(body.torque_cap)};
+                            convert(body.anchor),  to_float(conditions.friction)};
+    record.joint_model[b] = {convert(body.parent_frame),
+                             convert(body.child_frame),
+                             to_float(body.swing_limit[0]),
+                             to_float(body.swing_limit[1]),
+                             to_float(body.twist_limit[0]),
+                             to_float(body.twist_limit[1]),
+                             to_float(body.damping),
+                             to_float(body.kp),
+                             to_float(body.kd),
+                             to_float(body.torque_cap)};
     record.controller[b] = {convert(conditions.controller.linear),
                             convert(conditions.controller.angular)};
   }

@@ -17,7 +17,7 @@ struct Conditions {
 
 struct StartState {
   Pose pose;
-  std::vector<Vector> spin;  // of each body, in the world
+  std::vector<Vector> spin;          // of each body, in the world
   Vector velocity = Vector::Zero();  // of the root's origin
 };
 

@@ -7,7 +7,8 @@ namespace {
 
 /// `step` counts from the episode's start, and may be negative.
 double clip_time(const Job& job, const Episode& episode, std::int64_t step) {
-  return episode.start_time + (episode.holds_pose ? 0 : static_cast<double>(step) / job.step_rate());
+  return episode.start_time +
+         (episode.holds_pose ? 0 : static_cast<double>(step) / job.step_rate());
 }
 
 Pose pose_at_step(const Job& job, const Episode& episode, std::int64_t step) {
@@ -26,7 +27,8 @@ StartState start_state(const Job& job, const Episode& episode) {
   start.velocity = (start.pose[0].position - before[0].position) * job.step_rate();
   for (std::size_t b = 0; b < before.size(); ++b) {
     start.spin.emplace_back(
-        to_rotation_vector(start.pose[b].rotation * before[b].rotation.conjugate()) * job.step_rate());
+        to_rotation_vector(start.pose[b].rotation * before[b].rotation.conjugate()) *
+        job.step_rate());
   }
   if (job.character.state != kernel::Drive::kKeyframed) {
     const double depth = std::max(0.0, -lowest_point(episode.source->fit.ragdoll, start.pose));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <memory>
 #include <new>
 
@@ -77,10 +78,12 @@ std::uint32_t fletcher32(std::span<const std::uint8_t> bytes) {
     std::uint32_t first[kLanes] = {};
     std::uint32_t second[kLanes] = {};
     for (std::size_t row = 0; row < rows; ++row) {
-      std::uint16_t words[kLanes];
-      std::copy_n(bytes.data() + row * sizeof words, sizeof words, reinterpret_cast<std::uint8_t*>(words));
+      const std::uint8_t* words = bytes.data() + row * 2 * kLanes;
+#pragma GCC unroll 1
       for (std::size_t lane = 0; lane < kLanes; ++lane) {
-        first[lane] += words[lane];
+        std::uint16_t word = 0;
+        std::memcpy(&word, words + 2 * lane, 2);
+        first[lane] += word;
         second[lane] += first[lane];
       }
     }
@@ -107,7 +110,10 @@ std::uint32_t fletcher32(std::span<const std::uint8_t> bytes) {
 
 Bytes encode_chunk(std::span<const float> values, bool compress) {
   const std::size_t count = values.size();
-  const auto zeros = static_cast<std::size_t>(std::ranges::count(values, 0.0F));
+  std::uint32_t zeros = 0;
+  for (const float value : values) {
+    zeros += std::bit_cast<std::uint32_t>(value) == 0 ? 1 : 0;
+  }
   if (zeros == count) {
     return {};
   }
@@ -115,8 +121,8 @@ Bytes encode_chunk(std::span<const float> values, bool compress) {
   if (compress) {
     const auto planes = std::make_unique_for_overwrite<std::uint8_t[]>(4 * count);
     shuffle(values, planes.get());
-    // Low bytes of simulated values are noise, on which deflate spends most of its time for nothing.
-    // Only where many values are zero is there anything to gain in them.
+    // Low bytes of simulated values are noise, on which deflate spends most of its time for
+    // nothing. Only where many values are zero is there anything to gain in them.
     out = to_zlib({planes.get(), 4 * count}, zeros > count / 2 ? 0 : 3 * count);
   } else {
     const auto* bytes = reinterpret_cast<const std::uint8_t*>(values.data());

@@ -63,9 +63,11 @@ std::vector<std::string> members(hid_t file, const std::string& path) {
 
 RigContents read_rig(hid_t file, const std::string& name) {
   const std::string group = "rigs/" + name;
-  RigContents rig{name, read_texts(file, group + "/bodies/name"), read_texts(file, group + "/clips/path"),
-                  members(file, group + "/frames"), members(file, group + "/episodes/drawn")};
-  for (const auto length : read_array<std::int64_t>(file, group + "/episodes/length", H5T_NATIVE_INT64)) {
+  RigContents rig{name, read_texts(file, group + "/bodies/name"),
+                  read_texts(file, group + "/clips/path"), members(file, group + "/frames"),
+                  members(file, group + "/episodes/drawn")};
+  for (const auto length :
+       read_array<std::int64_t>(file, group + "/episodes/length", H5T_NATIVE_INT64)) {
     ++rig.episodes;
     rig.frames += length;
   }
@@ -79,7 +81,8 @@ RigContents read_rig(hid_t file, const std::string& name) {
 
 DatasetContents read_open(hid_t file, const std::string& path) {
   if (H5Aexists(file, "format") <= 0 || text_attribute(file, "format") != "tumble") {
-    throw InputError("{}: this HDF5 file is not a Tumble dataset; name one that `tumble run` made", path);
+    throw InputError("{}: this HDF5 file is not a Tumble dataset; name one that `tumble run` made",
+                     path);
   }
   DatasetContents contents;
   contents.format_version = read_attribute<int>(file, "format_version", H5T_NATIVE_INT);
@@ -119,7 +122,8 @@ DatasetContents read_contents(const std::string& path) {
   } catch (const InputError&) {
     throw;
   } catch (const std::runtime_error& error) {
-    throw InputError("{}: the dataset is damaged: {}; copy it or make it again", path, error.what());
+    throw InputError("{}: the dataset is damaged: {}; copy it or make it again", path,
+                     error.what());
   }
 }
 

@@ -44,7 +44,8 @@ void add_character(Table& t, const Ragdoll& ragdoll) {
   add_each(t, bodies, "com_local", {3}, &Body::com, "m", "Centre of mass, in the body's frame.");
   add_each(t, bodies, "inertia", {3, 3}, &Body::inertia, "kg m^2",
            "About the centre of mass, in the body's frame.");
-  add_each(t, bodies, "anchor", {3}, &Body::anchor, "m", "The body's origin in its parent's frame.");
+  add_each(t, bodies, "anchor", {3}, &Body::anchor, "m",
+           "The body's origin in its parent's frame.");
   add_each(t, bodies, "kp", {}, &Body::kp, "N m/rad", "The motor's stiffness.");
   add_each(t, bodies, "kd", {}, &Body::kd, "N m s/rad", "The motor's damping.");
   add_each(t, bodies, "torque_cap", {}, &Body::torque_cap, "N m",
@@ -52,8 +53,9 @@ void add_character(Table& t, const Ragdoll& ragdoll) {
   add_each(t, bodies, "joint_damping", {}, &Body::damping, "N m s/rad", "The joint's own damping.");
   add_each(t, bodies, "joint_parent_frame", {4}, &Body::parent_frame, "1",
            "w x y z; the joint's axes in the parent's frame, at the middle of its swing.");
-  add_each(t, bodies, "joint_child_frame", {4}, &Body::child_frame, "1",
-           "w x y z; the joint's axes in the body's frame. Z is the axis of twist, or the hinge's.");
+  add_each(
+      t, bodies, "joint_child_frame", {4}, &Body::child_frame, "1",
+      "w x y z; the joint's axes in the body's frame. Z is the axis of twist, or the hinge's.");
   add_each(t, bodies, "swing_limit", {2}, &Body::swing_limit, "rad",
            "A ball joint's elliptical cone: the most swing about the joint's X and about its Y.");
   add_each(t, bodies, "twist_limit", {2}, &Body::twist_limit, "rad",
@@ -71,7 +73,8 @@ void add_character(Table& t, const Ragdoll& ragdoll) {
 void add_bodies(Table& bodies, const Ragdoll& layout) {
   for (const Body& body : layout.bodies) {
     bodies.add_text({"name", kText, {}, "", "The body's name."}, body.name);
-    bodies.add_integer({"parent", kInt32, {}, "", "The parent's row; -1 for the root."}, body.parent);
+    bodies.add_integer({"parent", kInt32, {}, "", "The parent's row; -1 for the root."},
+                       body.parent);
     bodies.add_text({"joint", kText, {}, "", "To the parent: free, ball, hinge or fixed."},
                     name(body.joint));
   }
@@ -89,9 +92,13 @@ void add_clip(Table& clips, const Source& source) {
   const std::vector<std::string> bones = source.origin_names();
   clips.add_text({"path", kText, {}, "", "The source file."}, source.path);
   clips.add_text({"sha256", kText, {}, "", "Of the source file's bytes."}, source.sha256);
-  clips.add_texts({"bone", kText, {bones.size()}, "", "The source bone at each body's origin, or empty."},
-                  bones);
-  clips.add_text({"position_rule", kText, {}, "",
+  clips.add_texts(
+      {"bone", kText, {bones.size()}, "", "The source bone at each body's origin, or empty."},
+      bones);
+  clips.add_text({"position_rule",
+                  kText,
+                  {},
+                  "",
                   "Below the root, position channels \"replace\" OFFSET or \"add\" to it."},
                  name(read.position_rule.value));
   clips.add({"metres_per_unit", kFloat64, {}, "m", "The source file's unit."},
@@ -112,15 +119,22 @@ void add_clip(Table& clips, const Source& source) {
 void add_episode(Table& episodes, const Job& job, const Episode& episode,
                  const kernel::EpisodeResult& result, EpisodePlace place) {
   Table& t = episodes;
-  t.add_integer({"id", kInt64, {}, "",
-                 "A hash of the clip's content, the physical settings, the seed, number and segment."},
-                episode.id);
+  t.add_integer(
+      {"id",
+       kInt64,
+       {},
+       "",
+       "A hash of the clip's content, the physical settings, the seed, number and segment."},
+      episode.id);
   t.add_integer({"clip", kInt64, {}, "", "The row in clips/."}, place.clip);
   t.add_integer({"number", kInt64, {}, "", "Which episode of its clip, from 0."}, episode.number);
   t.add_integer({"segment", kInt32, {}, "", "Which piece of that episode, from 0."}, 0);
   t.add_integer({"first", kInt64, {}, "", "Its first row in frames/."}, place.first);
   t.add_integer({"length", kInt64, {}, "", "Its number of rows in frames/."}, result.frames);
-  t.add_integer({"status", kInt32, {}, "",
+  t.add_integer({"status",
+                 kInt32,
+                 {},
+                 "",
                  "0 whole; 1 diverged; 2 lost its clip. Treat any other value as failed."},
                 static_cast<int>(result.status));
 
@@ -141,8 +155,9 @@ void add_episode(Table& episodes, const Job& job, const Episode& episode,
   }
 
   const Ragdoll ragdoll = episode.ragdoll();
-  add_each(t, ragdoll.bodies, "friction", {}, [&](const Body&) { return episode.drawn.friction; }, "1",
-           "Each body's coefficient of friction against the floor.");
+  add_each(
+      t, ragdoll.bodies, "friction", {}, [&](const Body&) { return episode.drawn.friction; }, "1",
+      "Each body's coefficient of friction against the floor.");
   add_character(t, ragdoll);
 }
 

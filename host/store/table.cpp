@@ -63,10 +63,19 @@ Table::Column& Table::column(const ColumnSpec& spec) {
   Column& found = columns_[spec.name];
   if (found.shape.empty()) {
     const Handle properties(H5Pcreate(H5P_DATASET_CREATE));
-    if (spec.type != ColumnSpec::kText) {
+    const bool is_text = spec.type == ColumnSpec::kText;
+    if (compress_ && !is_text) {
+      check(H5Pset_shuffle(properties));
+      check(H5Pset_deflate(properties, 1));
+    }
+    if (!is_text) {
       check(H5Pset_fletcher32(properties));
     }
-    found.array = make_growing_array(file_, group_ + "/" + spec.name, spec, chunk_rows_, properties);
+    const hsize_t chunk_values = is_text ? 64 : 1024;
+    const hsize_t row =
+        std::accumulate(spec.shape.begin(), spec.shape.end(), hsize_t{1}, std::multiplies());
+    found.array = make_growing_array(file_, group_ + "/" + spec.name, spec,
+                                     std::max<hsize_t>(chunk_values / row, 16), properties);
     found.shape = with_rows(0, spec.shape);
   }
   return found;
@@ -92,7 +101,8 @@ void Table::flush() {
                            [](const std::string& text) { return text.c_str(); });
     append(own.array, own.shape, H5T_NATIVE_DOUBLE, own.numbers.data(), own.numbers.size());
     append(own.array, own.shape, H5T_NATIVE_INT64, own.integers.data(), own.integers.size());
-    append(own.array, own.shape, h5::text_type(), static_cast<const void*>(texts.data()), texts.size());
+    append(own.array, own.shape, h5::text_type(), static_cast<const void*>(texts.data()),
+           texts.size());
     own.numbers.clear();
     own.integers.clear();
     own.texts.clear();

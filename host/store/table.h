@@ -23,9 +23,8 @@ struct ColumnSpec {
 /// A group of arrays that grow by rows. A column is made when it is first named.
 class Table {
  public:
-  /// `chunk_rows` is about how many rows are expected between flushes, or in all.
-  Table(hid_t file, std::string group, hsize_t chunk_rows)
-      : file_(file), group_(std::move(group)), chunk_rows_(chunk_rows) {}
+  Table(hid_t file, std::string group, bool compress)
+      : file_(file), group_(std::move(group)), compress_(compress) {}
 
   // These gather values in memory, in row-major order.
   void add(const ColumnSpec& spec, std::span<const double> numbers);
@@ -51,7 +50,7 @@ class Table {
 
   hid_t file_;
   std::string group_;
-  hsize_t chunk_rows_;
+  bool compress_;
   std::map<std::string, Column> columns_;
 };
 

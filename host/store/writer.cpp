@@ -11,8 +11,6 @@ namespace {
 using h5::check;
 using h5::Handle;
 
-constexpr hsize_t kTableChunkRows = 64;
-
 Handle make_frames_array(hid_t file, const std::string& group, const Field& field, hsize_t bodies,
                          Compression compression) {
   // The same filters, in the same order, as `encode_chunk` applies.
@@ -24,8 +22,11 @@ Handle make_frames_array(hid_t file, const std::string& group, const Field& fiel
   check(H5Pset_fletcher32(properties));
   const float zero = 0;
   check(H5Pset_fill_value(properties, H5T_NATIVE_FLOAT, &zero));
-  const ColumnSpec spec{field.name, ColumnSpec::kFloat32,
-                        {bodies, static_cast<hsize_t>(field.width())}, field.unit, field.description};
+  const ColumnSpec spec{field.name,
+                        ColumnSpec::kFloat32,
+                        {bodies, static_cast<hsize_t>(field.width())},
+                        field.unit,
+                        field.description};
   return make_growing_array(file, group + "/frames/" + field.name, spec, kChunkRows, properties);
 }
 
@@ -36,16 +37,17 @@ class RigWriter {
       : job_(job),
         fields_(find_fields(job.fields)),
         group_("rigs/" + layout.rig),
-        clips_(file, group_ + "/clips", kTableChunkRows),
-        episodes_(file, group_ + "/episodes", kTableChunkRows) {
-    Table bodies(file, group_ + "/bodies", layout.bodies.size());
+        clips_(file, group_ + "/clips", job.compress == Compression::kFast),
+        episodes_(file, group_ + "/episodes", job.compress == Compression::kFast) {
+    Table bodies(file, group_ + "/bodies", true);
     add_bodies(bodies, layout);
     bodies.close();
-    Table shapes(file, group_ + "/shapes", layout.shapes.size());
+    Table shapes(file, group_ + "/shapes", true);
     add_shapes(shapes, layout);
     shapes.close();
     for (const char* name : {"/clips/labels", "/episodes/drawn"}) {
-      Handle(H5Gcreate2(file, (group_ + name).c_str(), h5::with_parents(), H5P_DEFAULT, H5P_DEFAULT))
+      Handle(
+          H5Gcreate2(file, (group_ + name).c_str(), h5::with_parents(), H5P_DEFAULT, H5P_DEFAULT))
           .close();
     }
     for (const Field& field : fields_) {
@@ -139,8 +141,9 @@ void DatasetWriter::guarded(const Work& work) {
   try {
     work(*file_);
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format(
-        "{}: cannot write it: {}; check the disk's free space and quota", path_.string(), error.what()));
+    throw std::runtime_error(
+        fmt::format("{}: cannot write it: {}; check the disk's free space and quota",
+                    path_.string(), error.what()));
   }
 }
 
@@ -151,9 +154,10 @@ DatasetWriter::DatasetWriter(const std::filesystem::path& path, bool overwrite, 
     const Handle access = h5::without_locking();
     // This format checksums its metadata, and every library since 2008 reads it.
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-    file.handle = Handle(H5Fcreate(file.pending.path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    file.handle =
+        Handle(H5Fcreate(file.pending.path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
     write_header(file.handle, job, device);
-    tumble::add_skipped(file.skipped.emplace(file.handle, "skipped", kTableChunkRows), {}, {});
+    tumble::add_skipped(file.skipped.emplace(file.handle, "skipped", false), {}, {});
   });
 }
 
@@ -162,7 +166,8 @@ DatasetWriter::~DatasetWriter() { h5::quieten(); }
 void DatasetWriter::add_episodes(const Piece& piece) {
   guarded([&](File& file) {
     const Ragdoll& layout = piece.layout();
-    file.rigs.try_emplace(layout.rig, file.handle, file.job, layout).first->second.add_episodes(piece);
+    file.rigs.try_emplace(layout.rig, file.handle, file.job, layout)
+        .first->second.add_episodes(piece);
   });
 }
 
@@ -171,6 +176,7 @@ void DatasetWriter::add_chunks(std::span<const Chunk> chunks) {
     for (const Chunk& chunk : chunks) {
       file.rigs.at(chunk.rig).add_chunk(chunk);
     }
+    file.pending.write_behind();
   });
 }
 

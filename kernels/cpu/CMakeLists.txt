@@ -4,7 +4,8 @@ tumble_library(cpu SOURCES launcher.cpp tile_portable.cpp PUBLIC tumble_data PRI
 function(vector_tiles name lanes)
   add_library(tumble_tiles_${name} OBJECT tile_vector.cpp)
   target_link_libraries(tumble_tiles_${name} PRIVATE tumble_physics highway_headers)
-  target_compile_options(tumble_tiles_${name} PRIVATE ${ARGN})
+  # -O3 unrolls the short loops over contacts, which is slower.
+  target_compile_options(tumble_tiles_${name} PRIVATE ${ARGN} $<$<CONFIG:Release>:-O2>)
   target_compile_definitions(tumble_tiles_${name} PRIVATE
     TUMBLE_TILE_FUNCTION=run_tile_${name} TUMBLE_TILE_LANES=${lanes}
     HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES HWY_DISABLE_F16C)

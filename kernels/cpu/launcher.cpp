@@ -50,8 +50,8 @@ std::vector<InstructionSet> instruction_sets() {
 
 void run(const Batch& batch, const InstructionSet& set) {
   const DefaultFloatMode mode;
-  std::vector<CacheLine> tile(static_cast<std::size_t>(tile_size(*batch.rig).whole) * set.lanes / 16 +
-                              1);
+  std::vector<CacheLine> tile(
+      static_cast<std::size_t>(tile_size(*batch.rig).whole) * set.lanes / 16 + 1);
   for (int first = 0; first < batch.episodes; first += set.lanes) {
     set.run_tile(batch, first, tile.data());
   }

@@ -4,6 +4,8 @@
 
 #include <hwy/highway.h>
 
+#include <utility>
+
 #include "kernels/math/real.h"
 
 namespace tumble::kernel::HWY_NAMESPACE {
@@ -29,16 +31,20 @@ class Pack {
   static constexpr int kWidth = static_cast<int>(hn::MaxLanes(Tag()));
 
   Pack() = default;
+  // Written out, so that a struct of Packs is copied by whole vectors. Left to itself the compiler
+  // copies it in halves, and the next load of a whole vector stalls.
+  // NOLINTBEGIN(modernize-use-equals-default,bugprone-unhandled-self-assignment)
+  TUMBLE_INLINE Pack(const Pack& other) : v_{other.v_.raw} {}
+  TUMBLE_INLINE Pack& operator=(const Pack& other) {
+    v_.raw = other.v_.raw;
+    return *this;
+  }
+  // NOLINTEND(modernize-use-equals-default,bugprone-unhandled-self-assignment)
   TUMBLE_INLINE Pack(float all) : v_(hn::Set(Tag(), all)) {}
 
   /// Lane i is rows[i][column].
   TUMBLE_INLINE static Pack gather(const float* const* rows, int column) {
-    Pack pack(0);
-#pragma GCC unroll 16
-    for (int lane = 0; lane < kWidth; ++lane) {
-      pack.set(lane, rows[lane][column]);
-    }
-    return pack;
+    return gather(rows, column, std::make_index_sequence<kWidth>());
   }
 
   TUMBLE_INLINE float get(int lane) const { return v_.raw[lane]; }
@@ -75,6 +81,12 @@ class Pack {
 
  private:
   TUMBLE_INLINE explicit Pack(Vector v) : v_(v) {}
+
+  template <std::size_t... Lane>
+  TUMBLE_INLINE static Pack gather(const float* const* rows, int column,
+                                   std::index_sequence<Lane...> /*lanes*/) {
+    return Pack(Vector{decltype(Vector::raw){rows[Lane][column]...}});
+  }
 
   Vector v_;
 };

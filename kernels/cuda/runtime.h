@@ -24,8 +24,8 @@ inline void check(cudaError_t error, const char* doing) {
 
 /// A block is one warp, so that a small batch still spreads over all the multiprocessors.
 template <class Work>
-__global__ void __launch_bounds__(kWarpSize) each_thread(const __grid_constant__ Work work,
-                                                         int threads) {
+__global__ void __launch_bounds__(kWarpSize)
+    each_thread(const __grid_constant__ Work work, int threads) {
   const int thread = static_cast<int>(blockIdx.x * kWarpSize + threadIdx.x);
   if (thread < threads) {
     work(thread);

@@ -30,7 +30,8 @@ struct Character : Record<R> {
 
   JointMemory<R>* joint_memory;
   Vec3<R>* point_load;
-  R* pair_load;
+  PlacedCapsule<R>* placed;
+  PairMemory<R>* pair_memory;
   BodyTarget<R>* target;
   BodyTally<R>* body_tally;
   Tally<R>* tally;
@@ -41,7 +42,6 @@ struct Character : Record<R> {
   JointLimits<R>* limits;
   MotorRow<R>* motor;
   Quat<R>* pose_error;  // turns each body onto its target
-  PlacedCapsule<R>* placed;
   FloorContact<R>* floor;
   SelfContact<R>* self;
 };
@@ -96,7 +96,8 @@ TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c) {
 
   cursor.take(c.joint_memory, rig.bodies);
   cursor.take(c.point_load, points);
-  cursor.take(c.pair_load, rig.pairs);
+  cursor.take(c.placed, rig.shapes);
+  cursor.take(c.pair_memory, rig.pairs);
   cursor.take(c.target, rig.bodies);
   cursor.take(c.body_tally, rig.bodies);
   cursor.take(c.tally, 1);
@@ -108,7 +109,6 @@ TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c) {
   cursor.take(c.limits, rig.bodies);
   cursor.take(c.motor, rig.bodies);
   cursor.take(c.pose_error, rig.bodies);
-  cursor.take(c.placed, rig.shapes);
   cursor.take(c.floor, points);
   cursor.take(c.self, rig.pairs);
   size.whole = cursor.used();

@@ -6,13 +6,28 @@
 
 namespace tumble::kernel {
 
-/// An integer that all the lanes share, in the room of one Real.
-template <class R>
-union Index {
-  int value;
+/// A small value that all the lanes share, in the room of one Real.
+template <class R, class T = int>
+union Shared {
+  static_assert(sizeof(T) <= sizeof(float));
+
+  T value;
   R room;
 
-  Index() = delete;
+  Shared() = delete;
+};
+
+struct ContactRange {
+  std::uint16_t first, end;
+};
+
+struct FloorKey {
+  std::uint16_t body, point;
+};
+
+struct SelfKey {
+  std::uint8_t first, second;  // bodies
+  std::uint16_t pair;
 };
 
 /// A body's equation of motion. Accelerations leave out `drift`, the part that velocities alone
@@ -38,7 +53,7 @@ struct BodySolve {
   // A·n and Bᵀ·n in g.x and h.x.
   Sym3<R> k;
   Mat3<R> g, h;
-  Index<R> first_contact, last_contact;
+  Shared<R, ContactRange> contacts;
 };
 
 template <class R>
@@ -47,8 +62,8 @@ struct FloorContact {
   R tangent_mass, normal_mass;  // M; zero in a lane that has no contact here
   Vec3<R> coasting;             // M·s with no acceleration
   Vec3<R> load;                 // λ
-  Vec3<R> push;                 // g
-  Index<R> point;
+  Vec3<R> trial;                // y
+  Shared<R, FloorKey> key;
 };
 
 /// A joint limit: a frictionless contact about `axis`.
@@ -58,8 +73,8 @@ struct LimitRow {
   R inertia;   // J; before `factor`, its ratio to the joint's own inertia
   R coasting;  // s with no acceleration
   R load;      // λ
-  R push;      // g
-  Index<R> engaged;
+  R trial;     // y
+  Shared<R> engaged;
 };
 
 template <class R>
@@ -73,14 +88,8 @@ struct MotorRow {
   R inertia;       // ρ
   R share;         // d/(ρ + d)
   Vec3<R> load;    // λ
+  Vec3<R> trial;   // y
   Vec3<R> push;    // g
-};
-
-template <class R>
-struct PlacedCapsule {
-  Vec3<R> centre, axis;
-  R travel;  // the most that it moves in a step, relative to the root
-  R reach;   // of its bounding sphere, travel included
 };
 
 template <class R>
@@ -90,13 +99,13 @@ struct SelfContact {
   R mass;                             // zero in a lane that has no contact here
   R coasting;
   R load;
-  Index<R> first, second, pair;
+  Shared<R, SelfKey> key;
 };
 
 template <class R>
 struct StepScratch {
   Sym3<R> root_mobility;  // the inverse of the root's C − BᵀKB
-  Index<R> self_contacts;
+  Shared<R> self_contacts;
 };
 
 }  // namespace tumble::kernel

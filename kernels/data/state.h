@@ -16,8 +16,8 @@ struct BodyState {
   Vec3<R> spin;
   R angle, rate;
   Mat3<R> turn;
-  Vec3<R> arm;         // from the parent's origin to this one
-  Vec3<R> com;         // from the origin to the centre of mass
+  Vec3<R> arm;  // from the parent's origin to this one
+  Vec3<R> com;  // from the origin to the centre of mass
   Vec3<R> hinge_axis;
 };
 
@@ -26,6 +26,19 @@ template <class R>
 struct JointMemory {
   Vec3<R> acceleration;  // angular, relative to the parent
   R swing_load, twist_load;
+};
+
+template <class R>
+struct PlacedCapsule {
+  Vec3<R> centre, axis;  // the centre is from the root's origin
+  R travel;              // about how far it will move in this step, with half the contact margin
+  R moved;               // at most how far it has moved since the step before
+};
+
+template <class R>
+struct PairMemory {
+  R load;
+  R clearance;  // the two shapes are at least this far apart
 };
 
 /// Where the clip has a body at the end of the step.

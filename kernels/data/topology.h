@@ -7,6 +7,7 @@ namespace tumble::kernel {
 
 inline constexpr int kMaxBodies = 64;
 inline constexpr int kMaxShapes = 128;
+inline constexpr int kMaxPoints = 8 * kMaxShapes;
 inline constexpr int kMaxPairs = kMaxShapes * (kMaxShapes - 1) / 2;
 
 enum class Joint : std::uint8_t { kFree, kBall, kHinge };
@@ -27,6 +28,8 @@ struct Topology {
   int by_level[kMaxBodies] = {};
   /// Body b meets the floor at the points first_point[b] to first_point[b + 1].
   int first_point[kMaxBodies + 1] = {};
+  /// Whether a point and the next are opposite corners of a box, of which only the lower can touch.
+  bool is_diagonal[kMaxPoints] = {};
   int shape_body[kMaxShapes] = {};
   ShapePair pair[kMaxPairs] = {};
 };

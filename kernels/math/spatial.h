@@ -67,8 +67,8 @@ struct SpatialInertia {
     const Mat3<R> shifted = transpose(
         Mat3<R>{add_cross(bt.x, r, c.x), add_cross(bt.y, r, c.y), add_cross(bt.z, r, c.z)});
     const Mat3<R> a = full(angular + other.angular);
-    const Mat3<R> left = transpose(
-        Mat3<R>{add_cross(a.x, r, b.x), add_cross(a.y, r, b.y), add_cross(a.z, r, b.z)});
+    const Mat3<R> left =
+        transpose(Mat3<R>{add_cross(a.x, r, b.x), add_cross(a.y, r, b.y), add_cross(a.z, r, b.z)});
     const Vec3<R> x = add_cross(left.x, r, shifted.x);
     const Vec3<R> y = add_cross(left.y, r, shifted.y);
     const Vec3<R> z = add_cross(left.z, r, shifted.z);

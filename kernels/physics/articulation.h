@@ -22,7 +22,7 @@ template <class R>
 TUMBLE_STAGE void assemble_inertias(const Character<R>& c) {
   for (int b = 0; b < c.rig->bodies; ++b) {
     SpatialInertia<R> inertia = rigid_inertia(c, b);
-    for (int i = c.solve[b].first_contact.value; i < c.solve[b].last_contact.value; ++i) {
+    for (int i = c.solve[b].contacts.value.first; i < c.solve[b].contacts.value.end; ++i) {
       inertia.add_point_mass(c.floor[i].arm, c.floor[i].tangent_mass, c.floor[i].normal_mass);
     }
     c.dynamics[b].inertia = inertia;

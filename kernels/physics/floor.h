@@ -1,9 +1,10 @@
 // Contact with the floor z = 0, with Coulomb friction, by ADMM.
 //
 // Let s = (the point's velocity over the step + gap/h)/h. A contact adds a point mass M to its
-// body, and each pass of the solver applies f = g − M·s and then moves toward the friction cone:
+// body, and keeps a trial force y and its projection λ onto the friction cone. Each pass applies
+// f = g − M·s, where g = 2λ − y, and then moves toward f = λ:
 //
-//   y = λ − 1.3·M·s + 0.3·(g − λ)     λ ← y clamped to λn ≥ 0, |λt| ≤ μ·λn     g ← 2λ − y
+//   y ← y + 1.3·(f − λ)     λ ← y clamped to λn ≥ 0, |λt| ≤ μ·λn
 #pragma once
 
 #include "kernels/data/character.h"
@@ -12,19 +13,12 @@
 namespace tumble::kernel {
 
 inline constexpr float kOverRelaxation = 1.3F;
-inline constexpr float kFloorMargin = 0.01F;       // m, beyond the distance that a point closes
-inline constexpr float kFloorCorrection = 0.2F;    // of the penetration, each step
+inline constexpr float kFloorMargin = 0.01F;        // m, beyond the distance that a point closes
+inline constexpr float kFloorCorrection = 0.2F;     // of the penetration, each step
 inline constexpr float kMaxCorrectionSpeed = 0.5F;  // m/s
 // M, as shares of the character's mass: for a contact that carries or is about to, and otherwise.
 inline constexpr float kFirmContactMass = 0.07F;
 inline constexpr float kIdleContactMass = 0.004F;
-
-/// The y above.
-template <class R>
-TUMBLE_INLINE R relaxed(const R& load, const R& push, const Like<R>& resisted) {
-  const R blend = madd(push - load, R(kOverRelaxation - 1), load);
-  return nmadd(resisted, R(kOverRelaxation), blend);
-}
 
 /// The speed at which a gap may close over the step; for an overlap, minus the speed of its cure.
 template <class R>
@@ -34,7 +28,7 @@ TUMBLE_INLINE R closing_allowance(const Like<R>& gap, const Clock<R>& clock, flo
   return max(speed, max(speed * correction, R(-max_speed)));
 }
 
-/// Chooses M and the first g from last step's force and the motion that the contact expects.
+/// Chooses M and the first y from last step's force and the motion that the contact expects.
 template <class R>
 TUMBLE_INLINE void start_floor_contact(FloorContact<R>& contact, const Mask<R>& near,
                                        const Vec3<R>& coasting, const Vec3<R>& last_load,
@@ -56,9 +50,9 @@ TUMBLE_INLINE void start_floor_contact(FloorContact<R>& contact, const Mask<R>& 
   const Vec3<R> scaled{coasting.x * across, coasting.y * across, coasting.z * up};
   contact.coasting = scaled;
   contact.load = load;
-  contact.push = {select(sticks, load.x, load.x + scaled.x),
-                  select(sticks, load.y, load.y + scaled.y),
-                  select(carries, load.z, load.z + scaled.z)};
+  contact.trial = {select(sticks, load.x, load.x - scaled.x),
+                   select(sticks, load.y, load.y - scaled.y),
+                   select(carries, load.z, load.z - scaled.z)};
 }
 
 /// Lists, body by body, the points that may reach the floor in this step.
@@ -66,14 +60,18 @@ template <class R>
 TUMBLE_STAGE void find_floor_contacts(const Character<R>& c, const Clock<R>& clock) {
   const Topology& rig = *c.rig;
   const R look_ahead = clock.h * 1.5F;
-  int count = 0;
+  std::uint16_t count = 0;
   for (int b = 0; b < rig.bodies; ++b) {
     const BodyState<R>& body = c.body[b];
     // A point's height after the look-ahead is linear in its place on the body.
     const Vec3<R> sink = nmadd(body.turn.x, body.spin.y, body.turn.y * body.spin.x);
-    c.solve[b].first_contact.value = count;
+    c.solve[b].contacts.value.first = count;
     for (int p = rig.first_point[b]; p < rig.first_point[b + 1]; ++p) {
-      const PointModel<R>& point = c.point[p];
+      PointModel<R> point = c.point[p];
+      if (rig.is_diagonal[p]) {
+        const Vec3<R>& other = c.point[++p].centre;
+        point.centre = select(dot(body.turn.z, other - point.centre) < R(0), other, point.centre);
+      }
       const R gap = add_dot(body.pos.z - point.radius, body.turn.z, point.centre);
       const R rise = add_dot(body.vel.z, sink, point.centre);
       const Mask<R> near = madd(min(rise, R(0)), look_ahead, gap) < R(kFloorMargin);
@@ -89,36 +87,40 @@ TUMBLE_STAGE void find_floor_contacts(const Character<R>& c, const Clock<R>& clo
       const R centripetal = cross(body.spin, cross(body.spin, centre)).z;
       const R allowance = closing_allowance<R>(gap, clock, kFloorCorrection, kMaxCorrectionSpeed);
       coasting.z = madd(allowance, clock.rate, madd(centripetal, R(0.5F), coasting.z));
-      contact.point.value = p;
+      contact.key.value = {static_cast<std::uint16_t>(b), static_cast<std::uint16_t>(p)};
       contact.arm = arm;
       start_floor_contact(contact, near, coasting, last_load, c.body_model[b].friction,
                           c.world->mass);
     }
-    c.solve[b].last_contact.value = count;
+    c.solve[b].contacts.value.end = count;
   }
 }
 
-/// M·s
+/// f − λ
 template <class R>
-TUMBLE_INLINE Vec3<R> resisted_motion(const FloorContact<R>& contact,
-                                      const Acceleration<R>& accel) {
+TUMBLE_INLINE Vec3<R> residual(const FloorContact<R>& contact, const Acceleration<R>& accel) {
   const Vec3<R> a = accel.at(contact.arm);
-  return {madd(a.x, contact.tangent_mass, contact.coasting.x),
-          madd(a.y, contact.tangent_mass, contact.coasting.y),
-          madd(a.z, contact.normal_mass, contact.coasting.z)};
+  const Vec3<R> rest = contact.load - contact.trial - contact.coasting;
+  return {nmadd(a.x, contact.tangent_mass, rest.x), nmadd(a.y, contact.tangent_mass, rest.y),
+          nmadd(a.z, contact.normal_mass, rest.z)};
 }
 
+/// `pace` is 1, or 0 in a lane that is to stay as it is.
 template <class R>
-TUMBLE_INLINE void iterate(FloorContact<R>& contact, const Vec3<R>& resisted, const R& friction) {
-  const Vec3<R> y{relaxed(contact.load.x, contact.push.x, resisted.x),
-                  relaxed(contact.load.y, contact.push.y, resisted.y),
-                  relaxed(contact.load.z, contact.push.z, resisted.z)};
+TUMBLE_INLINE void iterate(FloorContact<R>& contact, const Vec3<R>& miss, const R& friction,
+                           const R& pace) {
+  const Vec3<R> y = madd(miss, pace * kOverRelaxation, contact.trial);
   const R normal = max(y.z, R(0));
   const R tangent = sqrt(madd(y.x, y.x, madd(y.y, y.y, R(kTiny))));
   const R scale = min(friction * normal / tangent, R(1));
-  const Vec3<R> load{y.x * scale, y.y * scale, normal};
-  contact.load = load;
-  contact.push = madd(load, R(2), -y);
+  contact.trial = y;
+  contact.load = {y.x * scale, y.y * scale, normal};
+}
+
+/// The part of f that does not depend on the acceleration.
+template <class R>
+TUMBLE_INLINE Vec3<R> explicit_force(const FloorContact<R>& contact) {
+  return madd(contact.load, R(2), -(contact.trial + contact.coasting));
 }
 
 }  // namespace tumble::kernel

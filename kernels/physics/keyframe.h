@@ -28,7 +28,8 @@ TUMBLE_STAGE void follow_targets(const Character<R>& c, const Clock<R>& clock) {
     body.turn = to_matrix(target.quat);
     body.com = body.turn * model.com;
 
-    const Vec3<R> force = madd(target.com_vel - old_vel, clock.rate, -c.world->gravity) * model.mass;
+    const Vec3<R> force =
+        madd(target.com_vel - old_vel, clock.rate, -c.world->gravity) * model.mass;
     const Vec3<R> torque = (own_angular_momentum(model, body) - old_momentum) * clock.rate;
     c.body_tally[b].assist.add(from_pivot, {torque, force});
   }

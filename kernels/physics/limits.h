@@ -7,7 +7,7 @@
 
 namespace tumble::kernel {
 
-inline constexpr float kLimitMargin = 0.1F;     // rad, beyond the angle that a joint closes
+inline constexpr float kLimitMargin = 0.1F;      // rad, beyond the angle that a joint closes
 inline constexpr float kLimitCorrection = 0.5F;  // of the overshoot, each step
 inline constexpr float kMaxLimitSpeed = 10;      // rad/s
 // J, as multiples of the joint's own inertia about n.
@@ -30,7 +30,7 @@ TUMBLE_INLINE void start_limit(LimitRow<R>& row, const Vec3<R>& axis, const Like
   row.inertia = select(near, select(carries, R(kFirmLimitInertia), R(kIdleLimitInertia)), R(0));
   row.coasting = coasting;
   row.load = load;
-  row.push = select(carries, R(0), coasting);  // the s it expects, until `size_limit` knows J
+  row.trial = select(carries, R(0), coasting);  // the s it expects, until `size_limit` knows J
 }
 
 /// Only the nearer end of a range can act in a step.
@@ -104,25 +104,26 @@ TUMBLE_STAGE void find_limits(const Character<R>& c, const Clock<R>& clock, bool
   }
 }
 
-/// Sets J and the first g, once the joint's inertia about the axis is known.
+/// Sets J and the first y, once the joint's inertia about the axis is known.
 template <class R>
 TUMBLE_INLINE void size_limit(LimitRow<R>& row, const Like<R>& joint_inertia) {
   row.inertia = row.inertia * joint_inertia;
-  row.push = madd(row.inertia, row.push, row.load);
+  row.trial = nmadd(row.inertia, row.trial, row.load);
 }
 
-/// `accel` is the joint's relative angular acceleration.
+/// `accel` is the joint's relative angular acceleration. Returns f − λ.
 template <class R>
-TUMBLE_INLINE void iterate(LimitRow<R>& row, const Vec3<R>& accel) {
-  const R y = relaxed(row.load, row.push, add_dot(row.coasting, row.axis, accel) * row.inertia);
-  row.load = max(y, R(0));
-  row.push = abs(y);
+TUMBLE_INLINE R iterate(LimitRow<R>& row, const Vec3<R>& accel, const R& pace) {
+  const R miss = nmadd(add_dot(row.coasting, row.axis, accel), row.inertia, row.load - row.trial);
+  row.trial = madd(miss, pace * kOverRelaxation, row.trial);
+  row.load = max(row.trial, R(0));
+  return miss;
 }
 
 /// Adds the part of the limit's torque that does not depend on the acceleration.
 template <class R>
 TUMBLE_INLINE Vec3<R> add_limit_torque(const Vec3<R>& torque, const LimitRow<R>& row) {
-  return madd(row.axis, nmadd(row.inertia, row.coasting, row.push), torque);
+  return madd(row.axis, nmadd(row.inertia, row.coasting, madd(row.load, R(2), -row.trial)), torque);
 }
 
 }  // namespace tumble::kernel

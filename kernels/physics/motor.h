@@ -4,7 +4,7 @@
 // and τ₀ = kp·(e − h·ω) + kd·(ω_target − ω). The cap is met by ADMM: the solver applies g − ρ·x,
 // with ρ = d while the motor is expected to stay under its cap and less as it saturates, and then
 //
-//   y = λ − 1.5·ρ·x + 0.5·(g − λ)     λ ← (ρ·τ₀ + d·y)/(ρ + d) clamped to the cap     g ← 2λ − y
+//   y ← y + 1.5·(g − ρ·x − λ)     λ ← (ρ·τ₀ + d·y)/(ρ + d) clamped to the cap     g ← 2λ − y
 #pragma once
 
 #include "kernels/data/character.h"
@@ -37,9 +37,11 @@ TUMBLE_STAGE void start_motors(const Character<R>& c, const Clock<R>& clock) {
     const R implicit = madd(joint.kp, clock.h, joint.kd) * clock.h;
     const Vec3<R> expected = nmadd(last_accel, implicit, wanted);
     const R unsaturated = shrink_factor<R>(length(expected), joint.torque_cap);
-    // σ·(τ₀ − d·x) + σ·d·x is the first g.
-    c.motor[b] = {wanted, implicit * unsaturated, R(1) / (unsaturated + 1.0F),
-                  expected * unsaturated, wanted * unsaturated};
+    // The first λ is σ·(τ₀ − d·x), and the first g is that plus σ·d·x.
+    const Vec3<R> load = expected * unsaturated;
+    const Vec3<R> push = wanted * unsaturated;
+    c.motor[b] = {wanted, implicit * unsaturated,  R(1) / (unsaturated + 1.0F),
+                  load,   madd(load, R(2), -push), push};
   }
 }
 
@@ -48,17 +50,22 @@ TUMBLE_INLINE Vec3<R> applied_torque(const MotorRow<R>& motor, const Vec3<R>& ac
   return nmadd(accel, motor.inertia, motor.push);
 }
 
+/// Returns the square of the change in g, which is nothing for a motor that is under its cap.
 template <class R>
-TUMBLE_INLINE void iterate(MotorRow<R>& motor, const Vec3<R>& accel, const R& cap) {
-  const Vec3<R> y = nmadd(accel, motor.inertia * 1.5F, (motor.push + motor.load) * R(0.5F));
+TUMBLE_INLINE R iterate(MotorRow<R>& motor, const Vec3<R>& accel, const R& cap, const R& pace) {
+  const Vec3<R> y = madd(applied_torque(motor, accel) - motor.load, pace * 1.5F, motor.trial);
   Vec3<R> load = madd(y - motor.wanted, motor.share, motor.wanted);
   const R squared = dot(load, load);
   const Mask<R> over = squared > cap * cap;
   if (any(over)) {
     load = load * select(over, cap / sqrt(squared + kTiny), R(1));
   }
+  const Vec3<R> push = madd(load, R(2), -y);
+  const Vec3<R> change = push - motor.push;
+  motor.trial = y;
   motor.load = load;
-  motor.push = madd(load, R(2), -y);
+  motor.push = push;
+  return dot(change, change);
 }
 
 template <class R>

@@ -11,6 +11,13 @@ namespace tumble::kernel {
 
 inline constexpr float kSelfMargin = 0.004F;    // m, beyond the distance that the shapes close
 inline constexpr float kSelfCorrection = 0.1F;  // of the overlap, each step
+/// Segments whose angle has a smaller squared sine count as parallel.
+inline constexpr float kParallel = 1e-4F;
+// A pair's clearance must never exceed its gap, or a lane's result would depend on when the other
+// lanes have the pair measured. So it leaves room for how far the closest points of such segments
+// may be off, as a share of their lengths, and for rounding, in metres.
+inline constexpr float kClosestPointError = 0.02F;
+inline constexpr float kRoundingAllowance = 0.001F;
 
 template <class R>
 TUMBLE_STAGE void place_capsules(const Character<R>& c, const Clock<R>& clock) {
@@ -20,8 +27,12 @@ TUMBLE_STAGE void place_capsules(const Character<R>& c, const Clock<R>& clock) {
     const Vec3<R> offset = body.turn * model.centre;
     const Vec3<R> vel = add_cross(body.vel - c.body[0].vel, body.spin, offset);
     const R travel = madd(length(body.spin), model.half_length, length(vel)) * clock.h;
-    c.placed[s] = {body.pos + offset, body.turn * model.axis, travel + kSelfMargin / 2,
-                   model.half_length + model.radius + travel + kSelfMargin / 2};
+    const Vec3<R> centre = body.pos - c.body[0].pos + offset;
+    const Vec3<R> axis = body.turn * model.axis;
+    PlacedCapsule<R>& placed = c.placed[s];
+    const R moved =
+        madd(length(axis - placed.axis), model.half_length, length(centre - placed.centre));
+    placed = {centre, axis, travel + kSelfMargin / 2, moved};
   }
 }
 
@@ -33,8 +44,7 @@ TUMBLE_INLINE void closest_points(const Vec3<R>& apart, const Vec3<R>& axis_a, c
   const R cosine = dot(axis_a, axis_b);
   const R on_a = dot(axis_a, apart);
   const R on_b = dot(axis_b, apart);
-  // The floor keeps the point from leaping between the ends of near-parallel segments.
-  const R sine_squared = max(nmadd(cosine, cosine, R(1)), R(0.01F));
+  const R sine_squared = max(nmadd(cosine, cosine, R(1)), R(kParallel));
   const R guess = clamp<R>(madd(cosine, on_b, -on_a) / sine_squared, -half_a, half_a);
   along_b = clamp<R>(madd(guess, cosine, on_b), -half_b, half_b);
   along_a = clamp<R>(madd(along_b, cosine, -on_a), -half_a, half_a);
@@ -59,9 +69,8 @@ TUMBLE_INLINE R parting(const SelfContact<R>& contact, const Acceleration<R>& fi
 
 /// Fills in the contact of pair `p`, and says whether any lane has it.
 template <class R>
-TUMBLE_INLINE bool start_self_contact(const Character<R>& c, int p, const Mask<R>& in_reach,
-                                      const R& last_load, const Clock<R>& clock,
-                                      SelfContact<R>& contact) {
+TUMBLE_INLINE bool start_self_contact(const Character<R>& c, int p, const R& last_load,
+                                      const Clock<R>& clock, SelfContact<R>& contact) {
   const ShapePair pair = c.rig->pair[p];
   const PlacedCapsule<R>& a = c.placed[pair.first];
   const PlacedCapsule<R>& b = c.placed[pair.second];
@@ -71,25 +80,27 @@ TUMBLE_INLINE bool start_self_contact(const Character<R>& c, int p, const Mask<R
   closest_points(apart, a.axis, c.capsule[pair.first].half_length, b.axis,
                  c.capsule[pair.second].half_length, along_a, along_b);
   const Vec3<R> between = nmadd(b.axis, along_b, madd(a.axis, along_a, apart));
-  const R squared = dot(between, between);
-  const R within = c.pair_distance[p] + a.travel + b.travel;
-  const Mask<R> close = in_reach & (squared < within * within);
+  const R distance = sqrt(add_dot(R(kTiny), between, between));
+  const R gap = distance - c.pair_distance[p];
+  c.pair_memory[p].clearance =
+      nmadd(c.capsule[pair.first].half_length + c.capsule[pair.second].half_length,
+            R(kClosestPointError), gap - kRoundingAllowance);
+  const Mask<R> close = gap < a.travel + b.travel;
   if (!any(close)) {
     return false;
   }
 
   const int first = c.rig->shape_body[pair.first];
   const int second = c.rig->shape_body[pair.second];
-  const R distance = sqrt(squared + kTiny);
   const Vec3<R> normal = between * (R(1) / distance);
-  const Vec3<R> point = madd(a.axis, along_a, a.centre);
+  const Vec3<R> point = madd(a.axis, along_a, a.centre + c.body[0].pos);
   contact.normal = normal;
   contact.first_lever = cross(point - c.body[first].pos, normal);
   contact.second_lever = cross(point - c.body[second].pos, normal);
-  const R allowance = closing_allowance<R>(distance - c.pair_distance[p], clock, kSelfCorrection,
-                                           kMaxCorrectionSpeed);
-  const R coasting = madd(allowance, clock.rate,
-                          parting(contact, c.dynamics[first].coasting, c.dynamics[second].coasting));
+  const R allowance = closing_allowance<R>(gap, clock, kSelfCorrection, kMaxCorrectionSpeed);
+  const R coasting =
+      madd(allowance, clock.rate,
+           parting(contact, c.dynamics[first].coasting, c.dynamics[second].coasting));
   const Mask<R> near =
       close & ((last_load > R(0)) | (coasting < clock.rate * clock.rate * kSelfMargin));
   if (!any(near)) {
@@ -101,9 +112,8 @@ TUMBLE_INLINE bool start_self_contact(const Character<R>& c, int p, const Mask<R
   contact.mass = select(near, R(1) / both, R(0));
   contact.coasting = coasting;
   contact.load = select(near, last_load, R(0));
-  contact.first.value = first;
-  contact.second.value = second;
-  contact.pair.value = p;
+  contact.key.value = {static_cast<std::uint8_t>(first), static_cast<std::uint8_t>(second),
+                       static_cast<std::uint16_t>(p)};
   return true;
 }
 
@@ -114,12 +124,12 @@ TUMBLE_STAGE void find_self_contacts(const Character<R>& c, const Clock<R>& cloc
   for (int p = 0; p < c.rig->pairs; ++p) {
     const PlacedCapsule<R>& a = c.placed[c.rig->pair[p].first];
     const PlacedCapsule<R>& b = c.placed[c.rig->pair[p].second];
-    const Vec3<R> apart = a.centre - b.centre;
-    const R reach = a.reach + b.reach;
-    const Mask<R> in_reach = dot(apart, apart) < reach * reach;
-    const R last_load = c.pair_load[p];
-    c.pair_load[p] = R(0);
-    if (any(in_reach) && start_self_contact(c, p, in_reach, last_load, clock, c.self[count])) {
+    PairMemory<R>& memory = c.pair_memory[p];
+    const R last_load = memory.load;
+    // A pair is measured again only once its shapes may have used up the room between them.
+    memory = {R(0), memory.clearance - (a.moved + b.moved)};
+    if (any(memory.clearance < a.travel + b.travel) &&
+        start_self_contact(c, p, last_load, clock, c.self[count])) {
       ++count;
     }
   }
@@ -127,19 +137,19 @@ TUMBLE_STAGE void find_self_contacts(const Character<R>& c, const Clock<R>& cloc
 }
 
 template <class R>
-TUMBLE_INLINE R next_load(const Character<R>& c, const SelfContact<R>& contact) {
-  const R s = contact.coasting + parting(contact, c.solve[contact.first.value].accel,
-                                         c.solve[contact.second.value].accel);
-  return max(nmadd(contact.mass, s, contact.load), R(0));
+TUMBLE_INLINE R next_load(const Character<R>& c, const SelfContact<R>& contact, const R& pace) {
+  const R s = contact.coasting + parting(contact, c.solve[contact.key.value.first].accel,
+                                         c.solve[contact.key.value.second].accel);
+  return max(nmadd(contact.mass * pace, s, contact.load), R(0));
 }
 
 template <class R>
 TUMBLE_INLINE void apply(const Character<R>& c, const SelfContact<R>& contact) {
   const R load = contact.load;
   const Vec3<R> force = contact.normal * load;
-  Wrench<R>& first = c.solve[contact.first.value].load;
+  Wrench<R>& first = c.solve[contact.key.value.first].load;
   first = {madd(contact.first_lever, load, first.torque), first.force + force};
-  Wrench<R>& second = c.solve[contact.second.value].load;
+  Wrench<R>& second = c.solve[contact.key.value.second].load;
   second = {nmadd(contact.second_lever, load, second.torque), second.force - force};
 }
 

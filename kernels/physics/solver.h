@@ -8,20 +8,32 @@
 
 namespace tumble::kernel {
 
+/// A character stops iterating when what its constraints miss by is under this share of its weight.
+inline constexpr float kSolverTolerance = 0.001F;
+/// For weighing a torque against a force: the inverse square of a lever of a third of a metre.
+inline constexpr float kTorqueWeight = 9;
+
 /// Sets each body's `load` and `torque` for a pass. With `Iterate`, every constraint first takes a
-/// step from the accelerations of the pass before.
+/// step from the accelerations of the pass before, except in lanes whose `pace` is 0, and the sum
+/// of their squared misses is returned.
 template <bool Powered, bool Iterate, class R>
-TUMBLE_STAGE void gather_loads(const Character<R>& c) {
+TUMBLE_STAGE R gather_loads(const Character<R>& c, const R& given_pace) {
   const Topology& rig = *c.rig;
+  const R pace = given_pace;
+  R force_miss(0);
+  R torque_miss(0);
   for (int b = 0; b < rig.bodies; ++b) {
     BodySolve<R>& solve = c.solve[b];
     Wrench<R> load = solve.free_load;
-    for (int i = solve.first_contact.value; i < solve.last_contact.value; ++i) {
+    const ContactRange range = solve.contacts.value;
+    for (int i = range.first; i < range.end; ++i) {
       FloorContact<R>& contact = c.floor[i];
       if constexpr (Iterate) {
-        iterate(contact, resisted_motion(contact, solve.accel), c.body_model[b].friction);
+        const Vec3<R> miss = residual(contact, solve.accel);
+        force_miss = force_miss + dot(miss, miss);
+        iterate(contact, miss, c.body_model[b].friction, pace);
       }
-      load.add_force(contact.arm, contact.push - contact.coasting);
+      load.add_force(contact.arm, explicit_force(contact));
     }
     solve.load = load;
   }
@@ -35,7 +47,8 @@ TUMBLE_STAGE void gather_loads(const Character<R>& c) {
     const auto add_limit = [&](LimitRow<R>& row) {
       if (row.engaged.value != 0) {
         if constexpr (Iterate) {
-          iterate(row, accel);
+          const R miss = iterate(row, accel, pace);
+          torque_miss = madd(miss, miss, torque_miss);
         }
         torque = add_limit_torque(torque, row);
       }
@@ -44,18 +57,39 @@ TUMBLE_STAGE void gather_loads(const Character<R>& c) {
     add_limit(c.limits[b].twist);
     if constexpr (Powered) {
       if constexpr (Iterate) {
-        iterate(c.motor[b], accel, c.joint_model[b].torque_cap);
+        torque_miss = torque_miss + iterate(c.motor[b], accel, c.joint_model[b].torque_cap, pace);
       }
       torque += c.motor[b].push;
     }
     c.solve[b].torque = torque;
   }
 
-  for (int i = 0; i < c.scratch->self_contacts.value; ++i) {
+  const int self_contacts = c.scratch->self_contacts.value;
+  for (int i = 0; i < self_contacts; ++i) {
     if constexpr (Iterate) {
-      c.self[i].load = next_load(c, c.self[i]);
+      const R load = next_load(c, c.self[i], pace);
+      const R miss = load - c.self[i].load;
+      force_miss = madd(miss, miss, force_miss);
+      c.self[i].load = load;
     }
     apply(c, c.self[i]);
+  }
+  return madd(torque_miss, R(kTorqueWeight), force_miss);
+}
+
+/// Each lane iterates until it meets the tolerance, or for `most_passes`. From then on the passes
+/// that other lanes need only repeat its last.
+template <bool Powered, class R>
+TUMBLE_INLINE void run_passes(const Character<R>& c, int most_passes) {
+  const R tolerance = c.world->mass * (9.81F * kSolverTolerance);
+  R pace(1);
+  gather_loads<Powered, false>(c, pace);
+  for (int pass = 1;; ++pass) {
+    solve_accelerations(c);
+    if (pass == most_passes || !any(pace > R(0))) {
+      return;
+    }
+    pace = select(gather_loads<Powered, true>(c, pace) > tolerance * tolerance, pace, R(0));
   }
 }
 
@@ -65,13 +99,7 @@ TUMBLE_INLINE void solve_constraints(const Character<R>& c, const Clock<R>& cloc
   // lanes that did not need it come out the same.
   for (int round = 0; round < 2; ++round) {
     factor<Powered>(c, clock, round == 0);
-    gather_loads<Powered, false>(c);
-    for (int left = round == 0 ? passes : 1; left > 0; --left) {
-      solve_accelerations(c);
-      if (left > 1) {
-        gather_loads<Powered, true>(c);
-      }
-    }
+    run_passes<Powered>(c, round == 0 ? passes : 1);
     if (!Powered || round == 1 || !clamp_motors(c)) {
       break;
     }
@@ -88,14 +116,14 @@ TUMBLE_STAGE void settle_forces(const Character<R>& c, const Clock<R>& clock) {
     const BodySolve<R>& solve = c.solve[b];
     BodyTally<R>& tally = c.body_tally[b];
     const Vec3<R> from_pivot = c.body[b].pos - c.tally->pivot;
-    if (solve.first_contact.value < solve.last_contact.value) {
+    if (solve.contacts.value.first < solve.contacts.value.end) {
       Wrench<R> ground = Wrench<R>::zero();
-      for (int i = solve.first_contact.value; i < solve.last_contact.value; ++i) {
+      for (int i = solve.contacts.value.first; i < solve.contacts.value.end; ++i) {
         FloorContact<R>& contact = c.floor[i];
-        const Vec3<R> resisted = resisted_motion(contact, solve.accel);
-        ground.add_force(contact.arm, contact.push - resisted);
-        iterate(contact, resisted, c.body_model[b].friction);
-        c.point_load[contact.point.value] = contact.load;
+        const Vec3<R> miss = residual(contact, solve.accel);
+        ground.add_force(contact.arm, contact.load + miss);
+        iterate(contact, miss, c.body_model[b].friction, R(1));
+        c.point_load[contact.key.value.point] = contact.load;
       }
       tally.ground.add(from_pivot, ground);
       outside += ground.force;
@@ -113,7 +141,7 @@ TUMBLE_STAGE void settle_forces(const Character<R>& c, const Clock<R>& clock) {
       if (row.engaged.value == 0) {
         return R(0);
       }
-      iterate(row, accel);
+      iterate(row, accel, R(1));
       return row.load;
     };
     c.joint_memory[b] = {accel, final_load(c.limits[b].swing), final_load(c.limits[b].twist)};
@@ -122,7 +150,7 @@ TUMBLE_STAGE void settle_forces(const Character<R>& c, const Clock<R>& clock) {
     }
   }
   for (int i = 0; i < c.scratch->self_contacts.value; ++i) {
-    c.pair_load[c.self[i].pair.value] = next_load(c, c.self[i]);
+    c.pair_memory[c.self[i].key.value.pair].load = next_load(c, c.self[i], R(1));
   }
   c.tally->momentum = madd(outside, clock.h, c.tally->momentum);
 }

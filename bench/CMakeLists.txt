@@ -1,0 +1,16 @@
+find_package(Threads REQUIRED)
+add_executable(kernel_check kernel_check.cpp)
+target_link_libraries(kernel_check PRIVATE tumble_cpu tumble_cuda Threads::Threads)
+if(NOT TUMBLE_SANITIZE)
+  target_link_options(kernel_check PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+if(TUMBLE_KERNELS_ONLY)
+  return()
+endif()
+
+add_executable(make_scene make_scene.cpp)
+target_link_libraries(make_scene PRIVATE tumble_sim)
+
+add_executable(tumble_bench benchmarks.cpp)
+target_link_libraries(tumble_bench PRIVATE tumble_store tumble_formats tumble_cpu TBB::tbb benchmark::benchmark)
+target_compile_definitions(tumble_bench PRIVATE TUMBLE_SAMPLE_CLIP="${PROJECT_SOURCE_DIR}/datasets/walk.bvh")

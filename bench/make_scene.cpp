@@ -1,0 +1,34 @@
+// make_scene OUT PRESET EPISODES CLIP...: saves that run's batch for kernel_check.
+#include <cstdio>
+
+#include "bench/scene.h"
+#include "host/sim/batch.h"
+
+int main(int argc, char** argv) {
+  using namespace tumble;
+  if (argc < 5) {
+    std::fputs("usage: make_scene OUT PRESET EPISODES CLIP...\n", stderr);
+    return 2;
+  }
+  try {
+    const Job job = resolve_job({argv[2],
+                                 "",
+                                 {{"episodes", argv[3], "EPISODES"}, {"duration", "4", ""}},
+                                 {argv + 4, argv + argc}});
+    const EpisodeMaker maker(job);
+    std::vector<Episode> episodes;
+    for (const std::string& path : job.inputs) {
+      const std::shared_ptr<const Source> source = load_source(path, job);
+      for (std::int64_t number = 0; number < job.episodes; ++number) {
+        episodes.push_back(maker.make(source, number));
+      }
+    }
+    const HostBatch batch = make_batch(job, episodes);
+    bench::save_scene(
+        {{*batch.topology}, {batch.settings}, batch.plans, batch.records, batch.references},
+        argv[1]);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "make_scene: %s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,32 @@
+include(GoogleTest)
+
+function(tumble_tests name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} support/main.cpp ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gtest rapidcheck)
+  target_compile_definitions(${name} PRIVATE TUMBLE_ROOT="${PROJECT_SOURCE_DIR}")
+  # The tests' own code is slow to optimise and quick to run.
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${TUMBLE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+add_library(tumble_double_step STATIC support/rig.cpp)
+target_link_libraries(tumble_double_step PUBLIC tumble_sim tumble_physics)
+
+tumble_tests(kernel_tests
+  SOURCES kernels/math_test.cpp kernels/closed_form_test.cpp kernels/dense_solve_test.cpp
+          kernels/launcher_test.cpp
+  LIBRARIES tumble_double_step tumble_cpu tumble_cuda)
+tumble_tests(host_tests
+  SOURCES host/core_test.cpp host/formats_test.cpp host/motion_test.cpp host/ragdoll_test.cpp
+          host/job_test.cpp host/store_test.cpp
+  LIBRARIES tumble_store tumble_formats)
+
+foreach(set avx2 avx512 neon)
+  if(TARGET tumble_tiles_${set} AND NOT TUMBLE_SANITIZE)
+    add_test(NAME NoCodeLeaksFrom.${set}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/check_symbols.sh
+                     $<TARGET_OBJECTS:tumble_tiles_${set}>)
+  endif()
+endforeach()

@@ -1,0 +1,12 @@
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+
+@pytest.fixture
+def out(tmp_path):
+    """A name for a dataset, in a folder of its own. Large files do not outlive their test."""
+    folder = tmp_path / "out"
+    folder.mkdir()
+    yield folder / "out.h5"
+    (folder / "out.h5").unlink(missing_ok=True)

@@ -1,0 +1,82 @@
+"""Runs the program as a user does, and reads what it wrote with h5py."""
+
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("TUMBLE_BUILD", "build")
+TUMBLE = BUILD / "tumble"
+WALK = ROOT / "datasets" / "walk.bvh"
+SHARED = ROOT.parent / "shared"
+CORPUS = SHARED / "corpus"
+
+needs_shared = pytest.mark.skipif(not CORPUS.is_dir(), reason="../shared is absent")
+
+
+def tumble(*args, status=0, **options):
+    done = subprocess.run(
+        [TUMBLE, *map(str, args)], capture_output=True, text=True, timeout=600, **options
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def run(out, *args, status=0):
+    """Returns the arrays of the dataset's only rig."""
+    tumble("run", *args, "-o", out, "--overwrite", status=status)
+    (rig,) = read_rigs(out).values()
+    return rig
+
+
+def read_rigs(path):
+    """Each rig's arrays by their paths, such as "frames/body_pos"."""
+    rigs = {}
+    with h5py.File(path, "r") as file:
+        for name, group in file["rigs"].items():
+            paths = []
+            group.visit(paths.append)
+            rigs[name] = {
+                path: (group[path].asstr() if group[path].dtype == object else group[path])[()]
+                for path in paths
+                if isinstance(group[path], h5py.Dataset)
+            }
+    return rigs
+
+
+def episode_bits(rig):
+    """Each episode's frames as bytes, by its id."""
+    rows = zip(rig["episodes/id"], rig["episodes/first"], rig["episodes/length"], strict=True)
+    fields = [values for path, values in rig.items() if path.startswith("frames/")]
+    return {
+        id_: [f[first : first + length].tobytes() for f in fields] for id_, first, length in rows
+    }
+
+
+def rotations(quat):
+    return Rotation.from_quat(np.roll(quat.reshape(-1, 4), -1, axis=1))
+
+
+def corpus_labels():
+    if not CORPUS.is_dir():
+        return []
+    with (CORPUS / "clips.tsv").open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def audited(path, most=None):
+    """Asserts that every law holds, and returns each figure over the episodes."""
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(SHARED / "tools"))
+    import audit
+
+    rows = audit.audit([path], most=most)
+    assert audit.broken(rows) == []
+    return {key: audit.column(rows, key) for row in rows for key in row}

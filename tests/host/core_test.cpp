@@ -1,0 +1,64 @@
+#include "host/core/files.h"
+#include "host/core/hash.h"
+#include "host/core/text.h"
+#include "tests/support/helpers.h"
+
+namespace tumble::test {
+namespace {
+
+TEST(Hash, IsSha256) {
+  EXPECT_EQ(sha256("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  EXPECT_EQ(hash64("abc"), 0xBA7816BF8F01CFEA);
+}
+
+TEST(Text, OtherEncodingsBecomeUtf8) {
+  EXPECT_EQ(as_utf8("Hüfte"), "Hüfte");
+  EXPECT_EQ(as_utf8("H\xFC"
+                    "fte"),
+            "Hüfte");
+  EXPECT_EQ(as_utf8("\xC9paule"), "Épaule");
+  EXPECT_EQ(as_utf8("\x83\x5A\x83\x93\x83\x5E\x81\x5B"), "センター");
+  EXPECT_EQ(as_utf8("\x8D\xB6\x98\x72"), "左腕");
+  EXPECT_EQ(decode_text(std::string("\xFF\xFEH\0i\0", 6)), "Hi");
+  EXPECT_EQ(decode_text(std::string("\0H\0i", 4)), "Hi");
+}
+
+TEST(Text, NoControlCharacterReachesATerminal) {
+  EXPECT_EQ(printable("a\x1B[2J\xC2\x9B\rb\n"), "a?[2J??b\n");
+  EXPECT_TRUE(rc::check([](const std::string& bytes) {
+    const std::string text = excerpt(bytes);
+    RC_ASSERT(as_utf8(text) == text);
+    RC_ASSERT(text.size() <= std::size_t{43});
+  }));
+}
+
+TEST(Text, NumbersAreGrouped) {
+  EXPECT_EQ(counted(1, "clip"), "1 clip");
+  EXPECT_EQ(counted(1234567, "clip"), "1,234,567 clips");
+  EXPECT_EQ(grouped(-123), "-123");
+}
+
+TEST(PendingFile, AppearsOnlyWhenPublished) {
+  const TemporaryFolder folder;
+  { const PendingFile abandoned(folder / "out", false); }
+  EXPECT_EQ(folder.entries(), 0);
+  PendingFile file(folder / "out", false);
+  EXPECT_FALSE(std::filesystem::exists(folder / "out"));
+  file.publish();
+  EXPECT_TRUE(std::filesystem::exists(folder / "out"));
+  EXPECT_EQ(folder.entries(), 1);
+}
+
+TEST(PendingFile, LosesNeitherFileIfItsNameIsTakenMeanwhile) {
+  const TemporaryFolder folder;
+  {
+    PendingFile slow(folder / "out", false);
+    write_file(folder / "out", "quick", false);
+    EXPECT_THROW(slow.publish(), std::system_error);
+  }
+  EXPECT_EQ(read_file(folder / "out", 100), "quick");
+  EXPECT_EQ(folder.entries(), 2);
+}
+
+}  // namespace
+}  // namespace tumble::test

@@ -1,0 +1,140 @@
+// Every launcher gives each episode the same bits, whatever shares its batch.
+#include <bit>
+#include <cfenv>
+
+#include "host/sim/backend.h"
+#include "host/sim/batch.h"
+#include "kernels/cpu/launcher.h"
+#include "kernels/data/character.h"
+#include "tests/support/helpers.h"
+
+namespace tumble::test {
+namespace {
+
+using Bits = std::vector<std::uint32_t>;
+
+/// Each episode's status and frames.
+std::vector<Bits> simulate(const Backend& backend, const std::vector<Episode>& episodes) {
+  std::vector<Bits> all;
+  const std::shared_ptr<RunningBatch> batch = backend.start(episodes);
+  for (int index = 0; index < batch->pieces(); ++index) {
+    const Piece piece = batch->collect(index);
+    std::size_t row = 0;
+    for (const kernel::EpisodeResult& result : piece.results) {
+      Bits& bits = all.emplace_back(1, static_cast<std::uint32_t>(result.status));
+      for (int output = 0; output < kernel::kOutputCount; ++output) {
+        const std::size_t width = std::size_t{16} * kernel::output_width(output);
+        for (std::size_t i = 0; piece.outputs[output] && i < result.frames * width; ++i) {
+          bits.push_back(std::bit_cast<std::uint32_t>(piece.outputs[output][row * width + i]));
+        }
+      }
+      row += result.frames;
+    }
+  }
+  return all;
+}
+
+class EachPreset : public testing::TestWithParam<const char*> {
+ protected:
+  /// More than a warp, of unequal lengths, with some motors too weak for their work.
+  EachPreset()
+      : job_(resolve_job({GetParam(),
+                          "",
+                          {{"start.phase", "{uniform=[0,0.8]}", ""},
+                           {"character.strength", "{uniform=[0.05,1]}", ""}},
+                          {kWalk}})) {
+    const auto source = load_source(kWalk, job_);
+    for (int number = 0; number < 35; ++number) {
+      episodes_.push_back(EpisodeMaker(job_).make(source, number));
+      episodes_.back().frames = number % 6 == 0 ? 24 : 1 + number % 5;
+    }
+  }
+
+  std::vector<Bits> on_cpu(const std::string& set = "") const {
+    return simulate(*make_cpu_backend(job_, set), episodes_);
+  }
+
+  void expect_same_as_portable(const std::string& set) const {
+    const auto sets = kernel::cpu::instruction_sets();
+    if (std::ranges::find(sets, set, &kernel::cpu::InstructionSet::name) == sets.end()) {
+      GTEST_SKIP() << "this processor has no " << set;
+    }
+    EXPECT_TRUE(on_cpu(set) == on_cpu("portable"));
+  }
+
+  Job job_;
+  std::vector<Episode> episodes_;
+};
+INSTANTIATE_TEST_SUITE_P(, EachPreset, testing::Values("drop", "track", "keyframe"),
+                         [](const auto& own) { return own.param; });
+
+TEST_P(EachPreset, Avx2GivesThePortableBits) { expect_same_as_portable("avx2"); }
+TEST_P(EachPreset, Avx512GivesThePortableBits) { expect_same_as_portable("avx512"); }
+TEST_P(EachPreset, NeonGivesThePortableBits) { expect_same_as_portable("neon"); }
+
+TEST_P(EachPreset, CudaGivesTheCpusBits) {
+  if (!has_gpu()) {
+    GTEST_SKIP() << "there is no GPU";
+  }
+  EXPECT_TRUE(simulate(*make_cuda_backend(job_), episodes_) == on_cpu());
+}
+
+TEST_P(EachPreset, LaneAndNeighboursDoNotMatter) {
+  std::vector<Bits> expected = on_cpu();
+  EXPECT_NE(expected[0], expected[6]);
+  std::ranges::reverse(expected);
+  std::ranges::reverse(episodes_);
+  expected.resize(29);
+  episodes_.resize(29);
+  EXPECT_TRUE(on_cpu() == expected);
+}
+
+TEST_P(EachPreset, TheCallersRoundingModeDoesNotReachTheStep) {
+  const HostBatch inputs = make_batch(job_, std::span(episodes_).first(3));
+  const auto positions = [&](int rounding) {
+    std::vector<float> out(inputs.rows * 48);
+    std::vector<kernel::EpisodeResult> results(3);
+    kernel::Batch batch = inputs.view();
+    batch.outputs[kernel::kBodyPos] = out.data();
+    batch.results = results.data();
+    std::fesetround(rounding);
+    kernel::cpu::run(batch, kernel::cpu::instruction_sets().front());
+    EXPECT_EQ(std::fegetround(), rounding);
+    return out;
+  };
+  const std::vector<float> upward = positions(FE_UPWARD);
+  EXPECT_TRUE(upward == positions(FE_TONEAREST));
+}
+
+TEST(Divergence, StopsOneCharacterKeepsItsGoodFramesAndSparesTheRest) {
+  Job job = resolve_job({"drop", "", {{"duration", "0.5", ""}}, {kWalk}});
+  job.physics.gravity = 100;
+  const auto source = load_source(kWalk, job);
+  std::vector<Episode> episodes;
+  for (int number = 0; number < 6; ++number) {
+    episodes.push_back(EpisodeMaker(job).make(source, number));
+  }
+  std::vector<std::unique_ptr<Backend>> backends;
+  backends.push_back(make_cpu_backend(job));
+  if (has_gpu()) {
+    backends.push_back(make_cuda_backend(job));
+  }
+  const std::vector<Bits> sound = simulate(*backends[0], episodes);
+  episodes[1].drawn.velocity[0] = NAN;
+  // This one passes 500 m/s between its third frame and its fourth.
+  episodes[3].drawn.lift = 1000;
+  episodes[3].drawn.velocity = {0, 0, -488};
+  for (const auto& backend : backends) {
+    const std::vector<Bits> hurt = simulate(*backend, episodes);
+    EXPECT_EQ(hurt[1], Bits{1});
+    EXPECT_EQ(hurt[3][0], 1);
+    EXPECT_EQ(hurt[3].size() - 1, (sound[3].size() - 1) / 15 * 3);
+    for (const int e : {0, 2, 4, 5}) {
+      EXPECT_EQ(sound[e][0], 0);
+      EXPECT_TRUE(hurt[e] == sound[e]) << e;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tumble::test

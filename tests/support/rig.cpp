@@ -1,0 +1,86 @@
+#include "tests/support/rig.h"
+
+#include "kernels/physics/step.h"
+
+namespace tumble::test {
+
+Body& add_body(Ragdoll& ragdoll, int parent, Joint joint, const Vector& anchor, Shape shape,
+               double mass) {
+  shape.body = static_cast<int>(ragdoll.bodies.size());
+  ragdoll.shapes.push_back(shape);
+  Body& body = ragdoll.bodies.emplace_back();
+  body.parent = parent;
+  body.joint = joint;
+  body.anchor = anchor;
+  body.swing_limit = {2.7, 2.7};
+  body.twist_limit = {-3, 3};
+  set_mass(ragdoll, shape.body, mass);
+  return body;
+}
+
+StartState at_rest(const Ragdoll& ragdoll, const Vector& root, std::vector<Rotation> local) {
+  local.resize(ragdoll.bodies.size(), Rotation::Identity());
+  return {pose_bodies(ragdoll, root, local), std::vector<Vector>(local.size(), Vector::Zero())};
+}
+
+Rig::Rig(const Ragdoll& ragdoll, const Conditions& conditions, const StartState& start,
+         kernel::StepSettings given)
+    : settings(given), topology_(make_topology(ragdoll)) {
+  const kernel::TileSize size = kernel::tile_size(*topology_);
+  std::vector<float> record(size.record);
+  fill_record(*topology_, ragdoll, conditions, start, record);
+  tile_.assign(record.begin(), record.end());
+  tile_.resize(size.whole);
+  c = kernel::view_tile(*topology_, tile_.data());
+  kernel::begin_motion(c);
+}
+
+void Rig::hold(const Pose& pose) {
+  for (int b = 0; b < c.rig->bodies; ++b) {
+    const auto& [at, q] = pose[b];
+    kernel::BodyTarget<double>& target = c.target[b];
+    target.quat = {q.w(), {q.x(), q.y(), q.z()}};
+    target.pos = {at.x(), at.y(), at.z()};
+    target.com_pos = target.pos + rotate(target.quat, c.body_model[b].com);
+  }
+}
+
+void Rig::step() {
+  std::fill_n(c.body_tally, c.rig->bodies, kernel::BodyTally<double>{});
+  if (settings.drive == kernel::Drive::kPowered) {
+    kernel::step<kernel::Drive::kPowered>(c, settings);
+  } else {
+    kernel::step<kernel::Drive::kUnpowered>(c, settings);
+  }
+}
+
+void Rig::run(double seconds) {
+  for (long i = std::lround(seconds * settings.step_rate); i > 0; --i) {
+    step();
+  }
+}
+
+Matrix Rig::inertia(int b) const {
+  const kernel::Sym3<double>& s = c.body_model[b].inertia;
+  const Matrix local{{s.xx, s.xy, s.xz}, {s.xy, s.yy, s.yz}, {s.xz, s.yz, s.zz}};
+  const Matrix turn = rotation(b).toRotationMatrix();
+  return turn * local * turn.transpose();
+}
+
+Vector Rig::momentum() const {
+  Vector sum = Vector::Zero();
+  for (int b = 0; b < c.rig->bodies; ++b) {
+    sum += c.body_model[b].mass * com_velocity(b);
+  }
+  return sum;
+}
+
+Vector Rig::angular_momentum() const {
+  Vector sum = Vector::Zero();
+  for (int b = 0; b < c.rig->bodies; ++b) {
+    sum += inertia(b) * spin(b) + c.body_model[b].mass * com(b).cross(com_velocity(b));
+  }
+  return sum;
+}
+
+}  // namespace tumble::test
