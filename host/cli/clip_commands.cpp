@@ -4,6 +4,8 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/text.h"
+#include "host/job/rig_file.h"
+#include "host/ragdoll/bone_tree.h"
 #include "host/ragdoll/mjcf.h"
 
 namespace tumble::cli {
@@ -18,21 +20,30 @@ ExitStatus inspect(const JobRequest& request, bool as_json) {
 }
 
 ExitStatus rig(const JobRequest& request, const std::string& output, bool overwrite) {
-  if (!output.ends_with(".xml")) {
-    throw InputError("{}: the output's name must end in .xml", output);
+  if (!output.ends_with(".xml") && !output.ends_with(".toml")) {
+    throw InputError("{}: the output's name must end in .toml, or in .xml for MuJoCo", output);
   }
   const Job job = resolve_job(request);
   const std::shared_ptr<const Source> source = load_source(job.inputs[0], job);
-  for (const std::string& warning : source->warnings) {
+  for (const std::string& warning : source->fit.warnings) {
     fmt::print(stderr, "tumble: warning: {}\n", printable(warning));
   }
   const Fit& fit = source->fit;
+  if (output.ends_with(".toml")) {
+    const std::vector<std::string> names = distinct_names(source->bones);
+    std::vector<std::string> bones;
+    for (const int bone : fit.origin_bone) {
+      bones.push_back(bone < 0 ? "" : names[bone]);
+    }
+    write_file(output, to_rig_file(fit.ragdoll, fit.is_humanoid, bones), overwrite);
+    return kDone;
+  }
   const MjcfWorld world{
       job.step_rate(), job.physics.gravity,
       Dice(source->sha256, job.seed, 0).draw(job.character.friction, "character.friction")};
   write_file(output,
              to_mjcf(fit.ragdoll,
-                     pose_bodies(fit.ragdoll, fit.motion.root(0), fit.motion.rotations(0)), world),
+                     pose_at_key(fit.ragdoll, fit.motion, 0), world),
              overwrite);
   return kDone;
 }

@@ -32,7 +32,7 @@ std::vector<GuessRow> guesses(const Fit& fit) {
           {"metres_per_unit", c.metres_per_unit.value, c.metres_per_unit.reason},
           {"up", c.up.value.name(), c.up.reason},
           {"floor", c.floor.value, c.floor.reason},
-          {"frame_time", c.frame_time.value, c.frame_time.reason},
+          {"frame_rate", 1 / c.frame_time.value, c.frame_time.reason},
           {"first_row", c.first_row.value, c.first_row.reason},
           {"position_rule", name(c.position_rule.value), c.position_rule.reason}};
 }
@@ -63,8 +63,15 @@ Json clip_json(const Source& source) {
     json[guess.key] = guess.value;
     reasons[guess.key] = guess.reason;
   }
+  json["frame_time"] = source.fit.calibration.frame_time.value;
+  json["last_row"] = source.fit.calibration.end_row - 1;
   json["reasons"] = reasons;
-  json["warnings"] = source.warnings;
+  json["glitches"] = Json::array();
+  for (const Glitch& glitch : source.fit.glitches) {
+    const char* kinds[] = {"spike", "snap", "teleport"};
+    json["glitches"].push_back({{"kind", kinds[glitch.kind]}, {"bone", source.bones[glitch.bone].name}, {"row", glitch.row}});
+  }
+  json["warnings"] = source.fit.warnings;
   const std::vector<std::string> origins = source.origin_names();
   for (std::size_t b = 0; b < ragdoll.bodies.size(); ++b) {
     const Body& body = ragdoll.bodies[b];
@@ -151,9 +158,9 @@ std::string describe_clip(const Source& source, bool as_json) {
     const std::string value = guess.value.is_string()
                                   ? guess.value.get<std::string>()
                                   : fmt::format("{:.6g}", guess.value.get<double>());
-    text += row(guess.key, fmt::format("{:<11} {}", value, guess.reason));
+    text += row(guess.key, fmt::format("{:<16} {}", value, guess.reason));
   }
-  for (const std::string& warning : source.warnings) {
+  for (const std::string& warning : source.fit.warnings) {
     text += row("warning", warning);
   }
   return printable(text + bone_tree(source));

@@ -46,6 +46,8 @@ void prepare_process() {
 }
 
 void add_job_options(CLI::App& command, Arguments& args) {
+  const auto choose_rig = [&args](const std::string& rig) { args.flags.push_back({"clip.rig", rig, "--rig"}); };
+  command.add_option_function<std::string>("--rig", choose_rig, "auto, humanoid, general, or a rig file; default: auto")->type_name("RIG");
   command.add_option("--job", args.request.job_file, "A job file, laid over the preset")
       ->type_name("FILE.toml");
   command.add_option("--set", args.assignments, "One setting, laid over both; may be repeated")
@@ -133,7 +135,7 @@ ExitStatus dispatch(int argc, char** argv) {
 
   CLI::App& rig_command = *app.add_subcommand("rig", "Write a clip's ragdoll");
   add_file_argument(rig_command, args, "CLIP", "A BVH clip");
-  rig_command.add_option("-o,--output", args.options.output, ".xml for MuJoCo")
+  rig_command.add_option("-o,--output", args.options.output, ".toml to edit, or .xml for MuJoCo")
       ->type_name("FILE")
       ->required();
   rig_command.add_flag("--overwrite", args.options.overwrite, "Replace the output if it exists");

@@ -45,7 +45,7 @@ bool find_skeleton(bvh::Scanner& scanner) {
 
 }  // namespace
 
-Clip parse_bvh(std::string bytes, const std::string& path) {
+Clip parse_bvh(std::string bytes, const std::string& path, double frame_time) {
   const std::string text = decode_text(std::move(bytes));
   bvh::Scanner scanner(text, path);
   if (!find_skeleton(scanner)) {
@@ -53,6 +53,7 @@ Clip parse_bvh(std::string bytes, const std::string& path) {
   }
   Clip clip;
   clip.path = path;
+  clip.frame_time = frame_time;
   const std::vector<bvh::Channel> channels = bvh::read_hierarchy(scanner, clip);
   bvh::read_motion(scanner, channels, clip);
   return clip;

@@ -10,7 +10,8 @@ namespace tumble {
 
 inline constexpr std::uintmax_t kMaxClipBytes = std::uintmax_t{4} << 30;
 
-/// `path` is for messages. Throws InputError, with the line.
-Clip parse_bvh(std::string bytes, const std::string& path);
+/// `path` is for messages. A `frame_time` above zero is used whatever the file says. Throws
+/// InputError, with the line.
+Clip parse_bvh(std::string bytes, const std::string& path, double frame_time = 0);
 
 }  // namespace tumble

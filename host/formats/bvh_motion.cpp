@@ -9,7 +9,7 @@ namespace tumble::bvh {
 namespace {
 
 constexpr double kShortestFrame = 1e-5;
-constexpr double kLongestFrame = 100;
+constexpr double kLongestFrame = 5;  // a larger number is likelier a rate, or milliseconds
 
 struct Header {
   double frames = -1;  // as declared; negative if it is not
@@ -19,7 +19,7 @@ struct Header {
 /// "Frames:" and "Frame Time:", in any order and spelling, on one line or two.
 Header read_header(Scanner& scanner, Clip& clip) {
   Header header;
-  std::optional<double> frame_time;
+  const bool is_given = clip.frame_time > 0;
   while (lower_case(scanner.peek().substr(0, 5)) == "frame") {
     std::string key;
     std::string_view value;
@@ -33,17 +33,15 @@ Header read_header(Scanner& scanner, Clip& clip) {
       header = {to_number(value).value_or(-1), scanner.line()};
       continue;
     }
-    frame_time = to_number(value);
-    if (!frame_time || *frame_time < kShortestFrame || *frame_time > kLongestFrame) {
-      scanner.fail("Frame Time is \"{}\"; set it to the seconds between rows, such as 0.0333333",
-                   excerpt(value));
+    clip.frame_time = is_given ? clip.frame_time : to_number(value).value_or(0);
+    if (!is_given && (clip.frame_time < kShortestFrame || clip.frame_time > kLongestFrame)) {
+      scanner.fail("Frame Time is \"{}\"; make it the seconds between rows, such as 0.0333333, or set clip.frame_rate", excerpt(value));
     }
   }
-  if (!frame_time) {
+  if (clip.frame_time == 0) {
     scanner.word();
-    scanner.fail("Frame Time is missing; add a line such as \"Frame Time: 0.0333333\" here");
+    scanner.fail("Frame Time is missing; add a line such as \"Frame Time: 0.0333333\", or set clip.frame_rate");
   }
-  clip.frame_time = *frame_time;
   return header;
 }
 

@@ -23,7 +23,7 @@ struct Channel {
 /// Fills in the bones, and stops after the word MOTION.
 std::vector<Channel> read_hierarchy(Scanner& scanner, Clip& clip);
 
-/// Fills in the frame time and the tracks.
+/// Fills in the tracks, and the frame time unless the clip has one.
 void read_motion(Scanner& scanner, const std::vector<Channel>& channels, Clip& clip);
 
 }  // namespace tumble::bvh

@@ -8,7 +8,7 @@ endforeach()
 configure_file(presets.cpp.in presets.cpp @ONLY)
 
 tumble_library(job
-  SOURCES distribution.cpp episode.cpp fields.cpp job.cpp settings.cpp source.cpp value.cpp
-          ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
+  SOURCES clip_settings.cpp distribution.cpp episode.cpp fields.cpp job.cpp rig_file.cpp
+          settings.cpp source.cpp value.cpp ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
   PUBLIC tumble_ragdoll
   PRIVATE tumble_formats tomlplusplus::tomlplusplus random123_headers)

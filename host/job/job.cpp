@@ -7,8 +7,10 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/text.h"
+#include "host/job/clip_settings.h"
 #include "host/job/fields.h"
 #include "host/job/presets.h"
+#include "host/job/rig_file.h"
 #include "host/job/settings.h"
 
 namespace tumble {
@@ -18,7 +20,15 @@ namespace {
 constexpr std::uintmax_t kMaxJobBytes = std::uintmax_t{64} << 20;
 
 void apply(Job& job, const Value& value) {
-  std::vector<std::string> keys;
+  if (value.key() == "clips") {
+    job.clip_rules = read_clip_rules(value);
+    return;
+  }
+  if (value.key() == "clip" || value.key().starts_with("clip.")) {
+    read_clip_setting(job.fit.clip, value);
+    return;
+  }
+  std::vector<std::string> keys = clip_keys();
   for (const Setting& setting : settings()) {
     if (setting.key == value.key()) {
       setting.read(job, value);
@@ -58,17 +68,37 @@ void apply(Job& job, const Override& given) {
   apply(job, Value(*table.get("value"), given.key, given.origin, false));
 }
 
-void anchor_inputs(Job& job, const fs::path& folder) {
+/// Only "." is dropped, since ".." after a link does not undo it.
+std::string absolute_path(const fs::path& path) {
+  fs::path clean;
+  for (const fs::path& part : fs::absolute(path)) {
+    clean /= part == "." ? fs::path() : part;
+  }
+  return clean.string();
+}
+
+std::vector<std::string*> rig_paths(Job& job) {
+  std::vector<std::string*> paths;
+  const auto add = [&](ClipOptions& options) {
+    if (options.rig && is_rig_file(*options.rig)) {
+      paths.push_back(&*options.rig);
+    }
+  };
+  add(job.fit.clip);
+  std::ranges::for_each(job.clip_rules, add, &ClipRule::options);
+  return paths;
+}
+
+/// Takes the job's relative paths to be from `folder`.
+void anchor_paths(Job& job, const fs::path& folder) {
   for (std::string& input : job.inputs) {
     if (input.empty()) {
       throw InputError("an input's name is empty; name a BVH file or a folder");
     }
-    // Only "." is dropped, since ".." after a link does not undo it.
-    fs::path clean;
-    for (const fs::path& part : fs::absolute(folder / input)) {
-      clean /= part == "." ? fs::path() : part;
-    }
-    input = clean.string();
+    input = absolute_path(folder / input);
+  }
+  for (std::string* path : rig_paths(job)) {
+    *path = absolute_path(folder / *path);
   }
 }
 
@@ -111,14 +141,17 @@ Job resolve_job(const JobRequest& request) {
   job.preset = choose_preset(request, file);
   apply(job, Value(parse_toml(preset_text(job.preset), job.preset), "", job.preset, true));
   apply(job, Value(file, "", request.job_file, true));
-  anchor_inputs(job, fs::path(request.job_file).parent_path());
+  anchor_paths(job, fs::path(request.job_file).parent_path());
   for (const Override& given : request.overrides) {
     apply(job, given);
   }
   if (!request.inputs.empty()) {
     job.inputs = request.inputs;
   }
-  anchor_inputs(job, {});
+  anchor_paths(job, {});
+  for (const std::string* path : rig_paths(job)) {
+    job.rig_files.emplace(*path, std::make_shared<const RigAsset>(read_rig_file(*path)));
+  }
   return job;
 }
 
@@ -132,6 +165,10 @@ std::string to_toml(const Job& job) {
       text += fmt::format("\n[{}]\n", table);
     }
     text += fmt::format("{} = {}\n", setting.key.substr(dot + 1), setting.write(job));
+  }
+  text += "\n[clip]\n" + toml_lines(job.fit.clip);
+  for (const ClipRule& rule : job.clip_rules) {
+    text += fmt::format("\n[[clips]]\nmatch = {}\n{}", toml_text(rule.match), toml_lines(rule.options));
   }
   return text;
 }

@@ -15,6 +15,14 @@ namespace tumble {
 
 enum class Compression { kFast, kNone };
 
+/// Options for the clips whose paths match a pattern.
+struct ClipRule {
+  std::string match;
+  ClipOptions options;
+
+  bool matches(const std::string& path) const;
+};
+
 struct Job {
   std::string preset;
   std::vector<std::string> inputs;
@@ -25,7 +33,9 @@ struct Job {
   std::vector<std::string> fields;
   Compression compress = Compression::kFast;
 
-  FitOptions fit;
+  FitOptions fit;  // for every clip
+  std::vector<ClipRule> clip_rules;
+  std::map<std::string, std::shared_ptr<const RigAsset>> rig_files;  // by path
 
   struct Physics {
     double min_step_rate = 240;
@@ -50,6 +60,8 @@ struct Job {
 
   kernel::ControllerModel<double> controller = {{0, 100, 0, 100, 0, 0}, {0, 1000, 0, 1000, 0, 0}};
 
+  /// With the rules that match laid over `fit`, in order.
+  FitOptions fit_options(const std::string& path) const;
   int steps_per_frame() const;
   double step_rate() const { return fps * steps_per_frame(); }
   kernel::StepSettings step_settings() const;

@@ -13,6 +13,7 @@ namespace tumble {
 namespace {
 
 // Each maker takes a function from a job, const or not, to the member that holds the setting.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a lambda
 #define MEMBER(name) \
   [](auto& job) -> auto& { return job.name; }
 

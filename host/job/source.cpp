@@ -9,6 +9,7 @@
 #include "host/core/hash.h"
 #include "host/core/text.h"
 #include "host/formats/bvh.h"
+#include "host/job/clip_settings.h"
 
 namespace tumble {
 namespace fs = std::filesystem;
@@ -50,11 +51,15 @@ std::shared_ptr<const Source> load_source(const std::string& path, const Job& jo
   try {
     std::string bytes = read_file(path, kMaxClipBytes);
     std::string sha = sha256(bytes);
-    Clip clip = parse_bvh(std::move(bytes), path);
-    Fit fit = fit_clip(clip, job.fit);
-    return std::make_shared<const Source>(Source{path, std::move(sha), std::move(clip.bones),
-                                                 clip.rows, std::move(clip.warnings),
-                                                 std::move(fit)});
+    const FitOptions options = job.fit_options(path);
+    ClipOptions recorded = options.clip;
+    if (options.asset) {
+      recorded.rig = "sha256:" + options.asset->sha256;
+    }
+    Clip clip = parse_bvh(std::move(bytes), path, recorded.frame_rate ? 1 / *recorded.frame_rate : 0);
+    Source source{path, std::move(sha), clip.bones, clip.rows, toml_lines(recorded), {}};
+    source.fit = fit_clip(std::move(clip), options);
+    return std::make_shared<const Source>(std::move(source));
   } catch (const std::bad_alloc&) {
     throw InputError("{}: there is too little memory to read it; split the clip", path);
   }

@@ -15,7 +15,8 @@ struct Source {
   std::string sha256;
   std::vector<Bone> bones;
   int rows = 0;
-  std::vector<std::string> warnings;
+  /// The job's overrides for this clip, as TOML. A rig file stands as its hash, not its path.
+  std::string overrides;
   Fit fit;
 
   /// The name of the bone at each body's origin, or "".

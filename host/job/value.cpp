@@ -31,6 +31,62 @@ void Value::refuse(const std::string& wanted) const {
   fail(fmt::format("{} must be {}, not {}", key_, wanted, excerpt(found.str())));
 }
 
+const toml::table& Value::table() const {
+  if (!node_.is_table()) {
+    refuse("a table");
+  }
+  return *node_.as_table();
+}
+
+std::optional<Value> Value::optional(const char* name) const {
+  const toml::node* found = table().get(name);
+  return found == nullptr ? std::nullopt : std::optional(inner(*found, name));
+}
+
+Value Value::required(const char* name) const {
+  if (!table().contains(name)) {
+    fail(fmt::format("{} needs the key \"{}\"; add it", key_.empty() ? "the file" : "this " + key_, name));
+  }
+  return inner(*table().get(name), name);
+}
+
+void Value::allow_only(const std::vector<std::string>& names) const {
+  for (const auto& [name, node] : table()) {
+    if (std::ranges::find(names, name.str()) == names.end()) {
+      inner(node).fail(fmt::format("there is no key \"{}\" here; the nearest is {}", excerpt(name.str()), nearest(name.str().substr(0, 100), names)));
+    }
+  }
+}
+
+std::vector<Value> Value::items() const {
+  if (!node_.is_array()) {
+    refuse("a list in brackets");
+  }
+  std::vector<Value> all;
+  for (const toml::node& item : *node_.as_array()) {
+    all.push_back(inner(item));
+  }
+  return all;
+}
+
+std::vector<Value> Value::tables() const {
+  if (!node_.is_array()) {
+    refuse(fmt::format("a list of tables, each headed [[{}]]", key_));
+  }
+  return items();
+}
+
+std::vector<double> Value::numbers(std::size_t count, Range range) const {
+  if (!node_.is_array() || node_.as_array()->size() != count) {
+    refuse(counted(static_cast<long long>(count), "number") + " in brackets");
+  }
+  std::vector<double> all;
+  for (const Value& item : items()) {
+    all.push_back(item.number(range));
+  }
+  return all;
+}
+
 double Value::number(Range range) const {
   const double value = node_.is_number() ? node_.value_or(std::nan("")) : std::nan("");
   if (!(value >= range.low && value <= range.high)) {
@@ -66,8 +122,8 @@ std::vector<std::string> Value::texts() const {
     return {text()};
   }
   std::vector<std::string> all;
-  for (const toml::node& item : *node_.as_array()) {
-    all.push_back(inner(item).text());
+  for (const Value& item : items()) {
+    all.push_back(item.text());
   }
   return all;
 }

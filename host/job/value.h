@@ -27,6 +27,16 @@ class Value {
   /// A part of this value, or a key within it.
   Value inner(const toml::node& node, std::string_view name = "") const;
 
+  const toml::table& table() const;
+  std::optional<Value> optional(const char* name) const;
+  Value required(const char* name) const;
+  /// Refuses a table with any other key.
+  void allow_only(const std::vector<std::string>& names) const;
+  std::vector<Value> items() const;
+  /// An array of tables.
+  std::vector<Value> tables() const;
+
+  std::vector<double> numbers(std::size_t count, Range range) const;
   double number(Range range) const;
   std::int64_t whole_number(std::int64_t low, std::int64_t high) const;
   bool boolean() const;

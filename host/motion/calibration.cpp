@@ -4,17 +4,39 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 namespace tumble {
 namespace {
 
 constexpr int kLongestLeadIn = 10;  // rows
 
+struct Unit {
+  double metres;
+  const char* name;
+  double rarity;  // a rare unit must fit that much better
+};
+
+constexpr Unit kUnits[] = {{1, "metres", 1}, {0.01, "centimetres", 1}, {0.001, "millimetres", 1}, {0.1, "decimetres", 1},
+                           {0.056444, "CMU's unit", 1}, {0.0254, "inches", 1}, {0.3048, "feet", 2}};
+
+/// The unit must bring `length` within a factor of `tolerance` of `typical_metres`.
+Guess<double> nearest_unit(std::span<const Unit> units, double length, double typical_metres, double tolerance, const char* what) {
+  const auto miss = [&](const Unit& unit) {
+    return std::abs(std::log(length * unit.metres / typical_metres)) * unit.rarity;
+  };
+  const Unit& best = *std::ranges::min_element(units, {}, miss);
+  if (miss(best) <= std::log(tolerance)) {
+    return {best.metres, fmt::format("in {}, {} is {:.2f} m", best.name, what, length * best.metres)};
+  }
+  return {typical_metres / length, fmt::format("no usual unit fits, so {} is made {:.2f} m", what, typical_metres), true};
+}
+
 /// The mean distance that the bones move from each row to the next.
 std::vector<double> first_strides(const Clip& clip, PositionRule rule, int most) {
   std::vector<double> strides;
   Pose before = pose_at(clip, rule, 0);
-  for (int row = 1; row < std::min(clip.rows, most + 1); ++row) {
+  for (int row = 1; row <= most; ++row) {
     Pose pose = pose_at(clip, rule, row);
     double sum = 0;
     for (std::size_t b = 0; b < pose.size(); ++b) {
@@ -29,7 +51,7 @@ std::vector<double> first_strides(const Clip& clip, PositionRule rule, int most)
 }  // namespace
 
 Rotation Calibration::turn() const {
-  return frame_from(2, up.value.direction(), 0, Vector::Unit((up.value.index + 1) % 3)).conjugate();
+  return frame_from(2, direction(up.value), 0, Vector::Unit((up.value.index + 1) % 3)).conjugate();
 }
 
 Vector Calibration::shift() const {
@@ -57,23 +79,24 @@ Guess<PositionRule> guess_position_rule(const Clip& clip) {
       ++(std::abs(added.norm() - length) < std::abs(replaced.norm() - length) ? small : whole);
     }
   }
-  if (small > whole) {
-    return {PositionRule::kAdd,
-            fmt::format("{} of {} bones keep their length only so", small, small + whole)};
+  if (small + whole == 0) {
+    return {PositionRule::kReplace, "no bone below the root has both an OFFSET and position channels"};
   }
-  return {PositionRule::kReplace,
-          whole == 0 ? "no bone below the root has both an OFFSET and position channels"
-                     : fmt::format("{} of {} bones keep their length so", whole, small + whole)};
+  const bool adds = small > whole;
+  return {adds ? PositionRule::kAdd : PositionRule::kReplace,
+          fmt::format("{} of {} bones keep their length if position channels {} OFFSET", std::max(small, whole),
+                      small + whole, adds ? "add to" : "replace"),
+          3 * std::min(small, whole) > small + whole && small + whole > 2};
 }
 
-Guess<int> guess_first_row(const Clip& clip, PositionRule rule, double size, bool starts_in_rest) {
-  const std::vector<double> strides = first_strides(clip, rule, 4 * kLongestLeadIn);
+Guess<int> guess_first_row(const Clip& clip, PositionRule rule, int end_row, double size, bool starts_in_rest) {
+  const std::vector<double> strides = first_strides(clip, rule, std::min(end_row - 1, 4 * kLongestLeadIn));
   const int count = static_cast<int>(strides.size());
   int jump = 0;  // the pose may be held for a few rows first
   while (jump < std::min(count, kLongestLeadIn) && strides[jump] < 1e-4 * size) {
     ++jump;
   }
-  const Guess<int> none{0, "the motion starts without a jump"};
+  Guess<int> none{0, "the motion starts without a jump"};
   if (jump == count || strides[jump] < 0.08 * size) {
     return none;
   }
@@ -96,27 +119,12 @@ Guess<int> guess_first_row(const Clip& clip, PositionRule rule, double size, boo
                      : "the file opens with an inserted pose, and blends out of it"};
 }
 
-Guess<double> guess_unit(double length, double typical_metres, double tolerance,
-                         const std::string& what) {
-  struct Unit {
-    double metres;
-    const char* name;
-  };
-  static constexpr Unit kUnits[] = {
-      {1, "metres"},      {0.3048, "feet"},      {0.1, "decimetres"},   {0.056444, "CMU's unit"},
-      {0.0254, "inches"}, {0.01, "centimetres"}, {0.001, "millimetres"}};
-  const auto miss = [&](const Unit& unit) {
-    // Feet are rare, so they must fit well.
-    return std::abs(std::log(length * unit.metres / typical_metres)) *
-           (unit.metres == 0.3048 ? 2 : 1);
-  };
-  const Unit& best = *std::ranges::min_element(kUnits, {}, miss);
-  if (miss(best) <= std::log(tolerance)) {
-    return {best.metres,
-            fmt::format("in {}, {} is {:.2f} m", best.name, what, length * best.metres)};
-  }
-  return {typical_metres / length,
-          fmt::format("no usual unit fits, so {} is made {:.2f} m", what, typical_metres)};
+Guess<double> guess_human_unit(double leg, double typical_metres) {
+  return nearest_unit(kUnits, leg, typical_metres, 1.4, "a leg");
+}
+
+Guess<double> guess_metric_unit(double span, double typical_metres) {
+  return nearest_unit(std::span(kUnits).first(3), span, typical_metres, 8, "its span");
 }
 
 double lowest_cluster(const std::vector<double>& heights, double band) {

@@ -12,16 +12,10 @@ template <class T>
 struct Guess {
   T value{};
   std::string reason;
+  bool doubtful = false;  // whether the user should be asked to settle it
 };
 
-/// One of the file's six axis directions.
-struct Axis {
-  int index = 1;
-  int sign = 1;
-
-  Vector direction() const { return Vector::Unit(index) * sign; }
-  std::string name() const { return std::string(sign < 0 ? "-" : "") + "xyz"[index]; }
-};
+inline Vector direction(Axis axis) { return Vector::Unit(axis.index) * axis.sign; }
 
 struct Calibration {
   Guess<PositionRule> position_rule;
@@ -45,12 +39,13 @@ Guess<PositionRule> guess_position_rule(const Clip& clip);
 /// Passes over a T-pose that was put before the motion, and over any blend out of it. `size` is a
 /// leg's length, or the like, in the file's unit. `starts_in_rest` says whether row 0 looks like
 /// such a pose; without that, only a lone jump counts.
-Guess<int> guess_first_row(const Clip& clip, PositionRule rule, double size, bool starts_in_rest);
+Guess<int> guess_first_row(const Clip& clip, PositionRule rule, int end_row, double size, bool starts_in_rest);
 
-/// The usual unit under which `length` comes nearest to `typical_metres`, if it comes within a
-/// factor of `tolerance`; otherwise the scale that makes it so. `what` names the length.
-Guess<double> guess_unit(double length, double typical_metres, double tolerance,
-                         const std::string& what);
+/// The usual unit in which a leg is about as long as a typical one, or else the scale that makes it.
+Guess<double> guess_human_unit(double leg, double typical_metres);
+
+/// The same for a skeleton of unknown kind, whose size says much less.
+Guess<double> guess_metric_unit(double span, double typical_metres);
 
 /// The level that the lowest heights cluster about, passing over flight, stairs and brief dips.
 /// `band` is how far above its bottom the cluster may reach.

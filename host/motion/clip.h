@@ -31,6 +31,14 @@ inline const char* name(PositionRule rule) {
   return rule == PositionRule::kAdd ? "add" : "replace";
 }
 
+/// One of the file's six axis directions.
+struct Axis {
+  int index = 1;
+  int sign = 1;
+
+  std::string name() const { return std::string(sign < 0 ? "-" : "") + "xyz"[index]; }
+};
+
 struct Clip {
   std::string path;
   std::vector<Bone> bones;

@@ -1,6 +1,7 @@
 #include "host/motion/pose.h"
 
 #include <algorithm>
+#include <set>
 
 namespace tumble {
 
@@ -57,6 +58,25 @@ std::vector<Pose> sample_poses(const Clip& clip, PositionRule rule, int first, i
     poses.push_back(pose_at(clip, rule, static_cast<int>(row)));
   }
   return poses;
+}
+
+bool has_no_rotation(const Clip& clip, int row) {
+  for (int b = 1; b < std::ssize(clip.bones); ++b) {
+    if (local_rotation(clip, b, row).vec().norm() > 1e-3) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::vector<int> with_ancestors(const Clip& clip, const std::vector<int>& bones) {
+  std::set<int> all;
+  for (int bone : bones) {
+    while (bone >= 0 && all.insert(bone).second) {
+      bone = clip.bones[bone].parent;
+    }
+  }
+  return {all.begin(), all.end()};
 }
 
 }  // namespace tumble

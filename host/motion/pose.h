@@ -29,4 +29,10 @@ Pose rest_pose(const Clip& clip, PositionRule rule, int row);
 /// At most `most` poses, spread evenly over the rows from `first` up to `end`.
 std::vector<Pose> sample_poses(const Clip& clip, PositionRule rule, int first, int end, int most);
 
+/// Whether no bone but the root is turned in this row.
+bool has_no_rotation(const Clip& clip, int row);
+
+/// These bones and all those above them, in order.
+std::vector<int> with_ancestors(const Clip& clip, const std::vector<int>& bones);
+
 }  // namespace tumble

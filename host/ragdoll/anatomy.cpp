@@ -1,11 +1,10 @@
 #include "host/ragdoll/anatomy.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "host/ragdoll/limb_search.h"
+#include "host/core/error.h"
+#include "host/ragdoll/bone_map.h"
 
 namespace tumble::humanoid {
 namespace {
@@ -31,25 +30,37 @@ class AnatomyFinder {
     }
   }
 
-  Guess<std::optional<Anatomy>> find() {
-    const bool is_vouched_for =
-        limbs_.legs.named && limbs_.arms.named && !has_tail() && !stands_on_all_fours();
+  /// Why the skeleton is not a human's, or null.
+  const char* objection() const {
+    const bool is_vouched_for = limbs_.legs.named && limbs_.arms.named && !has_tail() && !stands_on_all_fours();
     if (!(limbs_.misfit <= (is_vouched_for ? kMostMisfit : kSureMisfit))) {
-      return {std::nullopt, "its limbs are not in human proportions"};
+      return "its limbs are not in human proportions";
     }
-    if (has_tail() && stands_on_all_fours()) {
-      return {std::nullopt, "it has a tail, and goes on all fours"};
-    }
-    if (!place_head()) {
+    return has_tail() && stands_on_all_fours() ? "it has a tail, and goes on all fours" : nullptr;
+  }
+
+  /// `head` is the bone that was chosen for it, or −1.
+  Guess<std::optional<Anatomy>> find(bool sides_are_known, int head) {
+    if (!place_head() && head < 0) {
       return {std::nullopt, "it has two legs and two arms, but no head"};
     }
+    if (PartSource& own = anatomy_.parts[kHead]; head >= 0) {
+      own = {head, own.driver >= 0 && tree_.is_under(own.driver, head) ? own.driver : head};
+    }
     place_trunk();
-    const char* sides = put_left_first();
+    Guess<std::optional<Anatomy>> found{std::nullopt, "the job names its bones"};
+    if (!sides_are_known) {
+      const char* clue = put_left_first();
+      found = {std::nullopt,
+               clue == nullptr ? "neither its pose nor its names tell left from right"
+                               : fmt::format("it has a human's head and limbs; its {} tell left from right", clue),
+               clue == nullptr};
+    }
     for (const Limb& limb : kLimbs) {
       place_limb(limb);
     }
-    return {anatomy_,
-            fmt::format("it has a head, two arms and two legs in human proportions; {}", sides)};
+    found.value = anatomy_;
+    return found;
   }
 
  private:
@@ -178,7 +189,8 @@ class AnatomyFinder {
     }
   }
 
-  /// Knees bend backward and toes point forward, which tells left from right.
+  /// Knees bend backward and toes point forward, which tells left from right. Returns what told
+  /// it, or null if nothing did.
   const char* put_left_first() {
     auto& legs = limbs_.legs.joints;
     const auto leftward = [&](const Pose& pose) -> Vector {
@@ -194,11 +206,11 @@ class AnatomyFinder {
       }
       return sum;
     });
-    const char* reason = "its knees and toes tell left from right";
+    const char* reason = "knees and toes";
     if (std::abs(evidence) < 0.1) {
       const int named = tree_.named_side(legs[0][0]) - tree_.named_side(legs[1][0]);
       evidence = named != 0 ? named : evidence;
-      reason = named != 0 ? "its names tell left from right" : "left and right are uncertain";
+      reason = named != 0 ? "names" : nullptr;
     }
     if (evidence < 0) {
       std::swap(legs[0], legs[1]);
@@ -233,9 +245,7 @@ class AnatomyFinder {
     const int driver = last_at_place(end);
     for (const int bone : tree_.main_path(driver)) {
       if (tree_.distance(bone, end) > (is_leg ? 0.09 : 0.04) * anatomy_.leg_length) {
-        return mean([&](const Pose& pose) -> Vector {
-          return pose[driver].rotation.conjugate() * (pose[bone].position - pose[end].position);
-        });
+        return tree_.mean_in(driver, bone);
       }
     }
     return Vector::Zero();
@@ -269,12 +279,30 @@ Pose Anatomy::landmarks(const Pose& bones) const {
   return pose;
 }
 
-Guess<std::optional<Anatomy>> find_anatomy(const BoneTree& tree) {
-  const std::optional<FourLimbs> limbs = find_limbs(tree);
-  if (!limbs) {
-    return {std::nullopt, "it does not have two legs and two arms"};
+Guess<std::optional<Anatomy>> find_anatomy(const BoneTree& tree, const std::map<std::string, std::string>& chosen, bool insist) {
+  BoneMap map = resolve_bone_map(tree, chosen);
+  insist = insist || !chosen.empty();
+  Guess<std::optional<Anatomy>> found{std::nullopt, "it does not have two legs and two arms"};
+  if (const std::optional<FourLimbs> limbs = find_limbs(tree)) {
+    AnatomyFinder finder(tree, *limbs);
+    const char* objection = insist ? nullptr : finder.objection();
+    found = objection != nullptr ? decltype(found){std::nullopt, objection} : finder.find(false, map[kHead]);
   }
-  return AnatomyFinder(tree, *limbs).find();
+  if (names_a_limb(map)) {
+    for (int b = kLeftUpperArm; found.value && b < kPartCount; ++b) {
+      map[b] = map[b] < 0 ? found.value->parts[b].origin : map[b];
+    }
+    found = AnatomyFinder(tree, limbs_of(tree, map)).find(true, map[kHead]);
+  }
+  if (insist && !found.value) {
+    throw InputError("{}: the skeleton cannot be a humanoid, since {}; name its bones in clip.bones, or set clip.rig to general", tree.path(), found.reason);
+  }
+  for (int b = kPelvis; b < kHead; ++b) {
+    if (map[b] >= 0) {
+      found.value->parts[b] = {map[b], map[b]};
+    }
+  }
+  return found;
 }
 
 bool is_rest_like(const Pose& parts) {

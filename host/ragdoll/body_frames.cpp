@@ -99,6 +99,26 @@ Rotation find_end_frame(const Landmarks& landmarks, const BodyFrames& frames, co
 
 }  // namespace
 
+Landmarks place_landmarks(const Clip& clip, const Anatomy& anatomy, const Calibration& calibration) {
+  const PositionRule rule = calibration.position_rule.value;
+  const double unit = calibration.metres_per_unit.value;
+  const Rotation turn = calibration.turn();
+  Landmarks landmarks;
+  landmarks.frame_time = calibration.frame_time.value;
+  landmarks.leg_length = anatomy.leg_length * unit;
+  landmarks.rest = anatomy.landmarks(rest_pose(clip, rule, calibration.first_row.value));
+  for (int b = 0; b < kPartCount; ++b) {
+    landmarks.rest[b].position *= unit;
+    landmarks.tip[b] = anatomy.parts[b].tip * unit;
+  }
+  for (int row = calibration.first_row.value; row < calibration.end_row; ++row) {
+    for (Placement& part : landmarks.keys.emplace_back(anatomy.landmarks(pose_at(clip, rule, row)))) {
+      part = {turn * part.position * unit, turn * part.rotation};
+    }
+  }
+  return landmarks;
+}
+
 std::optional<Rotation> standing_frame(const Pose& rest) {
   const Vector up = (shoulder_centre(rest) - ankle_centre(rest)).normalized();
   int nearest = 0;

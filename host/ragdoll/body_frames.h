@@ -17,6 +17,8 @@ struct Landmarks {
   double leg_length = 0;
 };
 
+Landmarks place_landmarks(const Clip& clip, const Anatomy& anatomy, const Calibration& calibration);
+
 /// The body's rotation is its driver's times this. A forearm or shin has none of its own, and a
 /// foot's is a first guess that `fit_soles` corrects.
 using BodyFrames = std::array<Rotation, kPartCount>;

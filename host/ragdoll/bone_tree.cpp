@@ -1,7 +1,9 @@
 #include "host/ragdoll/bone_tree.h"
 
 #include <algorithm>
+#include <map>
 
+#include "host/core/error.h"
 #include "host/core/text.h"
 
 namespace tumble {
@@ -30,6 +32,19 @@ std::vector<std::string> words_of(std::string_view name) {
 }
 
 }  // namespace
+
+std::vector<std::string> distinct_names(const std::vector<Bone>& bones) {
+  std::vector<std::string> names;
+  std::map<std::string, int> uses;
+  for (const Bone& bone : bones) {
+    std::string name = bone.name;
+    while (++uses[name] > 1) {
+      name = fmt::format("{}#{}", name, uses[name]);
+    }
+    names.push_back(name);
+  }
+  return names;
+}
 
 BoneTree::BoneTree(const Clip& clip, std::vector<Pose> poses)
     : clip_(clip), poses_(std::move(poses)), children_(size()), length_(size()), reach_(size()) {
@@ -60,6 +75,28 @@ double BoneTree::distance(int a, int b) const {
     sum += (pose[a].position - pose[b].position).norm();
   }
   return sum / static_cast<double>(poses_.size());
+}
+
+Vector BoneTree::mean_in(int frame, int b, const Vector& offset) const {
+  Vector sum = Vector::Zero();
+  for (const Pose& pose : poses_) {
+    sum += pose[frame].rotation.conjugate() * (pose[b].position + pose[b].rotation * offset - pose[frame].position);
+  }
+  return sum / static_cast<double>(poses_.size());
+}
+
+int BoneTree::find(const std::string& name, const std::string& asker) const {
+  const std::vector<std::string> names = distinct_names(clip_.bones);
+  const auto bare = [](std::string_view own) { return own.substr(own.rfind(':') + 1); };
+  auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    found = std::ranges::find(names, bare(name), bare);
+  }
+  if (found == names.end()) {
+    throw InputError("{}: there is no bone \"{}\", which {} names; the nearest is \"{}\"", clip_.path, excerpt(name),
+                     asker, excerpt(nearest(name.substr(0, 100), names)));
+  }
+  return static_cast<int>(found - names.begin());
 }
 
 bool BoneTree::is_under(int b, int ancestor) const {

@@ -8,6 +8,9 @@
 
 namespace tumble {
 
+/// The bones' names, with "#2" and so on after any that repeat.
+std::vector<std::string> distinct_names(const std::vector<Bone>& bones);
+
 /// A skeleton's shape, measured on some of its poses, so that it holds whatever the rest pose is.
 class BoneTree {
  public:
@@ -15,6 +18,7 @@ class BoneTree {
 
   int size() const { return static_cast<int>(clip_.bones.size()); }
   const Bone& bone(int b) const { return clip_.bones[b]; }
+  const std::vector<Bone>& bones() const { return clip_.bones; }
   int parent(int b) const { return clip_.bones[b].parent; }
   const std::vector<Pose>& poses() const { return poses_; }
 
@@ -29,6 +33,17 @@ class BoneTree {
 
   /// The mean over the poses.
   double distance(int a, int b) const;
+
+  /// Where the point `offset` of bone `b` is in the frame of bone `frame`, on average.
+  Vector mean_in(int frame, int b, const Vector& offset = Vector::Zero()) const;
+
+  bool has_rotation_channels(int b) const { return !clip_.tracks[b].rotation[0].empty(); }
+  bool has_position_channels(int b) const { return !clip_.tracks[b].position[1].empty(); }
+
+  /// The bone of that name, with or without its namespace. See `distinct_names`.
+  /// Throws InputError, which says that `asker` wants it.
+  int find(const std::string& name, const std::string& asker) const;
+  const std::string& path() const { return clip_.path; }
 
   /// Whether `b` is `ancestor` or lies below it.
   bool is_under(int b, int ancestor) const;

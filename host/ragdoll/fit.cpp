@@ -1,7 +1,12 @@
 #include "host/ragdoll/fit.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "host/core/error.h"
 #include "host/core/text.h"
+#include "host/ragdoll/body_plan.h"
+#include "host/ragdoll/general.h"
 #include "host/ragdoll/grounding.h"
 #include "host/ragdoll/joint_range.h"
 #include "host/ragdoll/retarget.h"
@@ -14,95 +19,216 @@ namespace {
 constexpr int kSamples = 64;  // poses on which the skeleton is measured
 /// Seconds. It takes out the capture's noise, which velocities would magnify, and little else.
 constexpr double kSmoothing = 0.008;
+// In metres, from tip to tip through the skeleton.
+constexpr double kTypicalSpan = 1.8;
+constexpr double kLeastSpan = 0.02;
+constexpr double kMostSpan = 100;
 
-humanoid::Landmarks place_landmarks(const Clip& clip, const humanoid::Anatomy& anatomy,
-                                    const Calibration& calibration) {
-  const PositionRule rule = calibration.position_rule.value;
-  const double unit = calibration.metres_per_unit.value;
-  const Rotation turn = calibration.turn();
-  humanoid::Landmarks landmarks;
-  landmarks.frame_time = calibration.frame_time.value;
-  landmarks.leg_length = anatomy.leg_length * unit;
-  landmarks.rest = anatomy.landmarks(rest_pose(clip, rule, calibration.first_row.value));
-  for (int b = 0; b < humanoid::kPartCount; ++b) {
-    landmarks.rest[b].position *= unit;
-    landmarks.tip[b] = anatomy.parts[b].tip * unit;
+template <class T, class Make>
+Guess<T> given_or(const std::optional<T>& given, const Make& guess) {
+  return given ? Guess<T>{*given, "the job says so"} : guess();
+}
+
+class Fitter {
+ public:
+  Fitter(Clip& clip, const FitOptions& options)
+      : clip_(clip), options_(options), given_(options.clip), read_(fit_.calibration) {}
+
+  Fit fit() {
+    fit_.warnings = clip_.warnings;
+    read_rows();
+    const BoneTree tree(clip_, samples(given_.first_row.value_or(0)));
+    choose_rig(tree);
+    find_motion();
+    read_.metres_per_unit = given_or(given_.metres_per_unit, [&] { return guess_scale(tree); });
+    check_size();
+    read_.up = given_or(given_.up, [&] { return guess_up(); });
+    const Guess<double> floor = fit_.is_humanoid ? fit_humanoid() : fit_general(tree);
+    read_.floor = given_or(given_.floor, [&] {
+      return Guess<double>{floor.value / read_.metres_per_unit.value, floor.reason};
+    });
+    warn_of_doubt(read_.position_rule, "position_rule");
+    warn_of_doubt(read_.metres_per_unit, "metres_per_unit");
+    warn_of_doubt(read_.up, "up");
+
+    read_.centre = fit_.motion.root(0).head<2>();
+    fit_.motion.translate(read_.shift());
+    fit_.motion.smooth(kSmoothing);
+    if (options_.grounded) {
+      fit_.motion = grounded(fit_.ragdoll, fit_.motion, options_.clearance);
+    }
+    if (!options_.asset) {
+      widen_limits(fit_.ragdoll, fit_.motion);
+    }
+    return std::move(fit_);
   }
-  for (int row = calibration.first_row.value; row < calibration.end_row; ++row) {
-    for (Placement& part :
-         landmarks.keys.emplace_back(anatomy.landmarks(pose_at(clip, rule, row)))) {
-      part = {turn * part.position * unit, turn * part.rotation};
+
+ private:
+  PositionRule rule() const { return read_.position_rule.value; }
+
+  std::vector<Pose> samples(int first_row) const {
+    return sample_poses(clip_, rule(), first_row, read_.end_row, kSamples);
+  }
+
+  /// A leg's length, or the like, in the file's unit.
+  double size() const { return anatomy_ ? anatomy_->leg_length : 0.37 * plan_.span; }
+
+  template <class T>
+  void warn_of_doubt(const Guess<T>& guess, const char* key) {
+    if (guess.doubtful) {
+      fit_.warnings.push_back(fmt::format("{}: {}; set clip.{} to settle it", clip_.path, guess.reason, key));
     }
   }
-  return landmarks;
-}
 
-/// The height at which the ragdoll's shapes keep touching down.
-double floor_under_shapes(const Fit& fit, double band) {
-  std::vector<double> heights;
-  for (int key = 0; key < fit.motion.keys(); ++key) {
-    const Pose pose = pose_bodies(fit.ragdoll, fit.motion.root(key), fit.motion.rotations(key));
-    heights.push_back(lowest_point(fit.ragdoll, pose));
+  void read_rows() {
+    read_.position_rule = given_or(given_.position_rule, [&] { return guess_position_rule(clip_); });
+    read_.frame_time = given_.frame_rate ? Guess<double>{1 / *given_.frame_rate, "the job says so"}
+                                         : Guess<double>{clip_.frame_time, "the file says so"};
+    read_.end_row = std::min(given_.last_row.value_or(clip_.rows - 1), clip_.rows - 1) + 1;
+    if (given_.first_row.value_or(0) >= read_.end_row) {
+      throw InputError("{}: clip.first_row is {}, but the last row is {}; choose an earlier one",
+                       clip_.path, *given_.first_row, read_.end_row - 1);
+    }
   }
-  return lowest_cluster(heights, band);
-}
 
-void fit_humanoid(const Clip& clip, const humanoid::Anatomy& anatomy, Fit& fit) {
-  Calibration& calibration = fit.calibration;
-  const PositionRule rule = calibration.position_rule.value;
-  const bool starts_in_rest = humanoid::is_rest_like(anatomy.landmarks(pose_at(clip, rule, 0)));
-  calibration.first_row = guess_first_row(clip, rule, anatomy.leg_length, starts_in_rest);
-  calibration.metres_per_unit = guess_unit(anatomy.leg_length, humanoid::kTypicalLeg, 1.4, "a leg");
-  const int first = calibration.first_row.value;
-  std::vector<Pose> samples = sample_poses(clip, rule, first, calibration.end_row, kSamples);
-  for (Pose& pose : samples) {
-    pose = anatomy.landmarks(pose);
+  void choose_rig(const BoneTree& tree) {
+    const RigAsset* asset = options_.asset.get();
+    const bool must_be_human = asset != nullptr ? asset->is_humanoid : given_.rig == "humanoid";
+    const bool must_be_general = asset != nullptr ? !asset->is_humanoid : given_.rig == "general";
+    const auto found = humanoid::find_anatomy(tree, given_.bones, must_be_human);
+    anatomy_ = found.value;
+    fit_.is_humanoid = anatomy_ && !must_be_general;
+    fit_.rig_reason = given_.rig ? "the job says so" : found.reason;
+    if (fit_.is_humanoid) {
+      warn_of_doubt(found, "bones");
+    }
+    plan_ = general::plan_bodies(tree);
+    if (asset != nullptr && !asset->is_humanoid) {
+      plan_.bones.clear();
+      std::ranges::transform(asset->bones, std::back_inserter(plan_.bones),
+                             [&](const std::string& name) { return tree.find(name, asset->path); });
+    }
+    if (!(plan_.span > 0)) {
+      throw InputError("{}: the skeleton has no size, since its bones have no length; export it with "
+                       "its OFFSETs", clip_.path);
+    }
   }
-  calibration.up = humanoid::guess_up(samples, anatomy.landmarks(rest_pose(clip, rule, first)),
-                                      anatomy.leg_length);
 
-  const humanoid::Landmarks landmarks = place_landmarks(clip, anatomy, calibration);
-  humanoid::BodyFrames frames = humanoid::find_body_frames(landmarks);
-  const humanoid::Footing footing = humanoid::fit_soles(landmarks, frames);
-  const humanoid::Proportions proportions{humanoid::mean_anchors(landmarks, frames), footing.sole};
-  fit.ragdoll = humanoid::build(proportions);
-  fit.motion = humanoid::retarget(landmarks, frames, proportions.anchor);
-  for (const humanoid::PartSource& part : anatomy.parts) {
-    fit.origin_bone.push_back(part.origin);
+  /// Finds the rows that are motion, and mends the bones that the ragdoll hangs on.
+  void find_motion() {
+    read_.first_row = given_or(given_.first_row, [&] {
+      const bool starts_in_rest = anatomy_ ? humanoid::is_rest_like(anatomy_->landmarks(pose_at(clip_, rule(), 0)))
+                                           : has_no_rotation(clip_, 0);
+      return guess_first_row(clip_, rule(), read_.end_row, size(), starts_in_rest);
+    });
+    std::vector<int> used = plan_.bones;
+    if (fit_.is_humanoid) {
+      used.clear();
+      std::ranges::transform(anatomy_->parts, std::back_inserter(used), &humanoid::PartSource::driver);
+    }
+    if (given_.repair_glitches.value_or(true)) {
+      fit_.glitches = repair_glitches(clip_, {with_ancestors(clip_, used), read_.first_row.value,
+                                              read_.end_row, read_.frame_time.value, size()});
+    }
+    if (!fit_.glitches.empty()) {
+      fit_.warnings.push_back(describe_glitches(clip_, fit_.glitches));
+    }
   }
-  calibration.floor =
-      footing.floor ? Guess<double>{*footing.floor, "the soles rest there when a foot is planted"}
-                    : Guess<double>{floor_under_shapes(fit, 0.06 * landmarks.leg_length),
-                                    "the body rests there; no foot is ever planted"};
-  calibration.floor.value /= calibration.metres_per_unit.value;
-}
+
+  Guess<double> guess_scale(const BoneTree& tree) const {
+    Guess<double> unit = anatomy_ ? guess_human_unit(anatomy_->leg_length, humanoid::kTypicalLeg)
+                                  : guess_metric_unit(plan_.span, kTypicalSpan);
+    if (!options_.asset) {
+      return unit;
+    }
+    // A clip is scaled to a rig file that was not made for it, so that its feet reach the floor.
+    const std::vector<Body>& bodies = options_.asset->ragdoll.bodies;
+    double in_rig = 0;
+    double in_clip = fit_.is_humanoid ? 2 * anatomy_->leg_length : 0;
+    for (int b = 1; b < std::ssize(bodies); ++b) {
+      if (!fit_.is_humanoid) {
+        in_clip += tree.distance(plan_.bones[b], plan_.bones[bodies[b].parent]);
+      }
+      if (!fit_.is_humanoid || (b > humanoid::kLeftThigh && b != humanoid::kRightThigh)) {
+        in_rig += bodies[b].anchor.norm();
+      }
+    }
+    const bool fits = in_clip == 0 || in_rig == 0 || std::abs(in_clip * unit.value / in_rig - 1) < 0.02;
+    return fits ? unit : Guess<double>{in_rig / in_clip, "it makes the clip as large as the rig file"};
+  }
+
+  void check_size() const {
+    const double span = plan_.span * read_.metres_per_unit.value;
+    if (!(span > kLeastSpan && span < kMostSpan)) {
+      throw InputError("{}: the skeleton would be {:.3g} m across, and must be from {} to {} m; "
+                       "correct clip.metres_per_unit", clip_.path, span, kLeastSpan, kMostSpan);
+    }
+  }
+
+  Guess<Axis> guess_up() const {
+    std::vector<Pose> poses = samples(read_.first_row.value);
+    if (!anatomy_) {
+      return general::guess_up(poses, plan_);
+    }
+    for (Pose& pose : poses) {
+      pose = anatomy_->landmarks(pose);
+    }
+    return humanoid::guess_up(poses, anatomy_->landmarks(rest_pose(clip_, rule(), read_.first_row.value)),
+                              anatomy_->leg_length);
+  }
+
+  /// The height at which the ragdoll's shapes keep touching down.
+  Guess<double> floor_under_shapes() const {
+    std::vector<double> heights;
+    for (int key = 0; key < fit_.motion.keys(); ++key) {
+      heights.push_back(lowest_point(fit_.ragdoll, pose_at_key(fit_.ragdoll, fit_.motion, key)));
+    }
+    return {lowest_cluster(heights, 0.06 * size() * read_.metres_per_unit.value), "the body rests there"};
+  }
+
+  /// This and `fit_general` make the ragdoll and its motion, and return the floor in metres.
+  Guess<double> fit_humanoid() {
+    const humanoid::Landmarks landmarks = humanoid::place_landmarks(clip_, *anatomy_, read_);
+    humanoid::BodyFrames frames = humanoid::find_body_frames(landmarks);
+    const humanoid::Footing footing = humanoid::fit_soles(landmarks, frames);
+    humanoid::Proportions proportions{humanoid::mean_anchors(landmarks, frames), footing.sole};
+    fit_.ragdoll = humanoid::build(proportions);
+    fit_.motion = humanoid::retarget(landmarks, frames, proportions.anchor);
+    std::ranges::transform(anatomy_->parts, std::back_inserter(fit_.origin_bone), &humanoid::PartSource::origin);
+    Guess<double> floor = footing.floor ? Guess<double>{*footing.floor, "the soles rest there when a foot is planted"}
+                                        : floor_under_shapes();
+    if (options_.asset) {
+      floor.value -= floor_under_shapes().value;
+      fit_.ragdoll = options_.asset->ragdoll;
+      std::ranges::transform(fit_.ragdoll.bodies, proportions.anchor.begin(), &Body::anchor);
+      fit_.motion = kept_to_hinges(fit_.ragdoll, humanoid::retarget(landmarks, frames, proportions.anchor));
+      floor.value += floor_under_shapes().value;
+    }
+    return floor;
+  }
+
+  Guess<double> fit_general(const BoneTree& tree) {
+    fit_.ragdoll = options_.asset ? options_.asset->ragdoll : general::build(tree, plan_, read_);
+    fit_.origin_bone = plan_.bones;
+    fit_.motion = kept_to_hinges(fit_.ragdoll, general::follow_bones(clip_, read_, fit_.ragdoll, plan_.bones));
+    Guess<double> floor = floor_under_shapes();
+    if (!options_.asset) {
+      general::fit_joints(fit_.ragdoll, fit_.motion, floor.value);
+    }
+    return floor;
+  }
+
+  Clip& clip_;
+  const FitOptions& options_;
+  const ClipOptions& given_;
+  Fit fit_;
+  Calibration& read_;
+  std::optional<humanoid::Anatomy> anatomy_;
+  general::BodyPlan plan_;
+};
 
 }  // namespace
 
-Fit fit_clip(const Clip& clip, const FitOptions& options) {
-  Fit fit;
-  Calibration& calibration = fit.calibration;
-  calibration.position_rule = guess_position_rule(clip);
-  calibration.frame_time = {clip.frame_time, "the file says so"};
-  calibration.end_row = clip.rows;
-  const BoneTree tree(clip,
-                      sample_poses(clip, calibration.position_rule.value, 0, clip.rows, kSamples));
-  const auto [anatomy, reason] = humanoid::find_anatomy(tree);
-  if (!anatomy) {
-    throw InputError("{}: the skeleton is not a human's: {}; use a clip of a whole human",
-                     clip.path, reason);
-  }
-  fit.rig_reason = reason;
-  fit_humanoid(clip, *anatomy, fit);
-
-  calibration.centre = fit.motion.root(0).head<2>();
-  fit.motion.translate(calibration.shift());
-  fit.motion.smooth(kSmoothing);
-  if (options.grounded) {
-    fit.motion = grounded(fit.ragdoll, fit.motion, options.clearance);
-  }
-  widen_limits(fit.ragdoll, fit.motion);
-  return fit;
-}
+Fit fit_clip(Clip clip, const FitOptions& options) { return Fitter(clip, options).fit(); }
 
 }  // namespace tumble

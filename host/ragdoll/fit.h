@@ -2,23 +2,37 @@
 #pragma once
 
 #include "host/motion/calibration.h"
+#include "host/motion/glitches.h"
 #include "host/motion/trajectory.h"
 #include "host/ragdoll/fit_options.h"
 #include "host/ragdoll/ragdoll.h"
 
 namespace tumble {
 
+/// A ragdoll that the user gave.
+struct RigAsset {
+  std::string path, sha256;
+  /// The humanoid's bodies find their bones in any human skeleton. Others name theirs.
+  bool is_humanoid = false;
+  Ragdoll ragdoll;
+  std::vector<std::string> bones;
+};
+
 struct Fit {
   Calibration calibration;
+  bool is_humanoid = false;
   std::string rig_reason;
   Ragdoll ragdoll;
   /// For each body, the bone at its origin, or −1.
   std::vector<int> origin_bone;
   /// In the world. Its first key is the calibration's first row.
   Trajectory motion;
+  std::vector<Glitch> glitches;
+  /// The reader's, and then what was repaired or is in doubt, each with the setting that settles it.
+  std::vector<std::string> warnings;
 };
 
-/// Throws InputError if no ragdoll suits the skeleton.
-Fit fit_clip(const Clip& clip, const FitOptions& options = {});
+/// Throws InputError if the options do not suit the clip.
+Fit fit_clip(Clip clip, const FitOptions& options = {});
 
 }  // namespace tumble

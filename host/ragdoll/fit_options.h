@@ -1,12 +1,36 @@
+// What a job says about fitting a clip.
 #pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "host/motion/clip.h"
 
 namespace tumble {
 
-/// What a job says about fitting a clip.
+/// Each takes the place of a guess. The names are the job's keys.
+struct ClipOptions {
+  std::optional<std::string> rig;  // "humanoid", "general", or a rig file's path
+  std::optional<double> metres_per_unit;
+  std::optional<Axis> up;
+  std::optional<double> floor;
+  std::optional<double> frame_rate;
+  std::optional<PositionRule> position_rule;
+  std::optional<int> first_row, last_row;
+  std::optional<bool> repair_glitches;
+  std::map<std::string, std::string> bones;  // from a humanoid body to the bone at its origin
+};
+
+struct RigAsset;
+
 struct FitOptions {
   /// Whether to bend the motion so that a simulated body can follow it: see grounding.h.
   bool grounded = false;
   double clearance = 0.035;
+  ClipOptions clip = {};
+  std::shared_ptr<const RigAsset> asset = nullptr;  // if `clip.rig` names a file
 };
 
 }  // namespace tumble

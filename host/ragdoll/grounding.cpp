@@ -44,7 +44,7 @@ std::vector<double> levelling(const Ragdoll& ragdoll, const Trajectory& motion) 
   std::vector<Eigen::Vector2d> weighted;
   for (int key = 0; key < motion.keys(); ++key) {
     const double low =
-        lowest_point(ragdoll, pose_bodies(ragdoll, motion.root(key), motion.rotations(key)));
+        lowest_point(ragdoll, pose_at_key(ragdoll, motion, key));
     const double weight = 1 - ramp(low, 0, kLevellingReach);
     weighted.emplace_back(weight * low, weight);
   }
@@ -160,8 +160,8 @@ std::vector<double> sweeping_at(const Ragdoll& ragdoll, const Trajectory& motion
   const int span = std::max(1, static_cast<int>(0.02 / motion.frame_time()));
   const int from = std::max(key - span, 0);
   const int to = std::min(key + span, motion.keys() - 1);
-  const Pose before = pose_bodies(ragdoll, motion.root(from), motion.rotations(from));
-  const Pose after = pose_bodies(ragdoll, motion.root(to), motion.rotations(to));
+  const Pose before = pose_at_key(ragdoll, motion, from);
+  const Pose after = pose_at_key(ragdoll, motion, to);
   const double time = std::max(to - from, 1) * motion.frame_time();
   std::vector<double> heights;
   heights.reserve(points.size());

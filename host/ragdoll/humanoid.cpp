@@ -154,4 +154,11 @@ Ragdoll build(const Proportions& proportions) {
   return ragdoll;
 }
 
+bool has_usual_layout(const Ragdoll& ragdoll) {
+  Proportions any{{}, {{{0.07, 0.15}, {0.07, 0.15}}}};
+  any.anchor.fill(Vector::UnitX());
+  any.anchor[kChest] = Vector::UnitZ();
+  return layout_name(ragdoll) == layout_name(build(any));
+}
+
 }  // namespace tumble::humanoid

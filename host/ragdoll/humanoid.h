@@ -84,4 +84,7 @@ struct Proportions {
 
 Ragdoll build(const Proportions& proportions);
 
+/// Whether these 16 bodies have the joints and the kinds of shape that `build` gives.
+bool has_usual_layout(const Ragdoll& ragdoll);
+
 }  // namespace tumble::humanoid

@@ -70,4 +70,19 @@ void widen_limits(Ragdoll& ragdoll, const Trajectory& motion) {
   }
 }
 
+Trajectory kept_to_hinges(const Ragdoll& ragdoll, const Trajectory& motion) {
+  Trajectory kept(static_cast<int>(ragdoll.bodies.size()), motion.frame_time());
+  for (int key = 0; key < motion.keys(); ++key) {
+    std::vector<Rotation> local = motion.rotations(key);
+    for (std::size_t b = 1; b < local.size(); ++b) {
+      if (const Body& body = ragdoll.bodies[b]; body.joint == Joint::kHinge) {
+        const Vector twist(0, 0, joint_angles(body, local[b]).twist);
+        local[b] = body.parent_frame * from_rotation_vector(twist) * body.child_frame.conjugate();
+      }
+    }
+    kept.add_key(motion.root(key), local);
+  }
+  return kept;
+}
+
 }  // namespace tumble

@@ -25,4 +25,7 @@ double limit_overshoot(const Body& body, const Rotation& local);
 /// Widens each limit that the motion itself passes.
 void widen_limits(Ragdoll& ragdoll, const Trajectory& motion);
 
+/// The motion without any swing of the hinges.
+Trajectory kept_to_hinges(const Ragdoll& ragdoll, const Trajectory& motion);
+
 }  // namespace tumble

@@ -1,7 +1,12 @@
 #include "host/ragdoll/ragdoll.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
+
+#include "host/core/hash.h"
+#include "kernels/physics/self_collision.h"
 
 namespace tumble {
 namespace {
@@ -57,6 +62,17 @@ Pose pose_bodies(const Ragdoll& ragdoll, const Vector& root, const std::vector<R
   return pose;
 }
 
+std::string layout_name(const Ragdoll& ragdoll) {
+  std::string layout;
+  for (const Body& body : ragdoll.bodies) {
+    layout += fmt::format("{} {} {}\n", body.parent, name(body.joint), body.name);
+  }
+  for (const Shape& shape : ragdoll.shapes) {
+    layout += fmt::format("{} {}\n", shape.body, name(shape.type));
+  }
+  return "rig_" + sha256(layout).substr(0, 12);
+}
+
 std::vector<FloorPoint> floor_points(const Ragdoll& ragdoll) {
   std::vector<FloorPoint> points;
   for (const Shape& shape : ragdoll.shapes) {
@@ -108,6 +124,19 @@ Shape as_capsule(const Shape& shape) {
   const double radius = (shape.size.sum() - half) / 2;
   const Vector reach = shape.rotation * Vector::Unit(longest) * (half - radius);
   return capsule_between(shape.body, shape.position - reach, shape.position + reach, radius);
+}
+
+double gap_between(const Shape& a, const Placement& at_a, const Shape& b, const Placement& at_b) {
+  const auto own = [](const Vector& v) { return kernel::Vec3<double>{v.x(), v.y(), v.z()}; };
+  const Shape first = as_capsule(a);
+  const Shape second = as_capsule(b);
+  const Vector apart = at_a.position + at_a.rotation * first.position - at_b.position - at_b.rotation * second.position;
+  const Vector axis_a = at_a.rotation * (first.rotation * Vector::UnitZ());
+  const Vector axis_b = at_b.rotation * (second.rotation * Vector::UnitZ());
+  double along_a = 0;
+  double along_b = 0;
+  kernel::closest_points(own(apart), own(axis_a), first.size[1], own(axis_b), second.size[1], along_a, along_b);
+  return (apart + axis_a * along_a - axis_b * along_b).norm() - first.size[0] - second.size[0];
 }
 
 double volume(const Shape& shape) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/motion/pose.h"
+#include "host/motion/trajectory.h"
 #include "kernels/data/topology.h"
 
 namespace tumble {
@@ -61,6 +62,13 @@ struct Ragdoll {
 /// From the root's position and the rotations of a Trajectory, to the world.
 Pose pose_bodies(const Ragdoll& ragdoll, const Vector& root, const std::vector<Rotation>& local);
 
+inline Pose pose_at_key(const Ragdoll& ragdoll, const Trajectory& motion, int key) {
+  return pose_bodies(ragdoll, motion.root(key), motion.rotations(key));
+}
+
+/// A name for the rig, from the hash of all that a dataset's rig shares among its episodes.
+std::string layout_name(const Ragdoll& ragdoll);
+
 /// A sphere that meets the floor: a capsule's end, or with no radius a box's corner.
 struct FloorPoint {
   int body;
@@ -84,6 +92,9 @@ Shape capsule_between(int body, const Vector& from, const Vector& to, double rad
 
 /// The capsule that stands for a shape when it meets another. A box's lies along its longest side.
 Shape as_capsule(const Shape& shape);
+
+/// Between two shapes as capsules. It is negative if they overlap.
+double gap_between(const Shape& a, const Placement& at_a, const Shape& b, const Placement& at_b);
 
 double volume(const Shape& shape);
 

@@ -20,7 +20,7 @@ struct Evidence {
 };
 
 Evidence weigh(Axis axis, const std::vector<Pose>& poses, const Pose& rest, double leg) {
-  const Vector up = axis.direction();
+  const Vector up = direction(axis);
   const double share = 1 / static_cast<double>(poses.size());
   Evidence evidence;
   std::vector<double> floors;
@@ -55,11 +55,22 @@ Evidence weigh(Axis axis, const std::vector<Pose>& poses, const Pose& rest, doub
 Guess<Axis> guess_up(const std::vector<Pose>& poses, const Pose& rest, double leg_length) {
   Axis best;
   Evidence evidence = weigh(best, poses, rest, leg_length);
+  Axis second;
+  double second_score = -HUGE_VAL;
   for (const Axis axis : {Axis{2, 1}, Axis{0, 1}, Axis{1, -1}, Axis{2, -1}, Axis{0, -1}}) {
-    if (const Evidence own = weigh(axis, poses, rest, leg_length); own.score() > evidence.score()) {
-      best = axis;
-      evidence = own;
+    Axis own = axis;
+    Evidence own_evidence = weigh(axis, poses, rest, leg_length);
+    if (own_evidence.score() > evidence.score()) {
+      std::swap(best, own);
+      std::swap(evidence, own_evidence);
     }
+    if (own_evidence.score() > second_score) {
+      second = own;
+      second_score = own_evidence.score();
+    }
+  }
+  if (evidence.score() - second_score < 0.15) {
+    return {best, "up is taken to be " + best.name() + ", but " + second.name() + " suits the poses almost as well", true};
   }
   std::vector<std::string> reasons;
   const auto note = [&](double part, const char* reason) {

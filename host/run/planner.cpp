@@ -39,7 +39,7 @@ void BatchPlanner::read_more() {
       news[i].path = clips_[next_clip_ + i];
       try {
         sources[i] = load_source(news[i].path, job_);
-        news[i].warnings = sources[i]->warnings;
+        news[i].warnings = sources[i]->fit.warnings;
       } catch (const InputError& error) {
         news[i].fault = error.what();
       }

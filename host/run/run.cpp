@@ -190,6 +190,11 @@ RunSummary run_job(const Job& job, const RunOptions& options, const RunListener&
     throw InputError("{}: the output's name must end in .h5", options.output);
   }
   std::vector<std::string> clips = find_clips(job.inputs);
+  for (const ClipRule& rule : job.clip_rules) {
+    if (std::ranges::none_of(clips, [&](const std::string& clip) { return rule.matches(clip); })) {
+      listener.warning(fmt::format("no clip matches \"{}\"; check that [[clips]] rule", rule.match));
+    }
+  }
   const double episodes = static_cast<double>(clips.size()) * static_cast<double>(job.episodes);
   const bool on_gpu = options.device == DeviceChoice::kCuda ||
                       (options.device == DeviceChoice::kAuto && options.instruction_set.empty() &&

@@ -50,32 +50,32 @@ class Pack {
   TUMBLE_INLINE float get(int lane) const { return v_.raw[lane]; }
   TUMBLE_INLINE void set(int lane, float value) { v_.raw[lane] = value; }
 
-  friend TUMBLE_INLINE Pack operator+(Pack a, Pack b) { return Pack(hn::Add(a.v_, b.v_)); }
-  friend TUMBLE_INLINE Pack operator-(Pack a, Pack b) { return Pack(hn::Sub(a.v_, b.v_)); }
-  friend TUMBLE_INLINE Pack operator*(Pack a, Pack b) { return Pack(hn::Mul(a.v_, b.v_)); }
-  friend TUMBLE_INLINE Pack operator/(Pack a, Pack b) { return Pack(hn::Div(a.v_, b.v_)); }
+  friend TUMBLE_INLINE Pack operator+(const Pack& a, const Pack& b) { return Pack(hn::Add(a.v_, b.v_)); }
+  friend TUMBLE_INLINE Pack operator-(const Pack& a, const Pack& b) { return Pack(hn::Sub(a.v_, b.v_)); }
+  friend TUMBLE_INLINE Pack operator*(const Pack& a, const Pack& b) { return Pack(hn::Mul(a.v_, b.v_)); }
+  friend TUMBLE_INLINE Pack operator/(const Pack& a, const Pack& b) { return Pack(hn::Div(a.v_, b.v_)); }
   // The compiler folds its own negation into a multiply-add, but not the library's XOR.
-  friend TUMBLE_INLINE Pack operator-(Pack a) { return Pack(Vector{-a.v_.raw}); }
-  friend TUMBLE_INLINE PackMask operator<(Pack a, Pack b) { return {hn::Lt(a.v_, b.v_)}; }
-  friend TUMBLE_INLINE PackMask operator>(Pack a, Pack b) { return {hn::Gt(a.v_, b.v_)}; }
+  friend TUMBLE_INLINE Pack operator-(const Pack& a) { return Pack(Vector{-a.v_.raw}); }
+  friend TUMBLE_INLINE PackMask operator<(const Pack& a, const Pack& b) { return {hn::Lt(a.v_, b.v_)}; }
+  friend TUMBLE_INLINE PackMask operator>(const Pack& a, const Pack& b) { return {hn::Gt(a.v_, b.v_)}; }
 
-  friend TUMBLE_INLINE Pack madd(Pack a, Pack b, Pack c) {
+  friend TUMBLE_INLINE Pack madd(const Pack& a, const Pack& b, const Pack& c) {
     return Pack(hn::MulAdd(a.v_, b.v_, c.v_));
   }
-  friend TUMBLE_INLINE Pack nmadd(Pack a, Pack b, Pack c) {
+  friend TUMBLE_INLINE Pack nmadd(const Pack& a, const Pack& b, const Pack& c) {
     return Pack(hn::NegMulAdd(a.v_, b.v_, c.v_));
   }
-  friend TUMBLE_INLINE Pack sqrt(Pack a) { return Pack(hn::Sqrt(a.v_)); }
-  friend TUMBLE_INLINE Pack abs(Pack a) { return Pack(hn::Abs(a.v_)); }
-  friend TUMBLE_INLINE Pack select(PackMask mask, Pack yes, Pack no) {
+  friend TUMBLE_INLINE Pack sqrt(const Pack& a) { return Pack(hn::Sqrt(a.v_)); }
+  friend TUMBLE_INLINE Pack abs(const Pack& a) { return Pack(hn::Abs(a.v_)); }
+  friend TUMBLE_INLINE Pack select(PackMask mask, const Pack& yes, const Pack& no) {
     return Pack(hn::IfThenElse(mask.bits, yes.v_, no.v_));
   }
 
   // x86's instructions are the comparisons of real.h. Arm's treat NaN otherwise.
-  friend TUMBLE_INLINE Pack min(Pack a, Pack b) {
+  friend TUMBLE_INLINE Pack min(const Pack& a, const Pack& b) {
     return HWY_ARCH_X86 ? Pack(hn::Min(a.v_, b.v_)) : select(a < b, a, b);
   }
-  friend TUMBLE_INLINE Pack max(Pack a, Pack b) {
+  friend TUMBLE_INLINE Pack max(const Pack& a, const Pack& b) {
     return HWY_ARCH_X86 ? Pack(hn::Max(a.v_, b.v_)) : select(a > b, a, b);
   }
 

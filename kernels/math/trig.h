@@ -29,7 +29,7 @@ TUMBLE_INLINE R half_plane_angle(const Like<R>& y, const Like<R>& x) {
 template <class R>
 TUMBLE_INLINE R sine(const Like<R>& x) {
   const R x2 = x * x;
-  R sum = madd(x2, R(-1.0F / 39916800), R(1.0F / 362880));
+  R sum = madd(x2, R(-1.0F / 39916800.0F), R(1.0F / 362880));
   sum = madd(sum, x2, R(-1.0F / 5040));
   sum = madd(sum, x2, R(1.0F / 120));
   sum = madd(sum, x2, R(-1.0F / 6));
@@ -40,7 +40,7 @@ TUMBLE_INLINE R sine(const Like<R>& x) {
 template <class R>
 TUMBLE_INLINE R cosine(const Like<R>& x) {
   const R x2 = x * x;
-  R sum = madd(x2, R(1.0F / 479001600), R(-1.0F / 3628800));
+  R sum = madd(x2, R(1.0F / 479001600.0F), R(-1.0F / 3628800));
   sum = madd(sum, x2, R(1.0F / 40320));
   sum = madd(sum, x2, R(-1.0F / 720));
   sum = madd(sum, x2, R(1.0F / 24));

@@ -25,7 +25,8 @@ TUMBLE_INLINE void start_limit(LimitRow<R>& row, const Vec3<R>& axis, const Like
   const R allowance = closing_allowance<R>(gap, clock, kLimitCorrection, kMaxLimitSpeed);
   const R coasting = (opening + allowance) * clock.rate;
   const R load = select(near, last_load, R(0));
-  const Mask<R> carries = (load > R(0)) | (coasting < R(0));
+  const Mask<R> loaded = load > R(0);
+  const Mask<R> carries = loaded | (coasting < R(0));
   row.axis = axis;
   row.inertia = select(near, select(carries, R(kFirmLimitInertia), R(kIdleLimitInertia)), R(0));
   row.coasting = coasting;

@@ -101,8 +101,8 @@ TUMBLE_INLINE bool start_self_contact(const Character<R>& c, int p, const R& las
   const R coasting =
       madd(allowance, clock.rate,
            parting(contact, c.dynamics[first].coasting, c.dynamics[second].coasting));
-  const Mask<R> near =
-      close & ((last_load > R(0)) | (coasting < clock.rate * clock.rate * kSelfMargin));
+  const Mask<R> loaded = last_load > R(0);
+  const Mask<R> near = close & (loaded | (coasting < clock.rate * clock.rate * kSelfMargin));
   if (!any(near)) {
     return false;
   }

@@ -17,9 +17,8 @@ inline constexpr float kTorqueWeight = 9;
 /// step from the accelerations of the pass before, except in lanes whose `pace` is 0, and the sum
 /// of their squared misses is returned.
 template <bool Powered, bool Iterate, class R>
-TUMBLE_STAGE R gather_loads(const Character<R>& c, const R& given_pace) {
+TUMBLE_STAGE R gather_loads(const Character<R>& c, const R& pace) {
   const Topology& rig = *c.rig;
-  const R pace = given_pace;
   R force_miss(0);
   R torque_miss(0);
   for (int b = 0; b < rig.bodies; ++b) {

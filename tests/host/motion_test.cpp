@@ -46,10 +46,10 @@ TEST(Trajectory, SmoothingKeepsSteadyMotionAndTakesOutJitter) {
 TEST(Calibration, UsualUnitsAreRecognisedAndOthersScaled) {
   for (const double unit : {1.0, 0.1, 0.056444, 0.0254, 0.01, 0.001}) {
     for (const double leg : {0.7, 0.85, 1.0}) {
-      EXPECT_EQ(guess_unit(leg / unit, 0.85, 1.4, "a leg").value, unit);
+      EXPECT_EQ(guess_human_unit(leg / unit, 0.85).value, unit);
     }
   }
-  EXPECT_DOUBLE_EQ(guess_unit(2e4, 0.85, 1.4, "a leg").value, 0.85 / 2e4);
+  EXPECT_DOUBLE_EQ(guess_human_unit(2e4, 0.85).value, 0.85 / 2e4);
 }
 
 TEST(Calibration, EveryUpAxisBecomesZWithoutMirroring) {
@@ -59,7 +59,7 @@ TEST(Calibration, EveryUpAxisBecomesZWithoutMirroring) {
     calibration.metres_per_unit.value = 2;
     calibration.floor.value = 3;
     const Eigen::Affine3d to_world(calibration.to_world());
-    EXPECT_EQ(to_world * (calibration.up.value.direction() * 4), Vector(0, 0, 2));
+    EXPECT_EQ(to_world * (direction(calibration.up.value) * 4), Vector(0, 0, 2));
     const Matrix axes = to_world.linear();
     EXPECT_EQ(axes.col(0).cross(axes.col(1)).dot(axes.col(2)), 8);
   }

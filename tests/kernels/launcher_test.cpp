@@ -110,9 +110,9 @@ TEST(Divergence, StopsOneCharacterKeepsItsGoodFramesAndSparesTheRest) {
   Job job = resolve_job({"drop", "", {{"duration", "0.5", ""}}, {kWalk}});
   job.physics.gravity = 100;
   const auto source = load_source(kWalk, job);
-  std::vector<Episode> episodes;
+  std::vector<Episode> episodes(6);
   for (int number = 0; number < 6; ++number) {
-    episodes.push_back(EpisodeMaker(job).make(source, number));
+    episodes[number] = EpisodeMaker(job).make(source, number);
   }
   std::vector<std::unique_ptr<Backend>> backends;
   backends.push_back(make_cpu_backend(job));

@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <cmath>
+
+#include "host/ragdoll/general.h"
+#include "host/ragdoll/joint_range.h"
+
+namespace tumble::general {
+namespace {
+
+// A joint's range before the motion widens it.
+constexpr double kLeastSwing = 30 * kDegree;
+constexpr double kLeastTwist = 15 * kDegree;
+constexpr double kMotorFrequency = 25;  // rad/s, of a limb that swings free
+constexpr double kMotorAcceleration = 150;  // rad/s², the most that it gives that limb
+constexpr double kSag = 0.15;  // rad, under the most weight that a joint may have to hold
+constexpr int kMeasuredPoses = 48;
+
+/// The middle of the box around the joint's rotations, as seen from their mean.
+Rotation middle_rotation(const Trajectory& motion, int b) {
+  Eigen::Vector4d sum = Eigen::Vector4d::Zero();
+  for (int key = 0; key < motion.keys(); ++key) {
+    const Eigen::Vector4d& own = motion.rotation(key, b).coeffs();
+    sum += sum.dot(own) < 0 ? Eigen::Vector4d(-own) : own;
+  }
+  const Rotation mean(sum.normalized());
+  Eigen::AlignedBox3d box;
+  for (int key = 0; key < motion.keys(); ++key) {
+    box.extend(to_rotation_vector(mean.conjugate() * motion.rotation(key, b)));
+  }
+  return mean * from_rotation_vector(box.center());
+}
+
+/// All that hangs from a joint.
+struct Burden {
+  double mass = 0, inertia = 0, lever = 0;
+  bool stands = false;  // whether any of it comes to the floor, and so may carry the rest
+};
+
+std::vector<Burden> find_burdens(const Ragdoll& ragdoll, const std::vector<Pose>& poses, double floor) {
+  std::vector<Burden> burdens(ragdoll.bodies.size());
+  const double share = 1 / static_cast<double>(poses.size());
+  for (const Pose& pose : poses) {
+    for (int b = 1; b < std::ssize(pose); ++b) {
+      const Body& body = ragdoll.bodies[b];
+      const Vector com = pose[b].position + pose[b].rotation * body.com;
+      for (int joint = b; joint > 0; joint = ragdoll.bodies[joint].parent) {
+        const double arm = (com - pose[joint].position).norm();
+        burdens[joint].mass += share * body.mass;
+        burdens[joint].inertia += share * (body.mass * arm * arm + body.inertia.trace() / 2);
+      }
+    }
+    for (const Shape& shape : ragdoll.shapes) {
+      const Placement& at = pose[shape.body];
+      for (int joint = shape.body; joint > 0; joint = ragdoll.bodies[joint].parent) {
+        const double arm = (at.position + at.rotation * shape.position - pose[joint].position).norm();
+        burdens[joint].lever = std::max(burdens[joint].lever, arm + shape.size.sum());
+        burdens[joint].stands |= lowest_point(shape, at) < floor + shape.size[0];
+      }
+    }
+  }
+  return burdens;
+}
+
+void exclude_overlaps(Ragdoll& ragdoll, const std::vector<Pose>& poses) {
+  const std::vector<Shape>& shapes = ragdoll.shapes;
+  for (std::size_t j = 0; j < shapes.size(); ++j) {
+    for (std::size_t i = 0; i < j; ++i) {
+      const Shape& a = shapes[i];
+      const Shape& b = shapes[j];
+      const auto overlaps = [&](const Pose& pose) {
+        return gap_between(a, pose[a.body], b, pose[b.body]) < 0.1 * std::min(a.size[0], b.size[0]);
+      };
+      if (10 * std::ranges::count_if(poses, overlaps) > std::ssize(poses) && ragdoll.collides(a.body, b.body)) {
+        ragdoll.excluded.push_back({a.body, b.body});
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void fit_joints(Ragdoll& ragdoll, const Trajectory& motion, double floor) {
+  std::vector<Pose> poses;
+  const long long count = std::min(kMeasuredPoses, motion.keys());
+  for (long long i = 0; i < count; ++i) {
+    poses.push_back(pose_at_key(ragdoll, motion, static_cast<int>(i * motion.keys() / count)));
+  }
+  const std::vector<Burden> burdens = find_burdens(ragdoll, poses, floor);
+  const double mass = ragdoll.mass();
+  for (int b = 1; b < std::ssize(ragdoll.bodies); ++b) {
+    Body& body = ragdoll.bodies[b];
+    const Burden& burden = burdens[b];
+    body.parent_frame = middle_rotation(motion, b) * body.child_frame;
+    body.swing_limit = {kLeastSwing, kLeastSwing};
+    body.twist_limit = {-kLeastTwist, kLeastTwist};
+    const double held = 9.81 * burden.lever * (burden.stands ? std::max(burden.mass, mass / 2) : burden.mass);
+    body.kp = std::max(held / kSag, burden.inertia * kMotorFrequency * kMotorFrequency);
+    body.kd = 0.05 * body.kp;
+    body.torque_cap = std::max(1.5 * held, burden.inertia * kMotorAcceleration);
+    // A fixed share of what would damp the limb critically as a pendulum.
+    body.damping = 0.25 * std::sqrt(burden.inertia * burden.mass * 9.81 * burden.lever);
+  }
+  exclude_overlaps(ragdoll, poses);
+}
+
+}  // namespace tumble::general
