@@ -1,4 +1,3 @@
-find_package(Threads REQUIRED)
 add_executable(kernel_check kernel_check.cpp)
 target_link_libraries(kernel_check PRIVATE tumble_cpu tumble_cuda Threads::Threads)
 if(NOT TUMBLE_SANITIZE)

@@ -20,15 +20,12 @@ std::atomic<const char*> newest_pending = nullptr;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-/// Zero, or the error.
-int sync_to_disk(const fs::path& path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) {
-    return errno;
+/// Some file systems cannot sync a folder. The file is whole either way.
+void sync_folder(const fs::path& folder) {
+  if (const int descriptor = ::open(folder.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
+    ::fsync(descriptor);
+    ::close(descriptor);
   }
-  const int error = ::fsync(descriptor) == 0 ? 0 : errno;
-  ::close(descriptor);
-  return error;
 }
 
 /// Zero, or the error, which is EEXIST if `to` exists.
@@ -86,16 +83,17 @@ PendingFile::PendingFile(fs::path target, bool overwrite)
   temporary_ = target_.parent_path() / fmt::format(".{}.{:08x}.tmp",
                                                    target_.filename().string().substr(0, 200),
                                                    std::random_device()());
-  const int descriptor = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor < 0) {
+  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) {
     throw InputError("{}: cannot make it: {}; choose a folder that exists and can be written to",
                      target_.string(), last_error());
   }
-  ::close(descriptor);
   newest_pending = temporary_.c_str();
 }
 
 PendingFile::~PendingFile() {
+  syncing_ = {};
+  ::close(descriptor_);
   if (!keep_) {
     ::unlink(temporary_.c_str());
   }
@@ -107,18 +105,23 @@ void PendingFile::forget() {
   newest_pending.compare_exchange_strong(own, nullptr);
 }
 
-void PendingFile::write_behind() const {
-  // Only a hint: `publish` is what reports a failure.
-  if (const int descriptor = ::open(temporary_.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
-    ::sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-    ::close(descriptor);
+void PendingFile::finish_syncing() {
+  if (const int error = syncing_.valid() ? syncing_.get() : 0) {
+    throw std::system_error(error, std::generic_category(), target_.string() + ": cannot write it");
+  }
+}
+
+void PendingFile::write_behind() {
+  if (!syncing_.valid() || syncing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+    finish_syncing();
+    syncing_ = std::async(std::launch::async, [this] { return ::fsync(descriptor_) == 0 ? 0 : errno; });
   }
 }
 
 void PendingFile::publish() {
-  if (const int error = sync_to_disk(temporary_)) {
-    throw std::system_error(error, std::generic_category(), target_.string() + ": cannot write it");
-  }
+  finish_syncing();
+  write_behind();
+  finish_syncing();
   // The work is done, so it is kept even if it cannot have its name.
   keep_ = true;
   forget();
@@ -130,8 +133,7 @@ void PendingFile::publish() {
                             fmt::format("the finished output is in {}, as it could not become {}",
                                         temporary_.string(), target_.string()));
   }
-  // Some file systems cannot sync a folder. The file is whole either way.
-  sync_to_disk(target_.has_parent_path() ? target_.parent_path() : ".");
+  sync_folder(target_.has_parent_path() ? target_.parent_path() : ".");
 }
 
 void PendingFile::abandon_newest() noexcept {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <future>
 #include <string>
 #include <string_view>
 
@@ -24,7 +25,7 @@ class PendingFile {
   const std::filesystem::path& path() const { return temporary_; }
 
   /// Starts what has been written on its way to the disk, so that `publish` has little to wait for.
-  void write_behind() const;
+  void write_behind();
 
   void publish();
 
@@ -33,10 +34,13 @@ class PendingFile {
 
  private:
   void forget();
+  void finish_syncing();
 
   std::filesystem::path target_, temporary_;
   bool overwrite_;
   bool keep_ = false;
+  int descriptor_ = -1;
+  std::future<int> syncing_;  // zero, or the error
 };
 
 /// Writes a small file as a PendingFile.

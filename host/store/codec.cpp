@@ -1,12 +1,12 @@
 #include "host/store/codec.h"
 
-#include <libdeflate.h>
+#include <isa-l/igzip_lib.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <memory>
-#include <new>
+#include <stdexcept>
 
 namespace tumble {
 namespace {
@@ -37,15 +37,28 @@ void put_stored_blocks(std::span<const std::uint8_t> bytes, Bytes& out) {
 }
 
 void put_deflated(std::span<const std::uint8_t> bytes, Bytes& out) {
-  thread_local const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)>
-      kCompressor(libdeflate_alloc_compressor(1), libdeflate_free_compressor);
-  if (!kCompressor) {
-    throw std::bad_alloc();
-  }
+  struct Compressor {
+    isal_zstream stream;
+    std::uint8_t memory[ISAL_DEF_LVL1_DEFAULT];
+  };
+  thread_local const auto kCompressor = std::make_unique<Compressor>();
   const std::size_t start = out.size();
-  out.resize(start + libdeflate_deflate_compress_bound(kCompressor.get(), bytes.size()));
-  out.resize(start + libdeflate_deflate_compress(kCompressor.get(), bytes.data(), bytes.size(),
-                                                 out.data() + start, out.size() - start));
+  // At worst the bytes are stored as they are, with five more for each block.
+  out.resize(start + bytes.size() + bytes.size() / 1024 + 64);
+  isal_zstream& stream = kCompressor->stream;
+  isal_deflate_stateless_init(&stream);
+  stream.level = 1;
+  stream.level_buf = kCompressor->memory;
+  stream.level_buf_size = sizeof kCompressor->memory;
+  stream.end_of_stream = 1;
+  stream.next_in = const_cast<std::uint8_t*>(bytes.data());  // it only reads them
+  stream.avail_in = static_cast<std::uint32_t>(bytes.size());
+  stream.next_out = out.data() + start;
+  stream.avail_out = static_cast<std::uint32_t>(out.size() - start);
+  if (isal_deflate_stateless(&stream) != COMP_OK) {
+    throw std::runtime_error("ISA-L could not compress a chunk");
+  }
+  out.resize(start + stream.total_out);
 }
 
 /// A zlib stream whose first `noise` bytes are stored as they are.
@@ -54,7 +67,7 @@ Bytes to_zlib(std::span<const std::uint8_t> bytes, std::size_t noise) {
   out.reserve(bytes.size() + bytes.size() / 64 + 256);
   put_stored_blocks(bytes.first(noise), out);
   put_deflated(bytes.subspan(noise), out);
-  const std::uint32_t adler = libdeflate_adler32(1, bytes.data(), bytes.size());
+  const std::uint32_t adler = isal_adler32(1, bytes.data(), bytes.size());
   for (int shift = 24; shift >= 0; shift -= 8) {
     out.push_back(static_cast<std::uint8_t>(adler >> shift));
   }

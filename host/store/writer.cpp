@@ -176,8 +176,8 @@ void DatasetWriter::add_chunks(std::span<const Chunk> chunks) {
     for (const Chunk& chunk : chunks) {
       file.rigs.at(chunk.rig).add_chunk(chunk);
     }
-    file.pending.write_behind();
   });
+  file_->pending.write_behind();
 }
 
 void DatasetWriter::add_skipped(const std::string& path, const std::string& reason) {

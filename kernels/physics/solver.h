@@ -9,7 +9,7 @@
 namespace tumble::kernel {
 
 /// A character stops iterating when what its constraints miss by is under this share of its weight.
-inline constexpr float kSolverTolerance = 0.001F;
+inline constexpr float kSolverTolerance = 0.003F;
 /// For weighing a torque against a force: the inverse square of a lever of a third of a metre.
 inline constexpr float kTorqueWeight = 9;
 
