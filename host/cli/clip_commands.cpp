@@ -41,9 +41,7 @@ ExitStatus rig(const JobRequest& request, const std::string& output, bool overwr
   const MjcfWorld world{
       job.step_rate(), job.physics.gravity,
       Dice(source->sha256, job.seed, 0).draw(job.character.friction, "character.friction")};
-  write_file(output,
-             to_mjcf(fit.ragdoll,
-                     pose_at_key(fit.ragdoll, fit.motion, 0), world),
+  write_file(output, to_mjcf(fit.ragdoll, pose_at_key(fit.ragdoll, fit.motion, 0), world),
              overwrite);
   return kDone;
 }

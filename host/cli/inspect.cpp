@@ -69,7 +69,9 @@ Json clip_json(const Source& source) {
   json["glitches"] = Json::array();
   for (const Glitch& glitch : source.fit.glitches) {
     const char* kinds[] = {"spike", "snap", "teleport"};
-    json["glitches"].push_back({{"kind", kinds[glitch.kind]}, {"bone", source.bones[glitch.bone].name}, {"row", glitch.row}});
+    json["glitches"].push_back({{"kind", kinds[glitch.kind]},
+                                {"bone", source.bones[glitch.bone].name},
+                                {"row", glitch.row}});
   }
   json["warnings"] = source.fit.warnings;
   const std::vector<std::string> origins = source.origin_names();

@@ -46,8 +46,13 @@ void prepare_process() {
 }
 
 void add_job_options(CLI::App& command, Arguments& args) {
-  const auto choose_rig = [&args](const std::string& rig) { args.flags.push_back({"clip.rig", rig, "--rig"}); };
-  command.add_option_function<std::string>("--rig", choose_rig, "auto, humanoid, general, or a rig file; default: auto")->type_name("RIG");
+  const auto choose_rig = [&args](const std::string& rig) {
+    args.flags.push_back({"clip.rig", rig, "--rig"});
+  };
+  command
+      .add_option_function<std::string>("--rig", choose_rig,
+                                        "auto, humanoid, general, or a rig file; default: auto")
+      ->type_name("RIG");
   command.add_option("--job", args.request.job_file, "A job file, laid over the preset")
       ->type_name("FILE.toml");
   command.add_option("--set", args.assignments, "One setting, laid over both; may be repeated")

@@ -112,9 +112,11 @@ void PendingFile::finish_syncing() {
 }
 
 void PendingFile::write_behind() {
-  if (!syncing_.valid() || syncing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+  if (!syncing_.valid() ||
+      syncing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
     finish_syncing();
-    syncing_ = std::async(std::launch::async, [this] { return ::fsync(descriptor_) == 0 ? 0 : errno; });
+    syncing_ =
+        std::async(std::launch::async, [this] { return ::fsync(descriptor_) == 0 ? 0 : errno; });
   }
 }
 

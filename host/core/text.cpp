@@ -56,6 +56,8 @@ const char* wide_encoding(std::string_view bytes) {
   return bytes.starts_with("\xFE\xFF") || zeros == "0x0x" ? "UTF-16BE" : nullptr;
 }
 
+}  // namespace
+
 bool is_utf8(std::string_view text) {
   for (std::size_t i = 0; i < text.size();) {
     const auto lead = static_cast<unsigned char>(text[i++]);
@@ -77,6 +79,8 @@ bool is_utf8(std::string_view text) {
   }
   return true;
 }
+
+namespace {
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);

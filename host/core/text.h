@@ -14,6 +14,8 @@ std::string_view trimmed(std::string_view text);
 /// A text file's bytes without their byte-order mark, and in UTF-8 if they were UTF-16 or UTF-32.
 std::string decode_text(std::string bytes);
 
+bool is_utf8(std::string_view text);
+
 /// The text itself if it is UTF-8, and otherwise read as Shift-JIS where that gives kana, or as
 /// Windows-1252.
 std::string as_utf8(std::string_view text);

@@ -34,7 +34,7 @@ bool find_skeleton(bvh::Scanner& scanner) {
       scanner = ahead;
       return true;
     }
-    ahead.rest_of_line("{");
+    ahead.name();
     if (word == "root" && ahead.word() == "{") {
       return true;
     }

@@ -89,7 +89,7 @@ class HierarchyReader {
 
   void open_joint() {
     constexpr std::size_t kLongestName = 1000;
-    const std::string name = as_utf8(trimmed(scanner_.rest_of_line("{")).substr(0, kLongestName));
+    const std::string name = as_utf8(trimmed(scanner_.name()).substr(0, kLongestName));
     open_bone(name.empty() ? fmt::format("joint{}", joints_) : printable(name), false);
   }
 

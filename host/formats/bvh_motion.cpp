@@ -35,12 +35,17 @@ Header read_header(Scanner& scanner, Clip& clip) {
     }
     clip.frame_time = is_given ? clip.frame_time : to_number(value).value_or(0);
     if (!is_given && (clip.frame_time < kShortestFrame || clip.frame_time > kLongestFrame)) {
-      scanner.fail("Frame Time is \"{}\"; make it the seconds between rows, such as 0.0333333, or set clip.frame_rate", excerpt(value));
+      scanner.fail(
+          "Frame Time is \"{}\"; make it the seconds between rows, such as 0.0333333, or set "
+          "clip.frame_rate",
+          excerpt(value));
     }
   }
   if (clip.frame_time == 0) {
     scanner.word();
-    scanner.fail("Frame Time is missing; add a line such as \"Frame Time: 0.0333333\", or set clip.frame_rate");
+    scanner.fail(
+        "Frame Time is missing; add a line such as \"Frame Time: 0.0333333\", or set "
+        "clip.frame_rate");
   }
   return header;
 }

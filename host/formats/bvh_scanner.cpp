@@ -1,5 +1,7 @@
 #include "host/formats/bvh_scanner.h"
 
+#include "host/core/text.h"
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -58,6 +60,17 @@ std::string_view Scanner::word() {
   const std::string_view found = rest_.substr(0, std::max<std::size_t>(size, 1));
   rest_.remove_prefix(found.size());
   return found;
+}
+
+std::string_view Scanner::name() {
+  const char* start = rest_.data();
+  // In Shift-JIS a brace's byte may be the second half of a letter.
+  for (std::string_view part = rest_of_line("{");
+       rest_.starts_with('{') && !part.empty() && (part.back() & 0x80) != 0 && !is_utf8(part);
+       part = rest_of_line("{")) {
+    rest_.remove_prefix(1);
+  }
+  return {start, rest_.data()};
 }
 
 std::string_view Scanner::rest_of_line(std::string_view stops) {

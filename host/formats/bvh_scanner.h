@@ -29,6 +29,8 @@ class Scanner {
 
   /// What is left of this line, or of it up to the first of `stops`.
   std::string_view rest_of_line(std::string_view stops = "");
+  /// The rest of the line, up to any opening brace.
+  std::string_view name();
 
   /// The next line that is not blank or a comment. Empty at the end of the file.
   std::string_view next_line();

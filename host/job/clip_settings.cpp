@@ -21,8 +21,9 @@ std::string read_rig(const Value& value) {
 
 double read_unit(const Value& value) {
   constexpr double kMetres[] = {1, 0.1, 0.01, 0.001, 0.0254, 0.3048, 0.056444};
-  return value.node().is_string() ? kMetres[value.choice({"m", "dm", "cm", "mm", "inch", "foot", "cmu"})]
-                                  : value.number({1e-12, 1e12});
+  return value.node().is_string()
+             ? kMetres[value.choice({"m", "dm", "cm", "mm", "inch", "foot", "cmu"})]
+             : value.number({1e-12, 1e12});
 }
 
 Axis read_axis(const Value& value) {
@@ -36,19 +37,26 @@ int read_row(const Value& value) { return static_cast<int>(value.whole_number(0,
 template <class Visit>
 void for_each_option(const Visit& visit) {
   const auto plain = [](const auto& own) { return toml_text(own); };
-  const auto between = [](Range range) { return [range](const Value& v) { return v.number(range); }; };
+  const auto between = [](Range range) {
+    return [range](const Value& v) { return v.number(range); };
+  };
   const auto as_typed = [](auto own) { return fmt::format("{}", own); };
   visit("rig", &ClipOptions::rig, read_rig, plain);
   visit("metres_per_unit", &ClipOptions::metres_per_unit, read_unit, plain);
   visit("up", &ClipOptions::up, read_axis, [](Axis axis) { return toml_text(axis.name()); });
   visit("floor", &ClipOptions::floor, between({-1e12, 1e12}), plain);
   visit("frame_rate", &ClipOptions::frame_rate, between({0.01, 100000}), plain);
-  visit("position_rule", &ClipOptions::position_rule,
-        [](const Value& v) { return PositionRule(v.choice({"replace", "add"})); },
-        [](PositionRule rule) { return toml_text(name(rule)); });
+  visit(
+      "position_rule", &ClipOptions::position_rule,
+      [](const Value& v) {
+        return PositionRule(v.choice({"replace", "add"}));
+      },
+      [](PositionRule rule) { return toml_text(name(rule)); });
   visit("first_row", &ClipOptions::first_row, read_row, as_typed);
   visit("last_row", &ClipOptions::last_row, read_row, as_typed);
-  visit("repair_glitches", &ClipOptions::repair_glitches, [](const Value& v) { return v.boolean(); }, as_typed);
+  visit(
+      "repair_glitches", &ClipOptions::repair_glitches, [](const Value& v) { return v.boolean(); },
+      as_typed);
 }
 
 /// `key` is from within the table.
@@ -74,7 +82,8 @@ void read_option(ClipOptions& options, const Value& value, const std::string& ke
     options.bones[body] = value.text();
   } else if (key.empty() || key == "bones") {
     for (const auto& [name, node] : value.table()) {
-      read_option(options, value.inner(node, name.str()), (key.empty() ? "" : "bones.") + std::string(name.str()));
+      read_option(options, value.inner(node, name.str()),
+                  (key.empty() ? "" : "bones.") + std::string(name.str()));
     }
   } else {
     value.fail(fmt::format("there is no setting \"{}\"; the nearest is {}", excerpt(value.key()),

@@ -46,7 +46,9 @@ Episode EpisodeMaker::make(std::shared_ptr<const Source> source, std::int64_t nu
   episode.number = number;
   constexpr int kSegment = 0;
   episode.id = static_cast<std::int64_t>(
-      hash64(fmt::format("{}\n{}{}\n{}\n{}", source->sha256, source->overrides, settings_, number, kSegment)) >> 1);
+      hash64(fmt::format("{}\n{}{}\n{}\n{}", source->sha256, source->overrides, settings_, number,
+                         kSegment)) >>
+      1);
 
   const Dice dice(source->sha256, job_.seed, number);
   for_each_draw(job_, episode.drawn,

@@ -168,7 +168,8 @@ std::string to_toml(const Job& job) {
   }
   text += "\n[clip]\n" + toml_lines(job.fit.clip);
   for (const ClipRule& rule : job.clip_rules) {
-    text += fmt::format("\n[[clips]]\nmatch = {}\n{}", toml_text(rule.match), toml_lines(rule.options));
+    text +=
+        fmt::format("\n[[clips]]\nmatch = {}\n{}", toml_text(rule.match), toml_lines(rule.options));
   }
   return text;
 }

@@ -10,7 +10,8 @@ namespace tumble {
 inline constexpr int kRigFileVersion = 1;
 
 /// `bones` is the bone at each body's origin.
-std::string to_rig_file(const Ragdoll& ragdoll, bool is_humanoid, const std::vector<std::string>& bones);
+std::string to_rig_file(const Ragdoll& ragdoll, bool is_humanoid,
+                        const std::vector<std::string>& bones);
 
 /// Throws InputError, with the line.
 RigAsset read_rig_file(const std::string& path);

@@ -56,7 +56,8 @@ std::shared_ptr<const Source> load_source(const std::string& path, const Job& jo
     if (options.asset) {
       recorded.rig = "sha256:" + options.asset->sha256;
     }
-    Clip clip = parse_bvh(std::move(bytes), path, recorded.frame_rate ? 1 / *recorded.frame_rate : 0);
+    Clip clip =
+        parse_bvh(std::move(bytes), path, recorded.frame_rate ? 1 / *recorded.frame_rate : 0);
     Source source{path, std::move(sha), clip.bones, clip.rows, toml_lines(recorded), {}};
     source.fit = fit_clip(std::move(clip), options);
     return std::make_shared<const Source>(std::move(source));

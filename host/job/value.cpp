@@ -45,7 +45,8 @@ std::optional<Value> Value::optional(const char* name) const {
 
 Value Value::required(const char* name) const {
   if (!table().contains(name)) {
-    fail(fmt::format("{} needs the key \"{}\"; add it", key_.empty() ? "the file" : "this " + key_, name));
+    fail(fmt::format("{} needs the key \"{}\"; add it", key_.empty() ? "the file" : "this " + key_,
+                     name));
   }
   return inner(*table().get(name), name);
 }
@@ -53,7 +54,8 @@ Value Value::required(const char* name) const {
 void Value::allow_only(const std::vector<std::string>& names) const {
   for (const auto& [name, node] : table()) {
     if (std::ranges::find(names, name.str()) == names.end()) {
-      inner(node).fail(fmt::format("there is no key \"{}\" here; the nearest is {}", excerpt(name.str()), nearest(name.str().substr(0, 100), names)));
+      inner(node).fail(fmt::format("there is no key \"{}\" here; the nearest is {}",
+                                   excerpt(name.str()), nearest(name.str().substr(0, 100), names)));
     }
   }
 }

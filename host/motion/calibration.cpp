@@ -17,19 +17,24 @@ struct Unit {
   double rarity;  // a rare unit must fit that much better
 };
 
-constexpr Unit kUnits[] = {{1, "metres", 1}, {0.01, "centimetres", 1}, {0.001, "millimetres", 1}, {0.1, "decimetres", 1},
-                           {0.056444, "CMU's unit", 1}, {0.0254, "inches", 1}, {0.3048, "feet", 2}};
+constexpr Unit kUnits[] = {
+    {1, "metres", 1},       {0.01, "centimetres", 1},    {0.001, "millimetres", 1},
+    {0.1, "decimetres", 1}, {0.056444, "CMU's unit", 1}, {0.0254, "inches", 1},
+    {0.3048, "feet", 2}};
 
 /// The unit must bring `length` within a factor of `tolerance` of `typical_metres`.
-Guess<double> nearest_unit(std::span<const Unit> units, double length, double typical_metres, double tolerance, const char* what) {
+Guess<double> nearest_unit(std::span<const Unit> units, double length, double typical_metres,
+                           double tolerance, const char* what) {
   const auto miss = [&](const Unit& unit) {
     return std::abs(std::log(length * unit.metres / typical_metres)) * unit.rarity;
   };
   const Unit& best = *std::ranges::min_element(units, {}, miss);
   if (miss(best) <= std::log(tolerance)) {
-    return {best.metres, fmt::format("in {}, {} is {:.2f} m", best.name, what, length * best.metres)};
+    return {best.metres,
+            fmt::format("in {}, {} is {:.2f} m", best.name, what, length * best.metres)};
   }
-  return {typical_metres / length, fmt::format("no usual unit fits, so {} is made {:.2f} m", what, typical_metres), true};
+  return {typical_metres / length,
+          fmt::format("no usual unit fits, so {} is made {:.2f} m", what, typical_metres), true};
 }
 
 /// The mean distance that the bones move from each row to the next.
@@ -80,17 +85,20 @@ Guess<PositionRule> guess_position_rule(const Clip& clip) {
     }
   }
   if (small + whole == 0) {
-    return {PositionRule::kReplace, "no bone below the root has both an OFFSET and position channels"};
+    return {PositionRule::kReplace,
+            "no bone below the root has both an OFFSET and position channels"};
   }
   const bool adds = small > whole;
   return {adds ? PositionRule::kAdd : PositionRule::kReplace,
-          fmt::format("{} of {} bones keep their length if position channels {} OFFSET", std::max(small, whole),
-                      small + whole, adds ? "add to" : "replace"),
+          fmt::format("{} of {} bones keep their length if position channels {} OFFSET",
+                      std::max(small, whole), small + whole, adds ? "add to" : "replace"),
           3 * std::min(small, whole) > small + whole && small + whole > 2};
 }
 
-Guess<int> guess_first_row(const Clip& clip, PositionRule rule, int end_row, double size, bool starts_in_rest) {
-  const std::vector<double> strides = first_strides(clip, rule, std::min(end_row - 1, 4 * kLongestLeadIn));
+Guess<int> guess_first_row(const Clip& clip, PositionRule rule, int end_row, double size,
+                           bool starts_in_rest) {
+  const std::vector<double> strides =
+      first_strides(clip, rule, std::min(end_row - 1, 4 * kLongestLeadIn));
   const int count = static_cast<int>(strides.size());
   int jump = 0;  // the pose may be held for a few rows first
   while (jump < std::min(count, kLongestLeadIn) && strides[jump] < 1e-4 * size) {

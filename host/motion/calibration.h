@@ -39,9 +39,11 @@ Guess<PositionRule> guess_position_rule(const Clip& clip);
 /// Passes over a T-pose that was put before the motion, and over any blend out of it. `size` is a
 /// leg's length, or the like, in the file's unit. `starts_in_rest` says whether row 0 looks like
 /// such a pose; without that, only a lone jump counts.
-Guess<int> guess_first_row(const Clip& clip, PositionRule rule, int end_row, double size, bool starts_in_rest);
+Guess<int> guess_first_row(const Clip& clip, PositionRule rule, int end_row, double size,
+                           bool starts_in_rest);
 
-/// The usual unit in which a leg is about as long as a typical one, or else the scale that makes it.
+/// The usual unit in which a leg is about as long as a typical one, or else the scale that makes
+/// it.
 Guess<double> guess_human_unit(double leg, double typical_metres);
 
 /// The same for a skeleton of unknown kind, whose size says much less.

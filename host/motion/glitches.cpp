@@ -39,7 +39,9 @@ struct Turning {
       clip.tracks[bone].rotation[i][row] = static_cast<float>(values[i]);
     }
   }
-  void blend(int row, int from, int to, double share) const { set(row, at(from).slerp(share, at(to))); }
+  void blend(int row, int from, int to, double share) const {
+    set(row, at(from).slerp(share, at(to)));
+  }
 
   Glitch::Kind mend_stay(int row, const GlitchSearch& search) const {
     const Vector jump = to_rotation_vector(at(row) * at(row - 1).conjugate());
@@ -131,7 +133,8 @@ std::vector<Glitch> repair_glitches(Clip& clip, const GlitchSearch& search) {
   // In a few rows there is nothing to tell a glitch from the motion by.
   constexpr int kLeastRows = 6;
   std::vector<Glitch> found;
-  for (const int bone : search.end_row - search.first_row < kLeastRows ? std::vector<int>() : search.bones) {
+  for (const int bone :
+       search.end_row - search.first_row < kLeastRows ? std::vector<int>() : search.bones) {
     const BoneTrack& track = clip.tracks[bone];
     if (!track.rotation[0].empty()) {
       repair_track(Turning(clip, bone, search), search, found);
@@ -149,7 +152,8 @@ std::string describe_glitches(const Clip& clip, const std::vector<Glitch>& glitc
   std::vector<std::string> parts;
   // A teleport changes the most, so it is never among those left out.
   std::vector<Glitch> listed = glitches;
-  std::ranges::stable_partition(listed, [](const Glitch& g) { return g.kind == Glitch::kTeleport; });
+  std::ranges::stable_partition(listed,
+                                [](const Glitch& g) { return g.kind == Glitch::kTeleport; });
   for (const Glitch& glitch : listed) {
     if (parts.size() == kListed) {
       parts.push_back(fmt::format("{} more", glitches.size() - kListed));
@@ -159,9 +163,10 @@ std::string describe_glitches(const Clip& clip, const std::vector<Glitch>& glitc
     parts.push_back(fmt::format("{} {} at row {}", excerpt(clip.bones[glitch.bone].name),
                                 verbs[glitch.kind], glitch.row));
   }
-  return fmt::format("{}: repaired {} capture glitch{}: {}; set clip.repair_glitches = false to keep {}",
-                     clip.path, glitches.size(), glitches.size() == 1 ? "" : "es", joined(parts),
-                     glitches.size() == 1 ? "it" : "them");
+  return fmt::format(
+      "{}: repaired {} capture glitch{}: {}; set clip.repair_glitches = false to keep {}",
+      clip.path, glitches.size(), glitches.size() == 1 ? "" : "es", joined(parts),
+      glitches.size() == 1 ? "it" : "them");
 }
 
 }  // namespace tumble

@@ -32,7 +32,8 @@ class AnatomyFinder {
 
   /// Why the skeleton is not a human's, or null.
   const char* objection() const {
-    const bool is_vouched_for = limbs_.legs.named && limbs_.arms.named && !has_tail() && !stands_on_all_fours();
+    const bool is_vouched_for =
+        limbs_.legs.named && limbs_.arms.named && !has_tail() && !stands_on_all_fours();
     if (!(limbs_.misfit <= (is_vouched_for ? kMostMisfit : kSureMisfit))) {
       return "its limbs are not in human proportions";
     }
@@ -51,10 +52,12 @@ class AnatomyFinder {
     Guess<std::optional<Anatomy>> found{std::nullopt, "the job names its bones"};
     if (!sides_are_known) {
       const char* clue = put_left_first();
-      found = {std::nullopt,
-               clue == nullptr ? "neither its pose nor its names tell left from right"
-                               : fmt::format("it has a human's head and limbs; its {} tell left from right", clue),
-               clue == nullptr};
+      found = {
+          std::nullopt,
+          clue == nullptr
+              ? "neither its pose nor its names tell left from right"
+              : fmt::format("it has a human's head and limbs; its {} tell left from right", clue),
+          clue == nullptr};
     }
     for (const Limb& limb : kLimbs) {
       place_limb(limb);
@@ -279,14 +282,17 @@ Pose Anatomy::landmarks(const Pose& bones) const {
   return pose;
 }
 
-Guess<std::optional<Anatomy>> find_anatomy(const BoneTree& tree, const std::map<std::string, std::string>& chosen, bool insist) {
+Guess<std::optional<Anatomy>> find_anatomy(const BoneTree& tree,
+                                           const std::map<std::string, std::string>& chosen,
+                                           bool insist) {
   BoneMap map = resolve_bone_map(tree, chosen);
   insist = insist || !chosen.empty();
   Guess<std::optional<Anatomy>> found{std::nullopt, "it does not have two legs and two arms"};
   if (const std::optional<FourLimbs> limbs = find_limbs(tree)) {
     AnatomyFinder finder(tree, *limbs);
     const char* objection = insist ? nullptr : finder.objection();
-    found = objection != nullptr ? decltype(found){std::nullopt, objection} : finder.find(false, map[kHead]);
+    found = objection != nullptr ? decltype(found){std::nullopt, objection}
+                                 : finder.find(false, map[kHead]);
   }
   if (names_a_limb(map)) {
     for (int b = kLeftUpperArm; found.value && b < kPartCount; ++b) {
@@ -295,7 +301,10 @@ Guess<std::optional<Anatomy>> find_anatomy(const BoneTree& tree, const std::map<
     found = AnatomyFinder(tree, limbs_of(tree, map)).find(true, map[kHead]);
   }
   if (insist && !found.value) {
-    throw InputError("{}: the skeleton cannot be a humanoid, since {}; name its bones in clip.bones, or set clip.rig to general", tree.path(), found.reason);
+    throw InputError(
+        "{}: the skeleton cannot be a humanoid, since {}; name its bones in clip.bones, or set "
+        "clip.rig to general",
+        tree.path(), found.reason);
   }
   for (int b = kPelvis; b < kHead; ++b) {
     if (map[b] >= 0) {

@@ -30,7 +30,9 @@ struct Anatomy {
 /// Nothing, with the reason, if the skeleton is not a human's. `chosen` gives the bones of some
 /// bodies, by name. With any of those, or with `insist`, proportions are no bar, and a skeleton
 /// that lacks a part is an InputError.
-Guess<std::optional<Anatomy>> find_anatomy(const BoneTree& tree, const std::map<std::string, std::string>& chosen, bool insist);
+Guess<std::optional<Anatomy>> find_anatomy(const BoneTree& tree,
+                                           const std::map<std::string, std::string>& chosen,
+                                           bool insist);
 
 /// Whether these landmarks stand straight with the arms straight and out, as in a T or an A.
 bool is_rest_like(const Pose& parts);

@@ -99,7 +99,8 @@ Rotation find_end_frame(const Landmarks& landmarks, const BodyFrames& frames, co
 
 }  // namespace
 
-Landmarks place_landmarks(const Clip& clip, const Anatomy& anatomy, const Calibration& calibration) {
+Landmarks place_landmarks(const Clip& clip, const Anatomy& anatomy,
+                          const Calibration& calibration) {
   const PositionRule rule = calibration.position_rule.value;
   const double unit = calibration.metres_per_unit.value;
   const Rotation turn = calibration.turn();
@@ -112,7 +113,8 @@ Landmarks place_landmarks(const Clip& clip, const Anatomy& anatomy, const Calibr
     landmarks.tip[b] = anatomy.parts[b].tip * unit;
   }
   for (int row = calibration.first_row.value; row < calibration.end_row; ++row) {
-    for (Placement& part : landmarks.keys.emplace_back(anatomy.landmarks(pose_at(clip, rule, row)))) {
+    for (Placement& part :
+         landmarks.keys.emplace_back(anatomy.landmarks(pose_at(clip, rule, row)))) {
       part = {turn * part.position * unit, turn * part.rotation};
     }
   }

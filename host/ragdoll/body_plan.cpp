@@ -37,7 +37,8 @@ class Planner {
     }
     const Vector usual = tree_.mean_in(p, b);
     return std::ranges::any_of(tree_.poses(), [&](const Pose& pose) {
-      return (pose[p].rotation.conjugate() * (pose[b].position - pose[p].position) - usual).norm() > 0.1 * scale;
+      return (pose[p].rotation.conjugate() * (pose[b].position - pose[p].position) - usual).norm() >
+             0.1 * scale;
     });
   }
 
@@ -46,7 +47,9 @@ class Planner {
     std::vector<double> total(count_);
     double rigid = 0;
     for (int b = 0; b < count_; ++b) {
-      rigid += tree_.has_position_channels(b) && tree_.reach(b) < tree_.length(b) / 2 ? 0 : tree_.length(b);
+      rigid += tree_.has_position_channels(b) && tree_.reach(b) < tree_.length(b) / 2
+                   ? 0
+                   : tree_.length(b);
     }
     const double scale = std::min(rigid, 2 * tree_.reach(0) + rigid / 4);
     for (int b = count_ - 1; b >= 0; --b) {
@@ -104,7 +107,8 @@ class Planner {
   }
 
   bool is_twig(int b, double span) const {
-    return children_[tree_.parent(b)].size() >= 3 && tree_.length(b) + reach_[b] < kSmallBranch * span;
+    return children_[tree_.parent(b)].size() >= 3 &&
+           tree_.length(b) + reach_[b] < kSmallBranch * span;
   }
 
   /// Whether there are few enough bodies.

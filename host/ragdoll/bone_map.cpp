@@ -26,13 +26,17 @@ FourLimbs limbs_of(const BoneTree& tree, const BoneMap& map) {
     LimbPair& pair = limb.is_leg ? limbs.legs : limbs.arms;
     for (int b = limb.upper; b <= limb.end(); ++b) {
       if (map[b] < 0) {
-        throw InputError("{}: no bone was found for {}; name all twelve limb bones in clip.bones", tree.path(), kNames[b]);
+        throw InputError("{}: no bone was found for {}; name all twelve limb bones in clip.bones",
+                         tree.path(), kNames[b]);
       }
       if (b > limb.upper) {
         const double length = tree.distance(map[b], map[b - 1]);
         if (!tree.is_under(map[b], map[b - 1]) || !(length > 0)) {
-          throw InputError("{}: {} is \"{}\", which is not further down the limb than {}, \"{}\"; correct clip.bones", tree.path(), kNames[b],
-                           excerpt(tree.bone(map[b]).name), kNames[b - 1], excerpt(tree.bone(map[b - 1]).name));
+          throw InputError(
+              "{}: {} is \"{}\", which is not further down the limb than {}, \"{}\"; correct "
+              "clip.bones",
+              tree.path(), kNames[b], excerpt(tree.bone(map[b]).name), kNames[b - 1],
+              excerpt(tree.bone(map[b - 1]).name));
         }
         pair.length += length / 2;
       }
@@ -43,7 +47,8 @@ FourLimbs limbs_of(const BoneTree& tree, const BoneMap& map) {
     for (const Limb& other : kLimbs) {
       const int fork = tree.common_ancestor(map[limb.upper], map[other.upper]);
       if (other.upper != limb.upper && (fork < 0 || fork == map[limb.upper])) {
-        throw InputError("{}: {} and {} are not separate limbs of one trunk; correct clip.bones", tree.path(), kNames[limb.upper], kNames[other.upper]);
+        throw InputError("{}: {} and {} are not separate limbs of one trunk; correct clip.bones",
+                         tree.path(), kNames[limb.upper], kNames[other.upper]);
       }
     }
   }

@@ -80,7 +80,8 @@ double BoneTree::distance(int a, int b) const {
 Vector BoneTree::mean_in(int frame, int b, const Vector& offset) const {
   Vector sum = Vector::Zero();
   for (const Pose& pose : poses_) {
-    sum += pose[frame].rotation.conjugate() * (pose[b].position + pose[b].rotation * offset - pose[frame].position);
+    sum += pose[frame].rotation.conjugate() *
+           (pose[b].position + pose[b].rotation * offset - pose[frame].position);
   }
   return sum / static_cast<double>(poses_.size());
 }
@@ -93,8 +94,9 @@ int BoneTree::find(const std::string& name, const std::string& asker) const {
     found = std::ranges::find(names, bare(name), bare);
   }
   if (found == names.end()) {
-    throw InputError("{}: there is no bone \"{}\", which {} names; the nearest is \"{}\"", clip_.path, excerpt(name),
-                     asker, excerpt(nearest(name.substr(0, 100), names)));
+    throw InputError("{}: there is no bone \"{}\", which {} names; the nearest is \"{}\"",
+                     clip_.path, excerpt(name), asker,
+                     excerpt(nearest(name.substr(0, 100), names)));
   }
   return static_cast<int>(found - names.begin());
 }

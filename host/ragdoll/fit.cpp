@@ -76,12 +76,14 @@ class Fitter {
   template <class T>
   void warn_of_doubt(const Guess<T>& guess, const char* key) {
     if (guess.doubtful) {
-      fit_.warnings.push_back(fmt::format("{}: {}; set clip.{} to settle it", clip_.path, guess.reason, key));
+      fit_.warnings.push_back(
+          fmt::format("{}: {}; set clip.{} to settle it", clip_.path, guess.reason, key));
     }
   }
 
   void read_rows() {
-    read_.position_rule = given_or(given_.position_rule, [&] { return guess_position_rule(clip_); });
+    read_.position_rule =
+        given_or(given_.position_rule, [&] { return guess_position_rule(clip_); });
     read_.frame_time = given_.frame_rate ? Guess<double>{1 / *given_.frame_rate, "the job says so"}
                                          : Guess<double>{clip_.frame_time, "the file says so"};
     read_.end_row = std::min(given_.last_row.value_or(clip_.rows - 1), clip_.rows - 1) + 1;
@@ -109,22 +111,26 @@ class Fitter {
                              [&](const std::string& name) { return tree.find(name, asset->path); });
     }
     if (!(plan_.span > 0)) {
-      throw InputError("{}: the skeleton has no size, since its bones have no length; export it with "
-                       "its OFFSETs", clip_.path);
+      throw InputError(
+          "{}: the skeleton has no size, since its bones have no length; export it with "
+          "its OFFSETs",
+          clip_.path);
     }
   }
 
   /// Finds the rows that are motion, and mends the bones that the ragdoll hangs on.
   void find_motion() {
     read_.first_row = given_or(given_.first_row, [&] {
-      const bool starts_in_rest = anatomy_ ? humanoid::is_rest_like(anatomy_->landmarks(pose_at(clip_, rule(), 0)))
-                                           : has_no_rotation(clip_, 0);
+      const bool starts_in_rest =
+          anatomy_ ? humanoid::is_rest_like(anatomy_->landmarks(pose_at(clip_, rule(), 0)))
+                   : has_no_rotation(clip_, 0);
       return guess_first_row(clip_, rule(), read_.end_row, size(), starts_in_rest);
     });
     std::vector<int> used = plan_.bones;
     if (fit_.is_humanoid) {
       used.clear();
-      std::ranges::transform(anatomy_->parts, std::back_inserter(used), &humanoid::PartSource::driver);
+      std::ranges::transform(anatomy_->parts, std::back_inserter(used),
+                             &humanoid::PartSource::driver);
     }
     if (given_.repair_glitches.value_or(true)) {
       fit_.glitches = repair_glitches(clip_, {with_ancestors(clip_, used), read_.first_row.value,
@@ -153,15 +159,19 @@ class Fitter {
         in_rig += bodies[b].anchor.norm();
       }
     }
-    const bool fits = in_clip == 0 || in_rig == 0 || std::abs(in_clip * unit.value / in_rig - 1) < 0.02;
-    return fits ? unit : Guess<double>{in_rig / in_clip, "it makes the clip as large as the rig file"};
+    const bool fits =
+        in_clip == 0 || in_rig == 0 || std::abs(in_clip * unit.value / in_rig - 1) < 0.02;
+    return fits ? unit
+                : Guess<double>{in_rig / in_clip, "it makes the clip as large as the rig file"};
   }
 
   void check_size() const {
     const double span = plan_.span * read_.metres_per_unit.value;
     if (!(span > kLeastSpan && span < kMostSpan)) {
-      throw InputError("{}: the skeleton would be {:.3g} m across, and must be from {} to {} m; "
-                       "correct clip.metres_per_unit", clip_.path, span, kLeastSpan, kMostSpan);
+      throw InputError(
+          "{}: the skeleton would be {:.3g} m across, and must be from {} to {} m; "
+          "correct clip.metres_per_unit",
+          clip_.path, span, kLeastSpan, kMostSpan);
     }
   }
 
@@ -173,7 +183,8 @@ class Fitter {
     for (Pose& pose : poses) {
       pose = anatomy_->landmarks(pose);
     }
-    return humanoid::guess_up(poses, anatomy_->landmarks(rest_pose(clip_, rule(), read_.first_row.value)),
+    return humanoid::guess_up(poses,
+                              anatomy_->landmarks(rest_pose(clip_, rule(), read_.first_row.value)),
                               anatomy_->leg_length);
   }
 
@@ -183,7 +194,8 @@ class Fitter {
     for (int key = 0; key < fit_.motion.keys(); ++key) {
       heights.push_back(lowest_point(fit_.ragdoll, pose_at_key(fit_.ragdoll, fit_.motion, key)));
     }
-    return {lowest_cluster(heights, 0.06 * size() * read_.metres_per_unit.value), "the body rests there"};
+    return {lowest_cluster(heights, 0.06 * size() * read_.metres_per_unit.value),
+            "the body rests there"};
   }
 
   /// This and `fit_general` make the ragdoll and its motion, and return the floor in metres.
@@ -194,14 +206,17 @@ class Fitter {
     humanoid::Proportions proportions{humanoid::mean_anchors(landmarks, frames), footing.sole};
     fit_.ragdoll = humanoid::build(proportions);
     fit_.motion = humanoid::retarget(landmarks, frames, proportions.anchor);
-    std::ranges::transform(anatomy_->parts, std::back_inserter(fit_.origin_bone), &humanoid::PartSource::origin);
-    Guess<double> floor = footing.floor ? Guess<double>{*footing.floor, "the soles rest there when a foot is planted"}
-                                        : floor_under_shapes();
+    std::ranges::transform(anatomy_->parts, std::back_inserter(fit_.origin_bone),
+                           &humanoid::PartSource::origin);
+    Guess<double> floor =
+        footing.floor ? Guess<double>{*footing.floor, "the soles rest there when a foot is planted"}
+                      : floor_under_shapes();
     if (options_.asset) {
       floor.value -= floor_under_shapes().value;
       fit_.ragdoll = options_.asset->ragdoll;
       std::ranges::transform(fit_.ragdoll.bodies, proportions.anchor.begin(), &Body::anchor);
-      fit_.motion = kept_to_hinges(fit_.ragdoll, humanoid::retarget(landmarks, frames, proportions.anchor));
+      fit_.motion =
+          kept_to_hinges(fit_.ragdoll, humanoid::retarget(landmarks, frames, proportions.anchor));
       floor.value += floor_under_shapes().value;
     }
     return floor;
@@ -210,7 +225,8 @@ class Fitter {
   Guess<double> fit_general(const BoneTree& tree) {
     fit_.ragdoll = options_.asset ? options_.asset->ragdoll : general::build(tree, plan_, read_);
     fit_.origin_bone = plan_.bones;
-    fit_.motion = kept_to_hinges(fit_.ragdoll, general::follow_bones(clip_, read_, fit_.ragdoll, plan_.bones));
+    fit_.motion = kept_to_hinges(fit_.ragdoll,
+                                 general::follow_bones(clip_, read_, fit_.ragdoll, plan_.bones));
     Guess<double> floor = floor_under_shapes();
     if (!options_.asset) {
       general::fit_joints(fit_.ragdoll, fit_.motion, floor.value);

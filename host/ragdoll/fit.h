@@ -28,7 +28,8 @@ struct Fit {
   /// In the world. Its first key is the calibration's first row.
   Trajectory motion;
   std::vector<Glitch> glitches;
-  /// The reader's, and then what was repaired or is in doubt, each with the setting that settles it.
+  /// The reader's, and then what was repaired or is in doubt, each with the setting that settles
+  /// it.
   std::vector<std::string> warnings;
 };
 

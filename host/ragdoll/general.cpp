@@ -18,7 +18,8 @@ std::vector<std::vector<Vector>> find_reaches(const BoneTree& tree, const BodyPl
   for (int b = 0; b < tree.size(); ++b) {
     const int body = b == plan.bones[0] || plan.body_of[b] < 0 ? -1 : plan.body_of[tree.parent(b)];
     if (body >= 0 && (plan.body_of[b] != body || tree.children(b).empty())) {
-      reaches[body].emplace_back(calibration.turn() * tree.mean_in(plan.bones[body], b, plan.tip[b]) *
+      reaches[body].emplace_back(calibration.turn() *
+                                 tree.mean_in(plan.bones[body], b, plan.tip[b]) *
                                  calibration.metres_per_unit.value);
     }
   }
@@ -30,8 +31,8 @@ std::vector<std::vector<Vector>> find_reaches(const BoneTree& tree, const BodyPl
 
 /// A body is thicker the more of the skeleton hangs from it, as a trunk is than a leg, and a leg
 /// than a toe.
-std::vector<double> find_radii(const Ragdoll& ragdoll, const std::vector<std::vector<Vector>>& reaches,
-                               double span) {
+std::vector<double> find_radii(const Ragdoll& ragdoll,
+                               const std::vector<std::vector<Vector>>& reaches, double span) {
   std::vector<double> below(reaches.size());
   const auto length = [&](std::size_t b) { return reaches[b].empty() ? 0 : reaches[b][0].norm(); };
   for (std::size_t b = reaches.size(); b-- > 0;) {
@@ -49,7 +50,8 @@ std::vector<double> find_radii(const Ragdoll& ragdoll, const std::vector<std::ve
 }
 
 /// Capsules from the origin to the furthest points, passing over any that lie along one already.
-void add_shapes(Ragdoll& ragdoll, int body, const std::vector<Vector>& reaches, double radius, int most) {
+void add_shapes(Ragdoll& ragdoll, int body, const std::vector<Vector>& reaches, double radius,
+                int most) {
   std::vector<Vector> ends;
   for (const Vector& end : reaches) {
     const bool is_covered = std::ranges::any_of(ends, [&](const Vector& other) {
@@ -114,8 +116,10 @@ Trajectory follow_bones(const Clip& clip, const Calibration& calibration, const 
   for (int row = calibration.first_row.value; row < calibration.end_row; ++row) {
     const Pose pose = pose_at(clip, calibration.position_rule.value, row);
     for (std::size_t b = 0; b < bones.size(); ++b) {
-      const Rotation above = b == 0 ? Rotation::Identity() : pose[bones[ragdoll.bodies[b].parent]].rotation;
-      local[b] = (turn * above.conjugate() * pose[bones[b]].rotation * turn.conjugate()).normalized();
+      const Rotation above =
+          b == 0 ? Rotation::Identity() : pose[bones[ragdoll.bodies[b].parent]].rotation;
+      local[b] =
+          (turn * above.conjugate() * pose[bones[b]].rotation * turn.conjugate()).normalized();
     }
     motion.add_key(turn * pose[bones[0]].position * calibration.metres_per_unit.value, local);
   }

@@ -10,7 +10,7 @@ namespace {
 // A joint's range before the motion widens it.
 constexpr double kLeastSwing = 30 * kDegree;
 constexpr double kLeastTwist = 15 * kDegree;
-constexpr double kMotorFrequency = 25;  // rad/s, of a limb that swings free
+constexpr double kMotorFrequency = 25;      // rad/s, of a limb that swings free
 constexpr double kMotorAcceleration = 150;  // rad/s², the most that it gives that limb
 constexpr double kSag = 0.15;  // rad, under the most weight that a joint may have to hold
 constexpr int kMeasuredPoses = 48;
@@ -36,7 +36,8 @@ struct Burden {
   bool stands = false;  // whether any of it comes to the floor, and so may carry the rest
 };
 
-std::vector<Burden> find_burdens(const Ragdoll& ragdoll, const std::vector<Pose>& poses, double floor) {
+std::vector<Burden> find_burdens(const Ragdoll& ragdoll, const std::vector<Pose>& poses,
+                                 double floor) {
   std::vector<Burden> burdens(ragdoll.bodies.size());
   const double share = 1 / static_cast<double>(poses.size());
   for (const Pose& pose : poses) {
@@ -52,7 +53,8 @@ std::vector<Burden> find_burdens(const Ragdoll& ragdoll, const std::vector<Pose>
     for (const Shape& shape : ragdoll.shapes) {
       const Placement& at = pose[shape.body];
       for (int joint = shape.body; joint > 0; joint = ragdoll.bodies[joint].parent) {
-        const double arm = (at.position + at.rotation * shape.position - pose[joint].position).norm();
+        const double arm =
+            (at.position + at.rotation * shape.position - pose[joint].position).norm();
         burdens[joint].lever = std::max(burdens[joint].lever, arm + shape.size.sum());
         burdens[joint].stands |= lowest_point(shape, at) < floor + shape.size[0];
       }
@@ -70,7 +72,8 @@ void exclude_overlaps(Ragdoll& ragdoll, const std::vector<Pose>& poses) {
       const auto overlaps = [&](const Pose& pose) {
         return gap_between(a, pose[a.body], b, pose[b.body]) < 0.1 * std::min(a.size[0], b.size[0]);
       };
-      if (10 * std::ranges::count_if(poses, overlaps) > std::ssize(poses) && ragdoll.collides(a.body, b.body)) {
+      if (10 * std::ranges::count_if(poses, overlaps) > std::ssize(poses) &&
+          ragdoll.collides(a.body, b.body)) {
         ragdoll.excluded.push_back({a.body, b.body});
       }
     }
@@ -93,7 +96,8 @@ void fit_joints(Ragdoll& ragdoll, const Trajectory& motion, double floor) {
     body.parent_frame = middle_rotation(motion, b) * body.child_frame;
     body.swing_limit = {kLeastSwing, kLeastSwing};
     body.twist_limit = {-kLeastTwist, kLeastTwist};
-    const double held = 9.81 * burden.lever * (burden.stands ? std::max(burden.mass, mass / 2) : burden.mass);
+    const double held =
+        9.81 * burden.lever * (burden.stands ? std::max(burden.mass, mass / 2) : burden.mass);
     body.kp = std::max(held / kSag, burden.inertia * kMotorFrequency * kMotorFrequency);
     body.kd = 0.05 * body.kp;
     body.torque_cap = std::max(1.5 * held, burden.inertia * kMotorAcceleration);

@@ -43,8 +43,7 @@ std::vector<T> blurred(const std::vector<T>& values, double sigma_in_keys) {
 std::vector<double> levelling(const Ragdoll& ragdoll, const Trajectory& motion) {
   std::vector<Eigen::Vector2d> weighted;
   for (int key = 0; key < motion.keys(); ++key) {
-    const double low =
-        lowest_point(ragdoll, pose_at_key(ragdoll, motion, key));
+    const double low = lowest_point(ragdoll, pose_at_key(ragdoll, motion, key));
     const double weight = 1 - ramp(low, 0, kLevellingReach);
     weighted.emplace_back(weight * low, weight);
   }

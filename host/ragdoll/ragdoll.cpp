@@ -130,12 +130,14 @@ double gap_between(const Shape& a, const Placement& at_a, const Shape& b, const 
   const auto own = [](const Vector& v) { return kernel::Vec3<double>{v.x(), v.y(), v.z()}; };
   const Shape first = as_capsule(a);
   const Shape second = as_capsule(b);
-  const Vector apart = at_a.position + at_a.rotation * first.position - at_b.position - at_b.rotation * second.position;
+  const Vector apart = at_a.position + at_a.rotation * first.position - at_b.position -
+                       at_b.rotation * second.position;
   const Vector axis_a = at_a.rotation * (first.rotation * Vector::UnitZ());
   const Vector axis_b = at_b.rotation * (second.rotation * Vector::UnitZ());
   double along_a = 0;
   double along_b = 0;
-  kernel::closest_points(own(apart), own(axis_a), first.size[1], own(axis_b), second.size[1], along_a, along_b);
+  kernel::closest_points(own(apart), own(axis_a), first.size[1], own(axis_b), second.size[1],
+                         along_a, along_b);
   return (apart + axis_a * along_a - axis_b * along_b).norm() - first.size[0] - second.size[0];
 }
 

@@ -70,7 +70,10 @@ Guess<Axis> guess_up(const std::vector<Pose>& poses, const Pose& rest, double le
     }
   }
   if (evidence.score() - second_score < 0.15) {
-    return {best, "up is taken to be " + best.name() + ", but " + second.name() + " suits the poses almost as well", true};
+    return {best,
+            "up is taken to be " + best.name() + ", but " + second.name() +
+                " suits the poses almost as well",
+            true};
   }
   std::vector<std::string> reasons;
   const auto note = [&](double part, const char* reason) {

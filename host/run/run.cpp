@@ -192,7 +192,8 @@ RunSummary run_job(const Job& job, const RunOptions& options, const RunListener&
   std::vector<std::string> clips = find_clips(job.inputs);
   for (const ClipRule& rule : job.clip_rules) {
     if (std::ranges::none_of(clips, [&](const std::string& clip) { return rule.matches(clip); })) {
-      listener.warning(fmt::format("no clip matches \"{}\"; check that [[clips]] rule", rule.match));
+      listener.warning(
+          fmt::format("no clip matches \"{}\"; check that [[clips]] rule", rule.match));
     }
   }
   const double episodes = static_cast<double>(clips.size()) * static_cast<double>(job.episodes);

@@ -114,8 +114,10 @@ void add_clip(Table& clips, const Source& source) {
                     read.end_row - 1);
   clips.add_text({"warnings", kText, {}, "", "What was repaired or is in doubt, a line each."},
                  joined(source.fit.warnings, "\n"));
-  clips.add_integer({"glitches", kInt64, {}, "", "How many capture glitches were repaired."}, std::ssize(source.fit.glitches));
-  clips.add_text({"overrides", kText, {}, "", "What the job said in place of a guess, as TOML."}, source.overrides);
+  clips.add_integer({"glitches", kInt64, {}, "", "How many capture glitches were repaired."},
+                    std::ssize(source.fit.glitches));
+  clips.add_text({"overrides", kText, {}, "", "What the job said in place of a guess, as TOML."},
+                 source.overrides);
 }
 
 void add_episode(Table& episodes, const Job& job, const Episode& episode,

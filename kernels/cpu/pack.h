@@ -50,14 +50,26 @@ class Pack {
   TUMBLE_INLINE float get(int lane) const { return v_.raw[lane]; }
   TUMBLE_INLINE void set(int lane, float value) { v_.raw[lane] = value; }
 
-  friend TUMBLE_INLINE Pack operator+(const Pack& a, const Pack& b) { return Pack(hn::Add(a.v_, b.v_)); }
-  friend TUMBLE_INLINE Pack operator-(const Pack& a, const Pack& b) { return Pack(hn::Sub(a.v_, b.v_)); }
-  friend TUMBLE_INLINE Pack operator*(const Pack& a, const Pack& b) { return Pack(hn::Mul(a.v_, b.v_)); }
-  friend TUMBLE_INLINE Pack operator/(const Pack& a, const Pack& b) { return Pack(hn::Div(a.v_, b.v_)); }
+  friend TUMBLE_INLINE Pack operator+(const Pack& a, const Pack& b) {
+    return Pack(hn::Add(a.v_, b.v_));
+  }
+  friend TUMBLE_INLINE Pack operator-(const Pack& a, const Pack& b) {
+    return Pack(hn::Sub(a.v_, b.v_));
+  }
+  friend TUMBLE_INLINE Pack operator*(const Pack& a, const Pack& b) {
+    return Pack(hn::Mul(a.v_, b.v_));
+  }
+  friend TUMBLE_INLINE Pack operator/(const Pack& a, const Pack& b) {
+    return Pack(hn::Div(a.v_, b.v_));
+  }
   // The compiler folds its own negation into a multiply-add, but not the library's XOR.
   friend TUMBLE_INLINE Pack operator-(const Pack& a) { return Pack(Vector{-a.v_.raw}); }
-  friend TUMBLE_INLINE PackMask operator<(const Pack& a, const Pack& b) { return {hn::Lt(a.v_, b.v_)}; }
-  friend TUMBLE_INLINE PackMask operator>(const Pack& a, const Pack& b) { return {hn::Gt(a.v_, b.v_)}; }
+  friend TUMBLE_INLINE PackMask operator<(const Pack& a, const Pack& b) {
+    return {hn::Lt(a.v_, b.v_)};
+  }
+  friend TUMBLE_INLINE PackMask operator>(const Pack& a, const Pack& b) {
+    return {hn::Gt(a.v_, b.v_)};
+  }
 
   friend TUMBLE_INLINE Pack madd(const Pack& a, const Pack& b, const Pack& c) {
     return Pack(hn::MulAdd(a.v_, b.v_, c.v_));

@@ -11,7 +11,7 @@ inline constexpr float kLimitMargin = 0.1F;      // rad, beyond the angle that a
 inline constexpr float kLimitCorrection = 0.5F;  // of the overshoot, each step
 inline constexpr float kMaxLimitSpeed = 10;      // rad/s
 // J, as multiples of the joint's own inertia about n.
-inline constexpr float kFirmLimitInertia = 4;
+inline constexpr float kFirmLimitInertia = 2;
 inline constexpr float kIdleLimitInertia = 0.1F;
 
 /// `gap` is the angle left before the limit, and it opens at `axis`·`relative_spin`.

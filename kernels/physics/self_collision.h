@@ -9,8 +9,8 @@
 
 namespace tumble::kernel {
 
-inline constexpr float kSelfMargin = 0.004F;    // m, beyond the distance that the shapes close
-inline constexpr float kSelfCorrection = 0.1F;  // of the overlap, each step
+inline constexpr float kSelfMargin = 0.004F;     // m, beyond the distance that the shapes close
+inline constexpr float kSelfCorrection = 0.03F;  // of the overlap, each step
 /// Segments whose angle has a smaller squared sine count as parallel.
 inline constexpr float kParallel = 1e-4F;
 // A pair's clearance must never exceed its gap, or a lane's result would depend on when the other

@@ -1,6 +1,7 @@
 """Runs the program as a user does, and reads what it wrote with h5py."""
 
 import csv
+import json
 import os
 import subprocess
 import sys
@@ -27,6 +28,10 @@ def tumble(*args, status=0, **options):
     )
     assert done.returncode == status, done.stderr
     return done
+
+
+def inspected(path, *args):
+    return json.loads(tumble("inspect", path, "--json", *args).stdout)
 
 
 def run(out, *args, status=0):
@@ -71,7 +76,7 @@ def corpus_labels():
         return list(csv.DictReader(file, delimiter="\t"))
 
 
-def audited(path, most=None):
+def audited(path, most=None, only_rig=None):
     """Asserts that every law holds, and returns each figure over the episodes."""
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(SHARED / "tools"))
@@ -79,4 +84,5 @@ def audited(path, most=None):
 
     rows = audit.audit([path], most=most)
     assert audit.broken(rows) == []
+    rows = [row for row in rows if only_rig in (None, row["rig"])]
     return {key: audit.column(rows, key) for row in rows for key in row}
