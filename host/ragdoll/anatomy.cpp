@@ -9,9 +9,11 @@
 namespace tumble::humanoid {
 namespace {
 
-/// The public libraries' humans score under 15, and their animals over 30. A cartoon human may lie
-/// among the animals, and is taken only if its names and its stance agree.
-constexpr double kSureMisfit = 22;
+/// The public libraries' humans score under 25, of which 6 is for having no telling names, and their
+/// animals over 30. An odd or cartoon human may lie among the animals, and is taken if it stands
+/// upright with no tail, and the more readily if its names agree.
+constexpr double kSureMisfit = 26;
+constexpr double kUprightMisfit = 45;
 constexpr double kMostMisfit = 80;
 
 // Heights of the trunk's joints, from 0 between the hips to 1 between the shoulders.
@@ -32,9 +34,8 @@ class AnatomyFinder {
 
   /// Why the skeleton is not a human's, or null.
   const char* objection() const {
-    const bool is_vouched_for =
-        limbs_.legs.named && limbs_.arms.named && !has_tail() && !stands_on_all_fours();
-    if (!(limbs_.misfit <= (is_vouched_for ? kMostMisfit : kSureMisfit))) {
+    const double vouched = limbs_.legs.named && limbs_.arms.named ? kMostMisfit : kUprightMisfit;
+    if (!(limbs_.misfit <= (has_tail() || stands_on_all_fours() ? kSureMisfit : vouched))) {
       return "its limbs are not in human proportions";
     }
     return has_tail() && stands_on_all_fours() ? "it has a tail, and goes on all fours" : nullptr;

@@ -1,5 +1,8 @@
 """Every file of the corpus in ../shared, against its labels."""
 
+import itertools
+import re
+
 import numpy as np
 import pytest
 from harness import (
@@ -19,7 +22,7 @@ READABLE = [CORPUS / row["file"] for row in corpus_labels() if row["kind"] != "r
 
 
 @pytest.mark.parametrize("label", corpus_labels(), ids=lambda label: label["file"])
-def test_kind_up_and_unit(label):
+def test_kind_up_and_unit(label, tmp_path):
     if label["kind"] == "refuse":
         assert label["file"] in tumble("inspect", CORPUS / label["file"], status=2).stderr
         return
@@ -28,6 +31,13 @@ def test_kind_up_and_unit(label):
     assert label["up"].lower() in ("", told["up"])
     if label["metres_per_unit"]:
         assert told["metres_per_unit"] == pytest.approx(float(label["metres_per_unit"]), rel=0.01)
+
+    count = itertools.count()
+    content = (CORPUS / label["file"]).read_bytes()
+    content = re.sub(rb"(ROOT|JOINT)[^\r\n{]*", lambda m: m[1] + b" b%d" % next(count), content)
+    (tmp_path / "nameless.bvh").write_bytes(content)
+    nameless = inspected(tmp_path / "nameless.bvh")
+    assert (nameless["rig"] == "humanoid") == (told["rig"] == "humanoid")
 
 
 def test_track(out):
