@@ -18,12 +18,13 @@ namespace {
 using namespace kernel;
 
 struct Frames {
-  explicit Frames(const Scene& scene) : results(scene.plans.size()) {
+  /// With the first `count` outputs.
+  explicit Frames(const Scene& scene, int count = kOutputCount) : results(scene.plans.size()) {
     for (const EpisodePlan& plan : scene.plans) {
       rows += plan.frames;
     }
-    for (int output = 0; output < kOutputCount; ++output) {
-      outputs[output].resize(rows * scene.topology[0].bodies * output_width(output));
+    for (int output = 0; output < count; ++output) {
+      outputs[output].resize(rows * row_shape(scene.topology[0]).floats(output));
     }
   }
 
@@ -55,13 +56,19 @@ Frames on_cpu(const Scene& scene, const cpu::InstructionSet& set) {
   return frames;
 }
 
+cuda::Extent extent_of(const Scene& scene, std::int64_t rows) {
+  return {scene.references.size(), scene.stretches.size(), scene.changes.size(), rows};
+}
+
 void on_gpu(const Scene& scene, Frames& frames) {
-  cuda::Extent extent{scene.references.size(), frames.rows};
-  std::ranges::fill(extent.wanted, true);
+  cuda::Extent extent = extent_of(scene, frames.rows);
+  std::ranges::transform(frames.outputs, extent.wanted, [](auto& own) { return !own.empty(); });
   const cuda::Flight flight(scene.view(), extent);
   flight.read_results(0, static_cast<int>(frames.results.size()), frames.results.data());
   for (int output = 0; output < kOutputCount; ++output) {
-    flight.read_rows(Output(output), 0, frames.rows, frames.outputs[output].data());
+    if (extent.wanted[output]) {
+      flight.read_rows(Output(output), 0, frames.rows, frames.outputs[output].data());
+    }
   }
 }
 
@@ -95,12 +102,13 @@ bool agrees(const std::string& path, const Scene& scene, bool has_gpu) {
 
 /// The scene's episodes over and over.
 Scene repeated(const Scene& scene, std::size_t episodes) {
-  Scene large{scene.topology, scene.settings, {}, {}, scene.references};
+  Scene large{scene.topology,   scene.settings,  {},           {},
+              scene.references, scene.stretches, scene.changes};
   const auto record = static_cast<std::ptrdiff_t>(scene.records.size() / scene.plans.size());
   std::int64_t row = 0;
   for (std::size_t e = 0; e < episodes; ++e) {
     const auto from = static_cast<std::ptrdiff_t>(e % scene.plans.size());
-    large.plans.push_back({scene.plans[from].reference, row, scene.plans[from].frames});
+    large.plans.emplace_back(scene.plans[from]).first_row = row;
     row += scene.plans[from].frames;
     const auto first = scene.records.begin() + from * record;
     large.records.insert(large.records.end(), first, first + record);
@@ -144,12 +152,12 @@ void measure(const Scene& scene, const cuda::Device& device) {
     const Scene large = repeated(scene, episodes);
     report_speed("cuda, with upload, no frames", scene, [&] {
       std::vector<EpisodeResult> results(episodes);
-      cuda::Flight(large.view(), {large.references.size()})
+      cuda::Flight(large.view(), extent_of(large, 0))
           .read_results(0, static_cast<int>(episodes), results.data());
       return results;
     });
     if (episodes <= 4096) {
-      Frames frames(large);
+      Frames frames(large, kDefaultOutputs);
       report_speed("cuda, with all frames copied back", scene, [&] {
         on_gpu(large, frames);
         return frames.results;

@@ -1,4 +1,4 @@
-// make_scene OUT PRESET EPISODES CLIP...: saves that run's batch for kernel_check.
+// make_scene OUT PRESET|JOB.toml EPISODES CLIP...: saves that run's batch for kernel_check.
 #include <cstdio>
 
 #include "bench/scene.h"
@@ -7,12 +7,13 @@
 int main(int argc, char** argv) {
   using namespace tumble;
   if (argc < 5) {
-    std::fputs("usage: make_scene OUT PRESET EPISODES CLIP...\n", stderr);
+    std::fputs("usage: make_scene OUT PRESET|JOB.toml EPISODES CLIP...\n", stderr);
     return 2;
   }
   try {
-    const Job job = resolve_job({argv[2],
-                                 "",
+    const bool is_file = std::string_view(argv[2]).ends_with(".toml");
+    const Job job = resolve_job({is_file ? "" : argv[2],
+                                 is_file ? argv[2] : "",
                                  {{"episodes", argv[3], "EPISODES"}, {"duration", "4", ""}},
                                  {argv + 4, argv + argc}});
     const EpisodeMaker maker(job);
@@ -24,9 +25,14 @@ int main(int argc, char** argv) {
       }
     }
     const HostBatch batch = make_batch(job, episodes);
-    bench::save_scene(
-        {{*batch.topology}, {batch.settings}, batch.plans, batch.records, batch.references},
-        argv[1]);
+    bench::save_scene({{*batch.topology},
+                       {batch.settings},
+                       batch.plans,
+                       batch.records,
+                       batch.references,
+                       batch.schedule.stretches,
+                       batch.schedule.changes},
+                      argv[1]);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "make_scene: %s\n", error.what());
     return 1;

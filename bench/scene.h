@@ -17,6 +17,8 @@ struct Scene {
   std::vector<kernel::StepSettings> settings;  // one
   std::vector<kernel::EpisodePlan> plans;
   std::vector<float> records, references;
+  std::vector<kernel::Stretch> stretches;
+  std::vector<kernel::Change> changes;
 
   template <class Visit>
   void for_each_array(const Visit& visit) {
@@ -25,6 +27,8 @@ struct Scene {
     visit(plans);
     visit(records);
     visit(references);
+    visit(stretches);
+    visit(changes);
   }
 
   kernel::Batch view() const {
@@ -33,7 +37,9 @@ struct Scene {
             .episodes = static_cast<int>(plans.size()),
             .records = records.data(),
             .plans = plans.data(),
-            .references = references.data()};
+            .references = references.data(),
+            .stretches = stretches.empty() ? nullptr : stretches.data(),
+            .changes = changes.data()};
   }
 };
 

@@ -7,6 +7,7 @@ endfunction()
 
 find_package(Threads REQUIRED)
 header_library(highway_headers hwy/highway.h)
+header_library(random123_headers Random123/philox.h)
 if(TUMBLE_GPU_LAUNCHER STREQUAL "host")
   header_library(thrust_headers thrust/device_vector.h /usr/local/cuda/include/cccl
                  /usr/local/cuda/include)
@@ -15,7 +16,6 @@ if(TUMBLE_KERNELS_ONLY)
   return()
 endif()
 
-header_library(random123_headers Random123/philox.h)
 header_library(cli11_headers CLI/CLI.hpp)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)

@@ -4,6 +4,7 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/text.h"
+#include "host/job/figure.h"
 #include "host/job/rig_file.h"
 #include "host/ragdoll/bone_tree.h"
 #include "host/ragdoll/mjcf.h"
@@ -29,20 +30,21 @@ ExitStatus rig(const JobRequest& request, const std::string& output, bool overwr
     fmt::print(stderr, "tumble: warning: {}\n", printable(warning));
   }
   const Fit& fit = source->fit;
+  // That of the first episode.
+  const Figure figure = make_figure(job, fit, Dice(source->sha256, job.seed, 0));
+  const Ragdoll& ragdoll = figure.ragdoll;
   if (output.ends_with(".toml")) {
     const std::vector<std::string> names = distinct_names(source->bones);
     std::vector<std::string> bones;
     for (const int bone : fit.origin_bone) {
       bones.push_back(bone < 0 ? "" : names[bone]);
     }
-    write_file(output, to_rig_file(fit.ragdoll, fit.is_humanoid, bones), overwrite);
+    write_file(output, to_rig_file(ragdoll, fit.is_humanoid, bones), overwrite);
     return kDone;
   }
-  const MjcfWorld world{
-      job.step_rate(), job.physics.gravity,
-      Dice(source->sha256, job.seed, 0).draw(job.character.friction, "character.friction")};
-  write_file(output, to_mjcf(fit.ragdoll, pose_at_key(fit.ragdoll, fit.motion, 0), world),
-             overwrite);
+  const MjcfWorld world{job.step_rate(), figure.gravity, figure.bodies[0].friction};
+  const Pose pose = pose_bodies(ragdoll, fit.motion.root(0) * figure.size, fit.motion.rotations(0));
+  write_file(output, to_mjcf(ragdoll, pose, world), overwrite);
   return kDone;
 }
 

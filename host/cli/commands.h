@@ -10,6 +10,8 @@ namespace tumble::cli {
 enum ExitStatus { kDone = 0, kFailed = 1, kBadInput = 2, kDoneWithFaults = 3 };
 
 ExitStatus run(const JobRequest& request, const RunOptions& options, bool quiet);
+/// Prints the resolved job, and under it as comments what it would make.
+ExitStatus dry_run(const JobRequest& request);
 ExitStatus inspect(const JobRequest& request, bool as_json);
 ExitStatus rig(const JobRequest& request, const std::string& output, bool overwrite);
 

@@ -20,6 +20,7 @@ struct Arguments {
   std::vector<Override> flags;
   std::string device = "auto";
   bool quiet = false;
+  bool dry_run = false;
   bool json = false;
 };
 
@@ -65,8 +66,7 @@ void add_run_options(CLI::App& command, Arguments& args) {
   command.add_option("INPUT", args.request.inputs, "BVH clips, or folders searched recursively")
       ->take_all();
   command.add_option("-o,--output", args.options.output, "The dataset to write")
-      ->type_name("OUT.h5")
-      ->required();
+      ->type_name("OUT.h5");
   command.add_option("--preset", args.request.preset, joined(preset_names()) + "; default: track")
       ->type_name("NAME");
   add_job_options(command, args);
@@ -80,7 +80,8 @@ void add_run_options(CLI::App& command, Arguments& args) {
   setting("duration", "SECONDS", "The longest episode; default: the clip's length, or 4 for drop");
   setting("fps", "RATE", "Stored frames a second; default: 30");
   setting("seed", "N", "For the random draws; default: 0");
-  setting("fields", "NAME,...", "The frame fields to store; default: all");
+  setting("fields", "NAME,...",
+          "The frame fields to store, or +NAME,... to add to the default ones");
   setting("compress", "fast|none", "Default: fast");
   command.add_option("--device", args.device, "Default: auto")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
@@ -94,6 +95,8 @@ void add_run_options(CLI::App& command, Arguments& args) {
       .add_option("--batch", args.options.batch_size, "The most episodes that are stepped together")
       ->check(CLI::Range(1, 1 << 20));
   command.add_flag("--overwrite", args.options.overwrite, "Replace the output if it exists");
+  command.add_flag("--dry-run", args.dry_run,
+                   "Print the resolved job, its episodes and its size; write nothing");
   command.add_flag("-q,--quiet", args.quiet, "Print only warnings and failures");
 }
 
@@ -157,7 +160,13 @@ ExitStatus dispatch(int argc, char** argv) {
                      chosen.empty() ? "" : chosen[0]->get_name() + " ");
   }
   gather_overrides(args);
+  if (run_command && args.dry_run) {
+    return dry_run(args.request);
+  }
   if (run_command) {
+    if (args.options.output.empty()) {
+      throw InputError("there is no output; name one, as in -o out.h5");
+    }
     return run(args.request, args.options, args.quiet);
   }
   if (inspect_command) {

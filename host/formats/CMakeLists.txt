@@ -1,3 +1,3 @@
 tumble_library(formats
-  SOURCES bvh.cpp bvh_hierarchy.cpp bvh_motion.cpp bvh_scanner.cpp bvh_tracks.cpp
+  SOURCES bvh.cpp bvh_hierarchy.cpp bvh_motion.cpp bvh_scanner.cpp bvh_tracks.cpp csv.cpp
   PUBLIC tumble_motion)

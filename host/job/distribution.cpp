@@ -10,25 +10,57 @@
 #include "kernels/math/random.h"
 
 namespace tumble {
+namespace {
+
+double sample(const Distribution& from, kernel::UniformPair random) {
+  const std::vector<double>& n = from.numbers;
+  const auto [u, v] = random;
+  switch (from.kind) {
+    case Distribution::kUniform:
+      return n[0] + u * (n[1] - n[0]);
+    case Distribution::kLogUniform:
+      return n[0] * std::pow(n[1] / n[0], u);
+    case Distribution::kNormal:
+      return n[0] + n[1] * std::sqrt(-2 * std::log(u)) * std::cos(2 * std::numbers::pi * v);
+    default:
+      return n[static_cast<std::size_t>(u * static_cast<double>(n.size()))];
+  }
+}
+
+}  // namespace
 
 Dice::Dice(std::string_view clip_sha256, std::int64_t seed, std::int64_t number)
     : key_(hash64(fmt::format("{} {} {}", clip_sha256, seed, number))), is_first_(number == 0) {}
 
-double Dice::draw(const Distribution& distribution, std::string_view key, int component) const {
+Dice Dice::repeated(int occurrence) const {
+  Dice dice = *this;
+  dice.occurrence_ = static_cast<std::uint64_t>(occurrence) << 32;
+  return dice;
+}
+
+double Dice::draw(const Distribution& distribution, int component) const {
   if (distribution.kind == Distribution::kFixed) {
-    return distribution.a;
+    return distribution.numbers[0];
   }
   if (is_first_ && distribution.nominal) {
     return *distribution.nominal;
   }
-  const auto [u, v] = kernel::uniform_pair(key_, hash64(key), component);
-  const double value = distribution.kind == Distribution::kUniform
-                           ? distribution.a + u * (distribution.b - distribution.a)
-                           : distribution.a + distribution.b * std::sqrt(-2 * std::log(u)) *
-                                                  std::cos(2 * std::numbers::pi * v);
-  // Rounded to a float, the draw is exactly the label that is stored, and is the same whichever
-  // mathematics library worked it out.
-  return static_cast<float>(std::clamp(value, distribution.low, distribution.high));
+  const double value = sample(
+      distribution, kernel::uniform_pair(key_, distribution.stream, occurrence_ + component));
+  if (distribution.kind == Distribution::kChoice) {
+    return value;
+  }
+  // Rounded to a float, the draw is the same whichever mathematics library worked it out.
+  return std::clamp<double>(static_cast<float>(value), distribution.low, distribution.high);
+}
+
+Vector Dice::draw(const Distributions& each) const {
+  return {draw(each[0], 0), draw(each[1], 1), draw(each[2], 2)};
+}
+
+double Dice::uniform(std::string_view key) const {
+  // The second of the pair, so that a distribution under the same key is drawn independently.
+  return kernel::uniform_pair(key_, hash64(key), occurrence_ + 0xFFFF).second;
 }
 
 }  // namespace tumble

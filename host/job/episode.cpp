@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "host/core/error.h"
 #include "host/core/hash.h"
@@ -14,32 +13,19 @@ constexpr double kPoseDuration = 1;  // s
 /// Of a frame. A rounded frame time must not cost a clip its last frame.
 constexpr double kFrameTolerance = 0.05;
 
-/// Calls `visit(key, unit, distribution, values)` for each setting that may be random.
-template <class AnyDraws, class Visit>
-void for_each_draw(const Job& job, AnyDraws& drawn, const Visit& visit) {
-  const auto one = [](auto& value) { return std::span(&value, 1); };
-  visit("start.phase", "1", job.start.phase, one(drawn.phase));
-  visit("start.velocity", "m/s", job.start.velocity, std::span(drawn.velocity.data(), 3));
-  visit("start.lift", "m", job.start.lift, one(drawn.lift));
-  visit("character.mass_scale", "1", job.character.mass_scale, one(drawn.mass_scale));
-  visit("character.strength", "1", job.character.strength, one(drawn.strength));
-  visit("character.friction", "1", job.character.friction, one(drawn.friction));
+/// The angle from +X to where the clip's character faces. Only the humanoid is known to have a
+/// front.
+double facing(const Fit& fit, double time) {
+  if (!fit.is_humanoid) {
+    return 0;
+  }
+  const int key =
+      static_cast<int>(std::min(time / fit.motion.frame_time(), fit.motion.keys() - 1.0));
+  const Vector left = fit.motion.rotation(key, 0) * Vector::UnitY();
+  return std::atan2(-left.x(), left.y());
 }
 
 }  // namespace
-
-Ragdoll Episode::ragdoll() const {
-  Ragdoll varied = source->fit.ragdoll;
-  for (Body& body : varied.bodies) {
-    body.mass *= drawn.mass_scale;
-    body.inertia *= drawn.mass_scale;
-    body.damping *= drawn.mass_scale;
-    body.kp *= drawn.strength;
-    body.kd *= drawn.strength;
-    body.torque_cap *= drawn.strength;
-  }
-  return varied;
-}
 
 Episode EpisodeMaker::make(std::shared_ptr<const Source> source, std::int64_t number) const {
   Episode episode;
@@ -49,39 +35,52 @@ Episode EpisodeMaker::make(std::shared_ptr<const Source> source, std::int64_t nu
       hash64(fmt::format("{}\n{}{}\n{}\n{}", source->sha256, source->overrides, settings_, number,
                          kSegment)) >>
       1);
-
-  const Dice dice(source->sha256, job_.seed, number);
-  for_each_draw(job_, episode.drawn,
-                [&](const char* key, const char*, const Distribution& from, std::span<double> to) {
-                  for (int i = 0; i < std::ssize(to); ++i) {
-                    to[i] = dice.draw(from, key, i);
-                  }
-                });
+  const Dice& dice = episode.dice = Dice(source->sha256, job_.seed, number);
+  episode.lift = dice.draw(job_.start.lift);
+  episode.velocity = dice.draw(job_.start.velocity);
+  episode.spin = dice.draw(job_.start.spin);
 
   const double clip = source->fit.motion.duration();
-  const bool follows = job_.character.state != kernel::Drive::kUnpowered;
   episode.holds_pose = clip * job_.fps + kFrameTolerance < 1;
   // An episode that follows its clip starts early enough to have a frame of it left.
-  episode.start_time = episode.drawn.phase * std::max(0.0, clip - (follows ? 1 / job_.fps : 0));
+  const double latest = std::max(0.0, clip - (follows_ ? 1 / job_.fps : 0));
+  const double earliest = std::min(dice.draw(job_.start.time), latest);
+  episode.start_time = earliest + dice.draw(job_.start.phase) * (latest - earliest);
   double length = job_.duration.value_or(episode.holds_pose ? kPoseDuration : clip);
-  if (follows && !episode.holds_pose) {
+  if (follows_ && !episode.holds_pose) {
     length = std::min(length, clip - episode.start_time);
   }
-  episode.frames = static_cast<int>(std::clamp(length * job_.fps + kFrameTolerance, 1.0, 2e9));
+  Timetable timetable = draw_events(job_, source->fit, dice, length);
+  episode.frames =
+      static_cast<int>(std::clamp(timetable.length * job_.fps + kFrameTolerance, 1.0, 2e9));
+  episode.events = std::move(timetable.events);
+  std::erase_if(episode.events, [&](const Event& event) {
+    return event.step >= std::int64_t{episode.frames} * job_.steps_per_frame() ||
+           event.rule->type == EventRule::kEnd;
+  });
   episode.source = std::move(source);
   return episode;
 }
 
-std::vector<DrawnValue> drawn_values(const Job& job, const Draws& drawn) {
-  std::vector<DrawnValue> all;
-  for_each_draw(job, drawn,
-                [&](const char* key, const char* unit, const Distribution& from,
-                    std::span<const double> values) {
-                  if (from.kind != Distribution::kFixed) {
-                    all.push_back({key, unit, {values.begin(), values.end()}});
-                  }
-                });
-  return all;
+Vector push_force(const Job& job, const Episode& episode, const Figure& figure,
+                  const Event& event) {
+  const EventRule& rule = *event.rule;
+  const Dice& dice = event.dice;
+  const Distributions& given = rule.type == EventRule::kForce ? rule.force : rule.impulse;
+  const double per_second =
+      rule.type == EventRule::kForce ? 1 : job.step_rate() / static_cast<double>(event.steps);
+  if (given.size() == 3) {
+    return dice.draw(given) * per_second;
+  }
+  const double size =
+      rule.speed ? dice.draw(*rule.speed) * figure.ragdoll.mass() : dice.draw(given[0]);
+  const double time = episode.start_time + static_cast<double>(event.step) / job.step_rate();
+  const double around =
+      facing(episode.source->fit, time) + dice.draw(rule.direction.value_or(0)) * kDegree;
+  const double up = dice.draw(rule.elevation.value_or(0)) * kDegree;
+  return figure.heading *
+         Vector(std::cos(around) * std::cos(up), std::sin(around) * std::cos(up), std::sin(up)) *
+         (size * per_second);
 }
 
 }  // namespace tumble

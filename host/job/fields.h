@@ -2,27 +2,25 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "kernels/data/batch.h"
+#include "kernels/data/outputs.h"
 
 namespace tumble {
 
 struct Field {
   const char* name;
-  /// What the step calls it. No job can push a character, so those fields have none, and are zero.
-  std::optional<kernel::Output> output;
+  kernel::Output output;
   const char* unit;
   const char* description;
-
-  int width() const { return output ? kernel::output_width(*output) : 3; }
 };
 
-extern const std::array<Field, 11> kFields;
+/// In the order of their outputs.
+extern const std::array<Field, kernel::kOutputCount> kFields;
 
-std::vector<std::string> field_names();
+/// Of the first so many.
+std::vector<std::string> field_names(int count = kernel::kOutputCount);
 
 /// The named fields, in the order of kFields.
 std::vector<Field> find_fields(const std::vector<std::string>& names);

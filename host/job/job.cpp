@@ -9,6 +9,7 @@
 #include "host/core/text.h"
 #include "host/job/clip_settings.h"
 #include "host/job/fields.h"
+#include "host/job/model_keys.h"
 #include "host/job/presets.h"
 #include "host/job/rig_file.h"
 #include "host/job/settings.h"
@@ -19,34 +20,107 @@ namespace {
 
 constexpr std::uintmax_t kMaxJobBytes = std::uintmax_t{64} << 20;
 
+[[noreturn]] void refuse_key(const Value& value, std::vector<std::string> known) {
+  // A table's name is compared with the tables', and any other with the whole keys.
+  const bool is_table = value.node().is_table() && value.key().find('.') == std::string::npos;
+  for (std::string& key : known) {
+    key.resize(is_table ? std::min(key.size(), key.find('.')) : key.size());
+  }
+  value.fail(fmt::format("there is no setting \"{}\"; the nearest is {}", excerpt(value.key()),
+                         nearest(value.key().substr(0, 100), known)));
+}
+
+template <class Table>
+void read_named_key(Table& table, const Keys<Table>& keys, const std::string& name,
+                    const Value& value) {
+  const auto key = std::ranges::find(keys, name, &Key<Table>::name);
+  if (key == keys.end()) {
+    value.fail(fmt::format("there is no setting \"{}\"; the nearest is {}{}", excerpt(value.key()),
+                           excerpt(value.key().substr(0, value.key().size() - name.size())),
+                           nearest(name.substr(0, 100), key_names(keys))));
+  }
+  key->read(table, value);
+}
+
+/// A later layer's table is laid over the one that has its name.
+template <class Table>
+Table& table_named(std::vector<Table>& tables, const std::string& name, const Value& value) {
+  if (name.empty() || name != printable(name) || name.find_first_of("/\n") != std::string::npos) {
+    value.fail(
+        fmt::format("\"{}\" cannot be a table's name; choose one with no slash", excerpt(name)));
+  }
+  const auto found =
+      std::ranges::find(tables, name, [](const Table& own) { return own.name.text; });
+  if (found != tables.end()) {
+    return *found;
+  }
+  tables.emplace_back().name = {name, value.place()};
+  return tables.back();
+}
+
+/// `rest` is what follows the kind in the value's key: nothing, a name, or a name and a key.
+template <class Table>
+void read_named(std::vector<Table>& tables, const Keys<Table>& keys, const std::string& rest,
+                const Value& value) {
+  const auto read_table = [&](const std::string& name, const Value& own) {
+    Table& table = table_named(tables, name, own);
+    if (!own.node().is_table()) {
+      own.fail(fmt::format("{} must be a table; head each with its name, as in [{}.NAME]",
+                           excerpt(own.key()), value.key().substr(0, value.key().find('.'))));
+    }
+    for (const auto& [key, inner] : own.entries()) {
+      read_named_key(table, keys, key, inner);
+    }
+  };
+  if (const std::size_t dot = rest.rfind('.'); dot != std::string::npos) {
+    read_named_key(table_named(tables, rest.substr(0, dot), value), keys, rest.substr(dot + 1),
+                   value);
+  } else if (!rest.empty()) {
+    read_table(rest, value);
+  } else if (value.node().is_array()) {
+    value.fail(
+        fmt::format("each of {0} needs a name; write [{0}.NAME] in place of [[{0}]]", value.key()));
+  } else {
+    for (const auto& [name, own] : value.entries()) {
+      read_table(name, own);
+    }
+  }
+}
+
 void apply(Job& job, const Value& value) {
-  if (value.key() == "clips") {
+  const std::string& key = value.key();
+  if (key == "clips") {
     job.clip_rules = read_clip_rules(value);
     return;
   }
-  if (value.key() == "clip" || value.key().starts_with("clip.")) {
+  if (key == "clip" || key.starts_with("clip.")) {
     read_clip_setting(job.fit.clip, value);
     return;
   }
-  std::vector<std::string> keys = clip_keys();
-  for (const Setting& setting : settings()) {
-    if (setting.key == value.key()) {
-      setting.read(job, value);
-      return;
+  if (const auto found = std::ranges::find(settings(), key, &Key<Job>::name);
+      found != settings().end()) {
+    found->read(job, value);
+    return;
+  }
+  std::vector<std::string> known = key_names(settings());
+  std::ranges::copy(clip_keys(), std::back_inserter(known));
+  bool is_named = false;
+  for_each_kind(job, [&](const std::string& kind, auto& tables, const auto& keys) {
+    known.push_back(kind);
+    if (key == kind || key.starts_with(kind + ".")) {
+      is_named = true;
+      read_named(tables, keys, key.substr(std::min(key.size(), kind.size() + 1)), value);
     }
-    keys.push_back(setting.key);
+  });
+  if (is_named) {
+    return;
   }
-  const auto is_inside = [&](const std::string& key) { return key.starts_with(value.key() + "."); };
-  const toml::table* table = value.node().as_table();
-  if (table == nullptr || !(value.key().empty() || std::ranges::any_of(keys, is_inside))) {
-    const bool has_keys = table != nullptr && !table->empty();
-    const std::string key =
-        value.key() + (has_keys ? "." + std::string(table->cbegin()->first.str()) : "");
-    value.fail(fmt::format("there is no setting \"{}\"; the nearest is {}", excerpt(key),
-                           nearest(key.substr(0, 100), keys)));
+  const auto is_inside = [&](const std::string& own) { return own.starts_with(key + "."); };
+  if (!value.node().is_table() || !(key.empty() || std::ranges::any_of(known, is_inside))) {
+    refuse_key(value, known);
   }
-  for (const auto& [name, node] : *table) {
-    apply(job, value.inner(node, name.str()));
+  for (const auto& [name, inner] : value.entries()) {
+    apply(job, inner);
   }
 }
 
@@ -65,7 +139,9 @@ void apply(Job& job, const Override& given) {
   if (table.size() != 1) {
     table = toml::table{{"value", given.value}};
   }
-  apply(job, Value(*table.get("value"), given.key, given.origin, false));
+  std::string key = given.key;
+  std::erase_if(key, [](char c) { return c == '"' || c == '\''; });
+  apply(job, Value(*table.get("value"), key, given.origin, false));
 }
 
 /// Only "." is dropped, since ".." after a link does not undo it.
@@ -100,6 +176,9 @@ void anchor_paths(Job& job, const fs::path& folder) {
   for (std::string* path : rig_paths(job)) {
     *path = absolute_path(folder / *path);
   }
+  if (job.label_file && !job.label_file->text.empty()) {
+    job.label_file->text = absolute_path(folder / job.label_file->text);
+  }
 }
 
 std::string choose_preset(const JobRequest& request, const toml::table& file) {
@@ -120,14 +199,28 @@ std::string choose_preset(const JobRequest& request, const toml::table& file) {
 
 }  // namespace
 
-int Job::steps_per_frame() const {
-  return std::max(1, static_cast<int>(std::ceil(physics.min_step_rate / fps - 1e-9)));
+BodyRule Job::whole_character() {
+  BodyRule rule;
+  rule.state = BodyState::kPowered;
+  rule.mass_scale = rule.strength = 1;
+  rule.friction = 0.8;
+  return rule;
 }
 
-kernel::StepSettings Job::step_settings() const {
-  return {character.state,        static_cast<float>(step_rate()),
-          steps_per_frame(),      static_cast<int>(physics.passes),
-          physics.self_collision, physics.joint_limits};
+void Job::add_fields(std::vector<std::string> names) {
+  names.insert(names.end(), fields.begin(), fields.end());
+  fields.clear();
+  std::ranges::transform(find_fields(names), std::back_inserter(fields), &Field::name);
+}
+
+const Profile& Job::profile(const std::string& name) const {
+  const auto found =
+      std::ranges::find(profiles, name, [](const Profile& own) { return own.name.text; });
+  return found == profiles.end() ? controller : *found;
+}
+
+Rotation Job::heading(const Dice& dice) const {
+  return from_rotation_vector({0, 0, dice.draw(start.heading) * kDegree});
 }
 
 Job resolve_job(const JobRequest& request) {
@@ -137,7 +230,7 @@ Job resolve_job(const JobRequest& request) {
                       request.job_file);
   }
   Job job;
-  job.fields = field_names();
+  job.fields = field_names(kernel::kDefaultOutputs);
   job.preset = choose_preset(request, file);
   apply(job, Value(parse_toml(preset_text(job.preset), job.preset), "", job.preset, true));
   apply(job, Value(file, "", request.job_file, true));
@@ -152,37 +245,15 @@ Job resolve_job(const JobRequest& request) {
   for (const std::string* path : rig_paths(job)) {
     job.rig_files.emplace(*path, std::make_shared<const RigAsset>(read_rig_file(*path)));
   }
+  check_model(job);
+  job.labeller = std::make_shared<const Labeller>(job.label_pattern, job.label_file);
+  if (!job.has_exact_fields && job.blends()) {
+    job.add_fields({"blend_pos", "blend_quat"});
+  }
+  if (!job.has_exact_fields && !job.sensors.empty()) {
+    job.add_fields({"imu_acc", "imu_gyro"});
+  }
   return job;
-}
-
-std::string to_toml(const Job& job) {
-  std::string text;
-  std::string table;
-  for (const Setting& setting : settings()) {
-    const std::size_t dot = setting.key.find('.');
-    if (dot != std::string::npos && setting.key.substr(0, dot) != table) {
-      table = setting.key.substr(0, dot);
-      text += fmt::format("\n[{}]\n", table);
-    }
-    text += fmt::format("{} = {}\n", setting.key.substr(dot + 1), setting.write(job));
-  }
-  text += "\n[clip]\n" + toml_lines(job.fit.clip);
-  for (const ClipRule& rule : job.clip_rules) {
-    text +=
-        fmt::format("\n[[clips]]\nmatch = {}\n{}", toml_text(rule.match), toml_lines(rule.options));
-  }
-  return text;
-}
-
-std::string physical_settings(const Job& job) {
-  std::vector<std::string> lines;
-  for (const Setting& setting : settings()) {
-    if (setting.physical && setting.write(job) != setting.write(Job())) {
-      lines.push_back(setting.key + " = " + setting.write(job));
-    }
-  }
-  std::ranges::sort(lines);
-  return joined(lines, "\n");
 }
 
 }  // namespace tumble

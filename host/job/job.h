@@ -1,19 +1,26 @@
 // A run's settings. docs/jobs.md describes each.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "host/job/distribution.h"
+#include "host/job/labels.h"
+#include "host/job/model.h"
 #include "host/ragdoll/fit_options.h"
 #include "kernels/data/batch.h"
-#include "kernels/data/model.h"
 
 namespace tumble {
 
 enum class Compression { kFast, kNone };
+
+using OutputSet = std::bitset<kernel::kOutputCount>;
+
+/// The name by which a job refers to its [controller] table.
+inline constexpr const char* kDefaultProfile = "default";
 
 /// Options for the clips whose paths match a pattern.
 struct ClipRule {
@@ -31,7 +38,11 @@ struct Job {
   double fps = 30;
   std::int64_t seed = 0;
   std::vector<std::string> fields;
+  bool has_exact_fields = false;  // whether the user listed them all
   Compression compress = Compression::kFast;
+
+  std::optional<Mention> label_pattern, label_file;
+  std::shared_ptr<const Labeller> labeller;
 
   FitOptions fit;  // for every clip
   std::vector<ClipRule> clip_rules;
@@ -40,31 +51,42 @@ struct Job {
   struct Physics {
     double min_step_rate = 240;
     std::int64_t passes = 8;
-    double gravity = 9.81;
+    Distribution gravity = 9.81;
     bool self_collision = true;
     bool joint_limits = true;
   } physics;
 
+  double lost_distance = 0.5;
+
   struct Start {
-    Distribution phase = Distribution::fixed(0);
-    Distribution velocity = Distribution::fixed(0);
-    Distribution lift = Distribution::fixed(0);
+    Distribution phase, time, heading, lift;
+    Distributions velocity = Distributions(3), spin = Distributions(3);
   } start;
 
-  struct Character {
-    kernel::Drive state = kernel::Drive::kPowered;
-    Distribution mass_scale = Distribution::fixed(1);
-    Distribution strength = Distribution::fixed(1);
-    Distribution friction = Distribution::fixed(0.8);
-  } character;
+  Distribution size = 1;
+  BodyRule character = whole_character();  // for every body, before the other rules
+  Profile controller;                      // the default
+  std::vector<Profile> profiles;
+  std::vector<BodyRule> bodies;
+  std::vector<EventRule> events;
+  std::vector<SensorRule> sensors;
 
-  kernel::ControllerModel<double> controller = {{0, 100, 0, 100, 0, 0}, {0, 1000, 0, 1000, 0, 0}};
-
+  static BodyRule whole_character();
+  void add_fields(std::vector<std::string> names);
+  const Profile& profile(const std::string& name) const;
+  Rotation heading(const Dice& dice) const;
   /// With the rules that match laid over `fit`, in order.
   FitOptions fit_options(const std::string& path) const;
   int steps_per_frame() const;
   double step_rate() const { return fps * steps_per_frame(); }
   kernel::StepSettings step_settings() const;
+  /// Whether any body is ever powered or keyframed.
+  bool follows_clip() const;
+  bool blends() const;
+  /// Whether it stores any field from `first` to `last`.
+  bool stores(kernel::Output first, kernel::Output last) const;
+  /// Those that it stores and that its characters can make other than zero.
+  OutputSet produced_outputs() const;
 };
 
 /// One setting from the command line. `value` is TOML, or else plain text.
@@ -90,5 +112,13 @@ std::string to_toml(const Job& job);
 /// The settings that shape an episode, as text to hash. Those at their defaults are left out, so
 /// that a later version's new settings do not change it.
 std::string physical_settings(const Job& job);
+
+struct RandomSetting {
+  std::string key;
+  const char* unit;
+  std::span<const Distribution> distributions;  // in the job
+};
+
+std::vector<RandomSetting> random_settings(const Job& job);
 
 }  // namespace tumble

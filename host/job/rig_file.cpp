@@ -46,14 +46,19 @@ std::string joint_text(const Ragdoll& ragdoll, const Body& body) {
       "parent = {}\njoint = \"{}\"\nanchor = {}\nparent_frame = {}\nchild_frame = {}\n",
       toml_text(ragdoll.bodies[body.parent].name), name(body.joint), list_text(body.anchor),
       list_text(body.parent_frame), list_text(body.child_frame));
-  if (body.joint == Joint::kBall) {
-    text += fmt::format("swing_limit = {}\n", list_text(body.swing_limit, 1 / kDegree));
+  if (body.joint == Joint::kFixed) {
+    return text;
   }
-  return text +
-         fmt::format(
-             "twist_limit = {}\ndamping = {:.7g}\nkp = {:.7g}\nkd = {:.7g}\ntorque_cap = {:.7g}\n",
-             list_text(body.twist_limit, 1 / kDegree), body.damping, body.kp, body.kd,
-             body.torque_cap);
+  if (!has_limits(body)) {
+    text += "limits = false\n";
+  } else {
+    text += body.joint == Joint::kBall
+                ? fmt::format("swing_limit = {}\n", list_text(body.swing_limit, 1 / kDegree))
+                : "";
+    text += fmt::format("twist_limit = {}\n", list_text(body.twist_limit, 1 / kDegree));
+  }
+  return text + fmt::format("damping = {:.7g}\nkp = {:.7g}\nkd = {:.7g}\ntorque_cap = {:.7g}\n",
+                            body.damping, body.kp, body.kd, body.torque_cap);
 }
 
 std::size_t size_count(ShapeType type) { return static_cast<std::size_t>(type) + 1; }
@@ -118,8 +123,8 @@ class RigReader {
           fmt::format("this is over the limit of {} bodies; remove some", kernel::kMaxBodies));
     }
     table.allow_only({"name", "bone", "mass", "com", "inertia", "shapes", "parent", "joint",
-                      "anchor", "parent_frame", "child_frame", "swing_limit", "twist_limit",
-                      "damping", "kp", "kd", "torque_cap"});
+                      "anchor", "parent_frame", "child_frame", "limits", "swing_limit",
+                      "twist_limit", "damping", "kp", "kd", "torque_cap"});
     Body& body = ragdoll_.bodies.emplace_back();
     const Value name = table.required("name");
     body.name = name.text();
@@ -154,11 +159,27 @@ class RigReader {
 
   void read_joint(const Value& table, Body& body) const {
     body.parent = body_index(table.required("parent"));
-    body.joint =
-        table.required("joint").choice({"ball", "hinge"}) == 0 ? Joint::kBall : Joint::kHinge;
+    constexpr Joint kJoints[] = {Joint::kBall, Joint::kHinge, Joint::kFixed};
+    body.joint = kJoints[table.required("joint").choice({"ball", "hinge", "fixed"})];
     body.anchor = vector(table.required("anchor"), kPlace);
     body.parent_frame = rotation(table, "parent_frame");
     body.child_frame = rotation(table, "child_frame");
+    if (body.joint == Joint::kFixed) {
+      return;
+    }
+    if (const std::optional<Value> limits = table.optional("limits");
+        limits && !limits->boolean()) {
+      remove_limits(body);
+    } else {
+      read_limits(table, body);
+    }
+    body.damping = table.required("damping").number(kGain);
+    body.kp = table.required("kp").number(kGain);
+    body.kd = table.required("kd").number(kGain);
+    body.torque_cap = table.required("torque_cap").number(kGain);
+  }
+
+  static void read_limits(const Value& table, Body& body) {
     if (body.joint == Joint::kBall) {
       const std::vector<double> swing =
           table.required("swing_limit").numbers(2, {1, std::round(kWidestSwing / kDegree)});
@@ -171,10 +192,6 @@ class RigReader {
       range.refuse("the lower end and then the higher");
     }
     body.twist_limit = {twist[0] * kDegree, twist[1] * kDegree};
-    body.damping = table.required("damping").number(kGain);
-    body.kp = table.required("kp").number(kGain);
-    body.kd = table.required("kd").number(kGain);
-    body.torque_cap = table.required("torque_cap").number(kGain);
   }
 
   void read_shape(const Value& table, int b) {

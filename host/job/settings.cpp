@@ -2,146 +2,206 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <sstream>
 
-#include "host/core/text.h"
+#include "host/job/clip_settings.h"
 #include "host/job/fields.h"
+#include "host/job/model_keys.h"
 #include "host/job/presets.h"
 
 namespace tumble {
 namespace {
-
-// Each maker takes a function from a job, const or not, to the member that holds the setting.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a lambda
-#define MEMBER(name) \
-  [](auto& job) -> auto& { return job.name; }
-
-template <class Member>
-Setting number(std::string key, Member member, Range range) {
-  return {std::move(key), true, [=](Job& job, const Value& v) { member(job) = v.number(range); },
-          [=](const Job& job) { return toml_text(member(job)); }};
-}
-
-template <class Member>
-Setting whole_number(std::string key, Member member, std::int64_t low, std::int64_t high) {
-  return {std::move(key), true,
-          [=](Job& job, const Value& v) { member(job) = v.whole_number(low, high); },
-          [=](const Job& job) { return std::to_string(member(job)); }};
-}
-
-template <class Member>
-Setting boolean(std::string key, Member member) {
-  return {std::move(key), true, [=](Job& job, const Value& v) { member(job) = v.boolean(); },
-          [=](const Job& job) { return member(job) ? "true" : "false"; }};
-}
-
-template <class Member>
-Setting drawn(std::string key, Member member, Range range) {
-  return {std::move(key), true,
-          [=](Job& job, const Value& v) { member(job) = v.distribution(range); },
-          [=](const Job& job) { return toml_text(member(job)); }};
-}
-
-/// The names are in the order of the enumeration.
-template <class Member>
-Setting choice(std::string key, Member member, const std::vector<std::string>& names) {
-  return {std::move(key), true,
-          [=](Job& job, const Value& v) {
-            member(job) = static_cast<std::decay_t<decltype(member(job))>>(v.choice(names));
-          },
-          [=](const Job& job) { return toml_text(names[static_cast<int>(member(job))]); }};
-}
-
-Setting not_physical(Setting setting) {
-  setting.physical = false;
-  return setting;
-}
 
 void read_duration(Job& job, const Value& value) {
   const bool is_clip = value.node().value_or(std::string()) == "clip";
   job.duration = is_clip ? std::nullopt : std::optional(value.number({0.001, 86400}));
 }
 
-/// "a,b" stores exactly those, and "+a,+b" adds them to the defaults.
+/// "a,b" stores exactly those, and "+a,+b" adds them to those of the layers below.
 void read_fields(Job& job, const Value& value) {
   const std::vector<std::string> known = field_names();
   std::vector<std::string> names;
+  bool adds = false;
   std::istringstream list(joined(value.texts(), ","));
   for (std::string item; std::getline(list, item, ',');) {
     std::string name(trimmed(item));
     if (name.starts_with('+')) {
       name.erase(0, 1);
-      names.insert(names.end(), job.fields.begin(), job.fields.end());
+      adds = true;
     }
     if (std::ranges::find(known, name) == known.end()) {
       value.fail(fmt::format("there is no field \"{}\"; the nearest is {}", excerpt(name),
-                             nearest(name, known)));
+                             nearest(name.substr(0, 100), known)));
     }
     names.push_back(name);
   }
   if (names.empty()) {
     value.refuse("at least one of " + joined(known));
   }
-  job.fields.clear();
-  std::ranges::transform(find_fields(names), std::back_inserter(job.fields), &Field::name);
+  job.has_exact_fields = job.has_exact_fields || !adds;
+  if (!adds) {
+    job.fields.clear();
+  }
+  job.add_fields(names);
 }
 
-std::vector<Setting> make_settings() {
-  return {
+Keys<BodyRule> character_keys() {
+  Keys<BodyRule> keys = body_keys();
+  std::erase_if(
+      keys, [](const Key<BodyRule>& key) { return key.name == "match" || key.name == "below"; });
+  *std::ranges::find(keys, "state", &Key<BodyRule>::name) = KeyMaker<BodyRule>::choice<BodyState>(
+      "state", TUMBLE_MEMBER(state), {"unpowered", "powered", "keyframed"});
+  return keys;
+}
+
+Keys<Job> make_settings() {
+  using K = KeyMaker<Job>;
+  Keys<Job> keys{
       // `resolve_job` has chosen the preset before any layer is read.
-      {"preset", false, [](Job&, const Value& v) { v.choice(preset_names()); },
-       [](const Job& job) { return toml_text(job.preset); }},
-      {"inputs", false, [](Job& job, const Value& v) { job.inputs = v.texts(); },
-       [](const Job& job) { return toml_text(job.inputs); }},
-      not_physical(whole_number("episodes", MEMBER(episodes), 1, 1'000'000'000)),
-      {"duration", true, read_duration,
+      K::not_physical({"preset", [](Job&, const Value& v) { v.choice(preset_names()); },
+                       [](const Job& job) { return toml_text(job.preset); }}),
+      K::not_physical({"inputs", [](Job& job, const Value& v) { job.inputs = v.texts(); },
+                       [](const Job& job) { return toml_text(job.inputs); }}),
+      K::not_physical(K::whole_number("episodes", TUMBLE_MEMBER(episodes), 1, 1'000'000'000)),
+      {"duration", read_duration,
        [](const Job& job) { return job.duration ? toml_text(*job.duration) : "\"clip\""; }},
-      number("fps", MEMBER(fps), {1, 10000}),
-      whole_number("seed", MEMBER(seed), INT64_MIN, INT64_MAX),
-      {"fields", false, read_fields, [](const Job& job) { return toml_text(job.fields); }},
-      not_physical(choice("compress", MEMBER(compress), {"fast", "none"})),
+      K::number("fps", TUMBLE_MEMBER(fps), {1, 10000}),
+      K::whole_number("seed", TUMBLE_MEMBER(seed), INT64_MIN, INT64_MAX),
+      K::not_physical(
+          {"fields", read_fields, [](const Job& job) { return toml_text(job.fields); }}),
+      K::not_physical(
+          K::choice<Compression>("compress", TUMBLE_MEMBER(compress), {"fast", "none"})),
 
-      number("physics.min_step_rate", MEMBER(physics.min_step_rate), {60, 20000}),
-      whole_number("physics.passes", MEMBER(physics.passes), 2, 200),
-      number("physics.gravity", MEMBER(physics.gravity), {0, 100}),
-      boolean("physics.self_collision", MEMBER(physics.self_collision)),
-      boolean("physics.joint_limits", MEMBER(physics.joint_limits)),
+      K::not_physical(K::reference("labels.pattern", TUMBLE_MEMBER(label_pattern))),
+      K::not_physical(K::reference("labels.csv", TUMBLE_MEMBER(label_file))),
 
-      boolean("reference.grounded", MEMBER(fit.grounded)),
-      number("reference.clearance", MEMBER(fit.clearance), {0, 0.2}),
+      K::number("physics.min_step_rate", TUMBLE_MEMBER(physics.min_step_rate), {60, 20000}),
+      K::whole_number("physics.passes", TUMBLE_MEMBER(physics.passes), 2, 200),
+      K::drawn("physics.gravity", TUMBLE_MEMBER(physics.gravity), {0, 100}, "m/s^2"),
+      K::boolean("physics.self_collision", TUMBLE_MEMBER(physics.self_collision)),
+      K::boolean("physics.joint_limits", TUMBLE_MEMBER(physics.joint_limits)),
 
-      drawn("start.phase", MEMBER(start.phase), {0, 1}),
-      drawn("start.velocity", MEMBER(start.velocity), {-100, 100}),
-      drawn("start.lift", MEMBER(start.lift), {0, 100}),
+      K::boolean("reference.grounded", TUMBLE_MEMBER(fit.grounded)),
+      K::number("reference.clearance", TUMBLE_MEMBER(fit.clearance), {0, 0.2}),
+      K::number("reference.lost_distance", TUMBLE_MEMBER(lost_distance), {0.001, 1e6}),
 
-      choice("character.state", MEMBER(character.state), {"unpowered", "powered", "keyframed"}),
-      drawn("character.mass_scale", MEMBER(character.mass_scale), {0.05, 20}),
-      drawn("character.strength", MEMBER(character.strength), {0, 20}),
-      drawn("character.friction", MEMBER(character.friction), {0, 5}),
+      K::drawn("start.phase", TUMBLE_MEMBER(start.phase), {0, 1}),
+      K::drawn("start.time", TUMBLE_MEMBER(start.time), {0, 86400}, "s"),
+      K::drawn("start.heading", TUMBLE_MEMBER(start.heading), {-360, 360}, "deg"),
+      K::per_axis("start.velocity", TUMBLE_MEMBER(start.velocity), {-100, 100}, "m/s"),
+      K::per_axis("start.spin", TUMBLE_MEMBER(start.spin), {-50, 50}, "rad/s"),
+      K::drawn("start.lift", TUMBLE_MEMBER(start.lift), {0, 100}, "m"),
 
-      number("controller.position_strength", MEMBER(controller.linear.stiffness), {0, 1e6}),
-      number("controller.velocity_strength", MEMBER(controller.linear.damping), {0, 1e4}),
-      number("controller.local_gain", MEMBER(controller.linear.local_gain), {0, 1}),
-      number("controller.local_limit", MEMBER(controller.linear.local_limit), {0, 1e6}),
-      number("controller.parent_gain", MEMBER(controller.linear.parent_gain), {0, 1}),
-      number("controller.parent_limit", MEMBER(controller.linear.parent_limit), {0, 1e6}),
-      number("controller.orientation_strength", MEMBER(controller.angular.stiffness), {0, 1e6}),
-      number("controller.angular_velocity_strength", MEMBER(controller.angular.damping), {0, 1e4}),
-      number("controller.angular_local_gain", MEMBER(controller.angular.local_gain), {0, 1}),
-      number("controller.angular_local_limit", MEMBER(controller.angular.local_limit), {0, 1e6}),
-      number("controller.angular_parent_gain", MEMBER(controller.angular.parent_gain), {0, 1}),
-      number("controller.angular_parent_limit", MEMBER(controller.angular.parent_limit), {0, 1e6}),
+      K::drawn("character.size", TUMBLE_MEMBER(size), {0.1, 10}),
   };
+  K::nest(keys, "character.", TUMBLE_MEMBER(character), character_keys());
+  K::nest(keys, "controller.", TUMBLE_MEMBER(controller), profile_keys());
+  return keys;
 }
 
-#undef MEMBER
+/// A setting as a job has it.
+struct Entry {
+  std::string table, name;
+  std::string header;  // the table's name as TOML
+  std::string value;
+  bool shapes_episode;  // it is physical, and not at its default
+  const char* unit;
+  std::span<const Distribution> distributions;
+
+  std::string key() const { return table.empty() ? name : table + "." + name; }
+};
+
+template <class Table>
+Entry make_entry(const Key<Table>& key, const Table& table) {
+  static const Table kDefault;
+  std::string value = key.write(table);
+  const bool shapes_episode = key.physical && value != key.write(kDefault);
+  return {"",
+          key.name,
+          "",
+          std::move(value),
+          shapes_episode,
+          key.unit,
+          key.distributions ? key.distributions(table) : std::span<const Distribution>()};
+}
+
+std::vector<Entry> list_entries(const Job& job) {
+  std::vector<Entry> entries;
+  for (const Key<Job>& key : settings()) {
+    Entry& entry = entries.emplace_back(make_entry(key, job));
+    if (const std::size_t dot = key.name.find('.'); dot != std::string::npos) {
+      entry.table = entry.header = key.name.substr(0, dot);
+      entry.name = key.name.substr(dot + 1);
+    }
+  }
+  for_each_kind(job, [&](const std::string& kind, const auto& tables, const auto& keys) {
+    for (const auto& table : tables) {
+      for (const auto& key : keys) {
+        Entry& entry = entries.emplace_back(make_entry(key, table));
+        entry.table = kind + "." + table.name.text;
+        entry.header = kind + "." + toml_key(table.name.text);
+      }
+    }
+  });
+  std::erase_if(entries, [](const Entry& entry) { return entry.value.empty(); });
+  return entries;
+}
 
 }  // namespace
 
-const std::vector<Setting>& settings() {
-  static const std::vector<Setting> kAll = make_settings();
+const Keys<Job>& settings() {
+  static const Keys<Job> kAll = make_settings();
   return kAll;
+}
+
+std::string to_toml(const Job& job) {
+  std::string text;
+  std::string header;
+  for (const Entry& entry : list_entries(job)) {
+    if (entry.header != header) {
+      header = entry.header;
+      text += fmt::format("\n[{}]\n", header);
+    }
+    text += fmt::format("{} = {}\n", entry.name, entry.value);
+  }
+  text += "\n[clip]\n" + toml_lines(job.fit.clip);
+  for (const ClipRule& rule : job.clip_rules) {
+    text +=
+        fmt::format("\n[[clips]]\nmatch = {}\n{}", toml_text(rule.match), toml_lines(rule.options));
+  }
+  return text;
+}
+
+std::string physical_settings(const Job& job) {
+  std::vector<std::string> lines;
+  std::vector<std::string> order;  // of the tables that are laid over each other
+  for (const Entry& entry : list_entries(job)) {
+    if (!entry.shapes_episode) {
+      continue;
+    }
+    lines.push_back(entry.key() + " = " + entry.value);
+    if ((entry.table.starts_with("bodies.") || entry.table.starts_with("events.")) &&
+        (order.empty() || order.back() != entry.table)) {
+      order.push_back(entry.table);
+    }
+  }
+  std::ranges::sort(lines);
+  if (order.size() > 1) {
+    lines.push_back("order = " + joined(order));
+  }
+  return joined(lines, "\n");
+}
+
+std::vector<RandomSetting> random_settings(const Job& job) {
+  std::vector<RandomSetting> all;
+  for (const Entry& entry : list_entries(job)) {
+    if (std::ranges::any_of(entry.distributions, [](const Distribution& own) {
+          return own.kind != Distribution::kFixed;
+        })) {
+      all.push_back({entry.key(), entry.unit, entry.distributions});
+    }
+  }
+  return all;
 }
 
 }  // namespace tumble

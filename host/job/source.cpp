@@ -10,6 +10,8 @@
 #include "host/core/text.h"
 #include "host/formats/bvh.h"
 #include "host/job/clip_settings.h"
+#include "host/job/events.h"
+#include "host/job/figure.h"
 
 namespace tumble {
 namespace fs = std::filesystem;
@@ -37,6 +39,16 @@ void search_folder(const fs::path& folder, std::unordered_set<std::string>& visi
   }
 }
 
+/// For a fault of the job that shows only with this clip's ragdoll.
+template <class Work>
+void naming_clip(const std::string& path, const Work& work) {
+  try {
+    work();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", path, error.what());
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> Source::origin_names() const {
@@ -51,15 +63,24 @@ std::shared_ptr<const Source> load_source(const std::string& path, const Job& jo
   try {
     std::string bytes = read_file(path, kMaxClipBytes);
     std::string sha = sha256(bytes);
-    const FitOptions options = job.fit_options(path);
+    FitOptions options = job.fit_options(path);
+    options.change_joints = [&](Fit& fit) { naming_clip(path, [&] { change_joints(job, fit); }); };
     ClipOptions recorded = options.clip;
     if (options.asset) {
       recorded.rig = "sha256:" + options.asset->sha256;
     }
     Clip clip =
         parse_bvh(std::move(bytes), path, recorded.frame_rate ? 1 / *recorded.frame_rate : 0);
-    Source source{path, std::move(sha), clip.bones, clip.rows, toml_lines(recorded), {}};
+    Source source{path, std::move(sha), clip.bones, clip.rows, toml_lines(recorded), {}, {}, {}};
     source.fit = fit_clip(std::move(clip), options);
+    naming_clip(path, [&] {
+      check_events(job, source.fit);
+      std::ranges::transform(make_figure(job, source.fit, Dice()).sensors,
+                             std::back_inserter(source.sensor_bodies), &Sensor::body);
+    });
+    if (job.labeller) {
+      source.labels = job.labeller->label(path, source.fit.warnings);
+    }
     return std::make_shared<const Source>(std::move(source));
   } catch (const std::bad_alloc&) {
     throw InputError("{}: there is too little memory to read it; split the clip", path);

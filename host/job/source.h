@@ -18,6 +18,12 @@ struct Source {
   /// The job's overrides for this clip, as TOML. A rig file stands as its hash, not its path.
   std::string overrides;
   Fit fit;
+  std::vector<std::string> labels;  // for each of the labeller's names
+  std::vector<int> sensor_bodies;
+
+  kernel::RowShape row_shape() const {
+    return {static_cast<int>(fit.ragdoll.bodies.size()), static_cast<int>(sensor_bodies.size())};
+  }
 
   /// The name of the bone at each body's origin, or "".
   std::vector<std::string> origin_names() const;

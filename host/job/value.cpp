@@ -5,19 +5,64 @@
 #include <sstream>
 
 #include "host/core/error.h"
+#include "host/core/hash.h"
 #include "host/core/text.h"
 
 namespace tumble {
+namespace {
+
+/// By kind. A fixed value has no name, so the one other key of a distribution stands in its place.
+const std::vector<std::string>& distribution_names() {
+  static const std::vector<std::string> kNames{"nominal", "uniform", "log_uniform", "normal",
+                                               "choice"};
+  return kNames;
+}
+
+std::vector<double> read_parameters(Distribution::Kind kind, const Value& list, Range range) {
+  const std::size_t count = list.items().size();
+  if (kind == Distribution::kChoice) {
+    return list.numbers(std::max<std::size_t>(count, 1), range);
+  }
+  if (count != 2) {
+    list.refuse("two numbers in brackets");
+  }
+  if (kind == Distribution::kLogUniform) {
+    range.low = std::max(range.low, 1e-9);
+  }
+  const double first = list.items()[0].number(range);
+  return {first,
+          list.items()[1].number(kind == Distribution::kNormal ? Range{0, range.high - range.low}
+                                                               : Range{first, range.high})};
+}
+
+}  // namespace
 
 Value Value::inner(const toml::node& node, std::string_view name) const {
   const char* dot = key_.empty() || name.empty() ? "" : ".";
   return {node, fmt::format("{}{}{}", key_, dot, name), origin_, is_file_};
 }
 
-void Value::fail(const std::string& message) const {
-  throw InputError("{}{}: {}", origin_,
-                   is_file_ ? fmt::format(":{}", node_.source().begin.line) : "", message);
+std::string Value::place() const {
+  return is_file_ ? fmt::format("{}:{}", origin_, node_.source().begin.line) : origin_;
 }
+
+std::vector<std::pair<std::string, Value>> Value::entries() const {
+  std::vector<std::pair<std::string, const toml::node*>> found;
+  for (const auto& [name, node] : table()) {
+    found.emplace_back(name.str(), &node);
+  }
+  std::ranges::stable_sort(found, [](const auto& a, const auto& b) {
+    return a.second->source().begin < b.second->source().begin;
+  });
+  std::vector<std::pair<std::string, Value>> all;
+  all.reserve(found.size());
+  for (const auto& [name, node] : found) {
+    all.emplace_back(name, inner(*node, name));
+  }
+  return all;
+}
+
+void Value::fail(const std::string& message) const { throw InputError("{}: {}", place(), message); }
 
 void Value::refuse(const std::string& wanted) const {
   std::ostringstream found;
@@ -133,40 +178,62 @@ std::vector<std::string> Value::texts() const {
 int Value::choice(const std::vector<std::string>& choices) const {
   const auto found = std::ranges::find(choices, lower_case(trimmed(node_.value_or(std::string()))));
   if (found == choices.end()) {
-    refuse("one of " + joined(choices));
+    const std::string given = node_.value_or(std::string()).substr(0, 100);
+    refuse("one of " + joined(choices) +
+           (choices.size() > 3 && !given.empty()
+                ? " (the nearest is " + nearest(given, choices) + ")"
+                : ""));
   }
   return static_cast<int>(found - choices.begin());
 }
 
 Distribution Value::distribution(Range range) const {
-  const toml::table* table = node_.as_table();
-  if (table == nullptr) {
-    return Distribution::fixed(number(range));
+  if (!node_.is_table()) {
+    return number(range);
   }
-  Distribution result{Distribution::kFixed, 0, 0, std::nullopt, range.low, range.high};
-  const std::string forms = "a number, { uniform = [low, high] } or { normal = [mean, deviation] }";
-  for (const auto& [name, node] : *table) {
-    const Value part = inner(node, name.str());
-    const toml::array* pair = node.as_array();
-    if (name == "nominal") {
+  allow_only(distribution_names());
+  Distribution result;
+  result.low = range.low;
+  result.high = range.high;
+  result.stream = hash64(key_);
+  int forms = 0;
+  for (const auto& [name, part] : entries()) {
+    if (name == distribution_names()[Distribution::kFixed]) {
       result.nominal = part.number(range);
-    } else if ((name != "uniform" && name != "normal") || result.kind != Distribution::kFixed) {
-      part.fail(
-          fmt::format("{} must be {}, so it cannot have \"{}\"", key_, forms, excerpt(name.str())));
-    } else if (pair == nullptr || pair->size() != 2) {
-      part.refuse("two numbers in brackets");
-    } else {
-      result.kind = name == "uniform" ? Distribution::kUniform : Distribution::kNormal;
-      result.a = part.inner((*pair)[0]).number(range);
-      result.b = part.inner((*pair)[1])
-                     .number(name == "uniform" ? Range{result.a, range.high}
-                                               : Range{0, range.high - range.low});
+      continue;
     }
+    ++forms;
+    result.kind = Distribution::Kind(std::ranges::find(distribution_names(), name) -
+                                     distribution_names().begin());
+    result.numbers = read_parameters(result.kind, part, range);
   }
-  if (result.kind == Distribution::kFixed) {
-    refuse(forms);
+  if (forms != 1) {
+    refuse(
+        "a number, or one of uniform, log_uniform, normal and choice, as in { uniform = [1, 2] }");
   }
   return result;
+}
+
+Distributions Value::distributions(std::size_t count, Range range) const {
+  if (!node_.is_array() || node_.as_array()->size() != count) {
+    refuse(counted(static_cast<long long>(count), "number") + " in brackets");
+  }
+  Distributions all;
+  for (const Value& item : items()) {
+    all.push_back(item.distribution(range));
+  }
+  return all;
+}
+
+std::vector<Mention> Value::mentions() const {
+  std::vector<Mention> all;
+  for (const Value& item : node_.is_array() ? items() : std::vector{*this}) {
+    all.push_back({item.text(), item.place()});
+  }
+  if (all.empty()) {
+    refuse("at least one name");
+  }
+  return all;
 }
 
 toml::table parse_toml(std::string_view text, const std::string& path) {
@@ -205,14 +272,36 @@ std::string toml_text(const std::vector<std::string>& texts) {
   return out + (texts.empty() ? "]" : "\n]");
 }
 
+std::string toml_text(const std::vector<Mention>& mentions) {
+  std::vector<std::string> texts;
+  std::ranges::transform(mentions, std::back_inserter(texts),
+                         [](const Mention& own) { return toml_text(own.text); });
+  return "[" + joined(texts) + "]";
+}
+
 std::string toml_text(const Distribution& distribution) {
   if (distribution.kind == Distribution::kFixed) {
-    return toml_text(distribution.a);
+    return toml_text(distribution.numbers[0]);
   }
-  return fmt::format("{{ {} = [{}, {}]{} }}",
-                     distribution.kind == Distribution::kUniform ? "uniform" : "normal",
-                     distribution.a, distribution.b,
-                     distribution.nominal ? ", nominal = " + toml_text(*distribution.nominal) : "");
+  return fmt::format(
+      "{{ {} = {}{} }}", distribution_names()[distribution.kind],
+      toml_text(Distributions(distribution.numbers.begin(), distribution.numbers.end())),
+      distribution.nominal ? ", nominal = " + toml_text(*distribution.nominal) : "");
+}
+
+std::string toml_text(const Distributions& distributions) {
+  std::vector<std::string> texts;
+  std::ranges::transform(distributions, std::back_inserter(texts),
+                         [](const Distribution& own) { return toml_text(own); });
+  return "[" + joined(texts) + "]";
+}
+
+std::string toml_key(const std::string& name) {
+  const auto is_bare = [](char c) {
+    return c == '_' || c == '-' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') ||
+           (c >= 'A' && c <= 'Z');
+  };
+  return std::ranges::all_of(name, is_bare) ? name : toml_text(name);
 }
 
 }  // namespace tumble

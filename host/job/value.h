@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "host/job/distribution.h"
+#include "host/job/model.h"
 
 namespace tumble {
 
@@ -26,6 +26,10 @@ class Value {
   const std::string& key() const { return key_; }
   /// A part of this value, or a key within it.
   Value inner(const toml::node& node, std::string_view name = "") const;
+  /// The file and line, or the flag.
+  std::string place() const;
+  /// The keys of a table and their values, in the order that they were written in.
+  std::vector<std::pair<std::string, Value>> entries() const;
 
   const toml::table& table() const;
   std::optional<Value> optional(const char* name) const;
@@ -46,6 +50,8 @@ class Value {
   /// The text's place among the choices.
   int choice(const std::vector<std::string>& choices) const;
   Distribution distribution(Range range) const;
+  Distributions distributions(std::size_t count, Range range) const;
+  std::vector<Mention> mentions() const;
 
   /// "<place>: <key> must be <wanted>, not <the value>".
   [[noreturn]] void refuse(const std::string& wanted) const;
@@ -63,6 +69,10 @@ toml::table parse_toml(std::string_view text, const std::string& path);
 std::string toml_text(double number);
 std::string toml_text(const std::string& text);
 std::string toml_text(const std::vector<std::string>& texts);
+std::string toml_text(const std::vector<Mention>& mentions);
 std::string toml_text(const Distribution& distribution);
+std::string toml_text(const Distributions& distributions);
+/// In quotes, if it needs them.
+std::string toml_key(const std::string& name);
 
 }  // namespace tumble

@@ -15,6 +15,7 @@ class Trajectory {
 
   void add_key(const Vector& root, const std::vector<Rotation>& rotations);
 
+  int bodies() const { return bodies_; }
   int keys() const { return static_cast<int>(roots_.size()); }
   double frame_time() const { return frame_time_; }
   double duration() const { return (keys() - 1) * frame_time_; }

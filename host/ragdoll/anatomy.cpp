@@ -9,9 +9,9 @@
 namespace tumble::humanoid {
 namespace {
 
-/// The public libraries' humans score under 25, of which 6 is for having no telling names, and their
-/// animals over 30. An odd or cartoon human may lie among the animals, and is taken if it stands
-/// upright with no tail, and the more readily if its names agree.
+/// The public libraries' humans score under 25, of which 6 is for having no telling names, and
+/// their animals over 30. An odd or cartoon human may lie among the animals, and is taken if it
+/// stands upright with no tail, and the more readily if its names agree.
 constexpr double kSureMisfit = 26;
 constexpr double kUprightMisfit = 45;
 constexpr double kMostMisfit = 80;

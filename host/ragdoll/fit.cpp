@@ -54,6 +54,9 @@ class Fitter {
     read_.centre = fit_.motion.root(0).head<2>();
     fit_.motion.translate(read_.shift());
     fit_.motion.smooth(kSmoothing);
+    if (options_.change_joints) {
+      options_.change_joints(fit_);
+    }
     if (options_.grounded) {
       fit_.motion = grounded(fit_.ragdoll, fit_.motion, options_.clearance);
     }

@@ -1,6 +1,7 @@
 // What a job says about fitting a clip.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -23,6 +24,7 @@ struct ClipOptions {
   std::map<std::string, std::string> bones;  // from a humanoid body to the bone at its origin
 };
 
+struct Fit;
 struct RigAsset;
 
 struct FitOptions {
@@ -31,6 +33,8 @@ struct FitOptions {
   double clearance = 0.035;
   ClipOptions clip = {};
   std::shared_ptr<const RigAsset> asset = nullptr;  // if `clip.rig` names a file
+  /// Called when there is a ragdoll and its motion, before either is adapted to the other.
+  std::function<void(Fit&)> change_joints = nullptr;
 };
 
 }  // namespace tumble

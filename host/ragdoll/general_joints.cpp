@@ -17,12 +17,7 @@ constexpr int kMeasuredPoses = 48;
 
 /// The middle of the box around the joint's rotations, as seen from their mean.
 Rotation middle_rotation(const Trajectory& motion, int b) {
-  Eigen::Vector4d sum = Eigen::Vector4d::Zero();
-  for (int key = 0; key < motion.keys(); ++key) {
-    const Eigen::Vector4d& own = motion.rotation(key, b).coeffs();
-    sum += sum.dot(own) < 0 ? Eigen::Vector4d(-own) : own;
-  }
-  const Rotation mean(sum.normalized());
+  const Rotation mean = mean_rotation(motion, b);
   Eigen::AlignedBox3d box;
   for (int key = 0; key < motion.keys(); ++key) {
     box.extend(to_rotation_vector(mean.conjugate() * motion.rotation(key, b)));

@@ -121,7 +121,7 @@ class KeyBender {
   Matrix freedom(const Pose& pose, int b) const {
     const Body& body = ragdoll_.bodies[b];
     if (body.joint != Joint::kHinge) {
-      return Matrix::Identity() * ease_[b];
+      return Matrix::Identity() * (body.joint == Joint::kFixed ? 0 : ease_[b]);
     }
     const Vector axis = pose[b].rotation * body.child_frame * Vector::UnitZ();
     return axis * axis.transpose() * ease_[b];

@@ -7,6 +7,8 @@ namespace tumble {
 namespace {
 
 constexpr double kSlack = 2 * kDegree;
+constexpr double kNoLimit = 360 * kDegree;
+constexpr double kNewSwing = 15 * kDegree;  // of a hinge that becomes a ball
 
 /// 1 on the limit's ellipse.
 double swing_ratio(const Body& body, const Eigen::Vector2d& swing) {
@@ -56,6 +58,9 @@ double limit_overshoot(const Body& body, const Rotation& local) {
 void widen_limits(Ragdoll& ragdoll, const Trajectory& motion) {
   for (int b = 1; b < std::ssize(ragdoll.bodies); ++b) {
     Body& body = ragdoll.bodies[b];
+    if (body.joint == Joint::kFixed) {
+      continue;
+    }
     auto& [low, high] = body.twist_limit;
     std::vector<Eigen::Vector2d> swings;
     for (int key = 0; key < motion.keys(); ++key) {
@@ -70,13 +75,54 @@ void widen_limits(Ragdoll& ragdoll, const Trajectory& motion) {
   }
 }
 
+void remove_limits(Body& body) {
+  if (body.joint == Joint::kBall) {
+    body.swing_limit = {kNoLimit, kNoLimit};
+  }
+  if (body.joint == Joint::kBall || body.joint == Joint::kHinge) {
+    body.twist_limit = {-kNoLimit, kNoLimit};
+  }
+}
+
+bool has_limits(const Body& body) { return body.twist_limit[1] < kNoLimit; }
+
+Rotation mean_rotation(const Trajectory& motion, int body) {
+  Eigen::Vector4d sum = Eigen::Vector4d::Zero();
+  for (int key = 0; key < motion.keys(); ++key) {
+    const Eigen::Vector4d& own = motion.rotation(key, body).coeffs();
+    sum += sum.dot(own) < 0 ? Eigen::Vector4d(-own) : own;
+  }
+  return Rotation(sum.normalized());
+}
+
+void change_joint(Body& body, Joint joint, const Rotation& middle,
+                  const std::optional<Vector>& axis) {
+  if (joint == Joint::kHinge) {
+    const int widest = body.swing_limit[0] > body.swing_limit[1] ? 0 : 1;
+    const double range = std::clamp(body.swing_limit[widest], kNewSwing, kWidestTwist);
+    body.child_frame =
+        rotation_between(Vector::UnitZ(), axis.value_or(body.child_frame * Vector::Unit(widest)));
+    body.twist_limit = {-range, range};
+  }
+  if (joint == Joint::kFixed) {
+    body.twist_limit = {};
+    body.damping = body.kp = body.kd = body.torque_cap = 0;
+  }
+  if (joint != Joint::kBall) {
+    body.parent_frame = middle * body.child_frame;
+  }
+  body.swing_limit.fill(joint == Joint::kBall ? kNewSwing : 0);
+  body.joint = joint;
+}
+
 Trajectory kept_to_hinges(const Ragdoll& ragdoll, const Trajectory& motion) {
   Trajectory kept(static_cast<int>(ragdoll.bodies.size()), motion.frame_time());
   for (int key = 0; key < motion.keys(); ++key) {
     std::vector<Rotation> local = motion.rotations(key);
     for (std::size_t b = 1; b < local.size(); ++b) {
-      if (const Body& body = ragdoll.bodies[b]; body.joint == Joint::kHinge) {
-        const Vector twist(0, 0, joint_angles(body, local[b]).twist);
+      if (const Body& body = ragdoll.bodies[b]; has_axis(body.joint)) {
+        const Vector twist(0, 0,
+                           body.joint == Joint::kHinge ? joint_angles(body, local[b]).twist : 0);
         local[b] = body.parent_frame * from_rotation_vector(twist) * body.child_frame.conjugate();
       }
     }

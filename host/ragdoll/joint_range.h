@@ -1,6 +1,8 @@
 // Joint angles, and limits that let a clip through.
 #pragma once
 
+#include <optional>
+
 #include "host/motion/trajectory.h"
 #include "host/ragdoll/ragdoll.h"
 
@@ -25,7 +27,19 @@ double limit_overshoot(const Body& body, const Rotation& local);
 /// Widens each limit that the motion itself passes.
 void widen_limits(Ragdoll& ragdoll, const Trajectory& motion);
 
-/// The motion without any swing of the hinges.
+/// A limit of a whole turn is never reached.
+void remove_limits(Body& body);
+bool has_limits(const Body& body);
+
+/// Of the body in its parent's frame.
+Rotation mean_rotation(const Trajectory& motion, int body);
+
+/// A new hinge or fixed joint is at zero in the rotation `middle`. `axis` is a hinge's, in the
+/// body's frame; with none it takes the one that the ball swung furthest about.
+void change_joint(Body& body, Joint joint, const Rotation& middle,
+                  const std::optional<Vector>& axis);
+
+/// The motion without any swing of the hinges, or any turn of the fixed joints.
 Trajectory kept_to_hinges(const Ragdoll& ragdoll, const Trajectory& motion);
 
 }  // namespace tumble

@@ -72,22 +72,27 @@ class MjcfWriter {
       start = numbers(pose_[b].position) + " " + numbers(pose_[b].rotation);
       return fmt::format("<freejoint name=\"{}\"/>", own);
     }
+    if (body.joint == Joint::kFixed) {
+      return "<!-- fixed -->";
+    }
+    const char* limited = has_limits(body) ? "true" : "false";
     const Rotation local = pose_[body.parent].rotation.conjugate() * pose_[b].rotation;
     const auto [low, high] = body.twist_limit;
     if (body.joint == Joint::kHinge) {
       start += fmt::format(" {:.9g}", joint_angles(body, local).twist);
       add_motor(body, "", Vector::UnitX());
-      return fmt::format(R"(<joint name="{}" axis="{}" range="{:.9g} {:.9g}" damping="{:.9g}"/>)",
-                         own, numbers(Vector(body.child_frame * Vector::UnitZ())), low, high,
-                         body.damping);
+      return fmt::format(
+          R"(<joint name="{}" axis="{}" range="{:.9g} {:.9g}" damping="{:.9g}" limited="{}"/>)",
+          own, numbers(Vector(body.child_frame * Vector::UnitZ())), low, high, body.damping,
+          limited);
     }
     start += " " + numbers(middle(body).conjugate() * local);
     for (int axis = 0; axis < 3; ++axis) {
       add_motor(body, std::string("/") + "xyz"[axis], Vector::Unit(axis));
     }
-    return fmt::format(R"(<joint name="{}" type="ball" range="0 {:.9g}" damping="{:.9g}"/>)", own,
-                       std::max({body.swing_limit[0], body.swing_limit[1], -low, high}),
-                       body.damping);
+    return fmt::format(
+        R"(<joint name="{}" type="ball" range="0 {:.9g}" damping="{:.9g}" limited="{}"/>)", own,
+        std::max({body.swing_limit[0], body.swing_limit[1], -low, high}), body.damping, limited);
   }
 
   void add_motor(const Body& body, const std::string& suffix, const Vector& gear) {

@@ -30,7 +30,8 @@ Vector unit_inertia(const Shape& shape) {
 }  // namespace
 
 const char* name(Joint joint) {
-  return joint == Joint::kFree ? "free" : joint == Joint::kBall ? "ball" : "hinge";
+  constexpr const char* kNames[] = {"free", "ball", "hinge", "fixed"};
+  return kNames[static_cast<int>(joint)];
 }
 
 const char* name(ShapeType type) {

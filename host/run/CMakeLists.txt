@@ -1,1 +1,4 @@
-tumble_library(run SOURCES planner.cpp run.cpp PUBLIC tumble_job PRIVATE tumble_store TBB::tbb)
+tumble_library(run
+  SOURCES batcher.cpp clip_reader.cpp forecast.cpp run.cpp
+  PUBLIC tumble_job
+  PRIVATE tumble_store TBB::tbb)

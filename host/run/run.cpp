@@ -10,7 +10,7 @@
 
 #include "host/core/error.h"
 #include "host/core/text.h"
-#include "host/run/planner.h"
+#include "host/run/batcher.h"
 #include "host/store/writer.h"
 
 namespace tumble {
@@ -40,7 +40,8 @@ class Pipeline {
         listener_(listener),
         backend_(backend),
         clip_count_(clips.size()),
-        planner_(job, std::move(clips), backend, batch_size(options, threads), threads),
+        reader_(job, std::move(clips), threads),
+        batcher_(job, reader_, backend, batch_size(options, threads)),
         cutter_(find_fields(job.fields)),
         writer_(options.output, options.overwrite, job, backend.device()) {
     summary_.device = backend.device();
@@ -92,12 +93,12 @@ class Pipeline {
     if (!batch_ || next_piece_ == batch_->pieces()) {
       batch_.reset();
       next_piece_ = 0;
-      if (std::vector<Episode> episodes = planner_.next_batch(); !episodes.empty()) {
+      if (std::vector<Episode> episodes = batcher_.next_batch(); !episodes.empty()) {
         batch_ = backend_.start(std::move(episodes));
       }
     }
     auto parcel =
-        std::make_shared<Parcel>(Parcel{planner_.take_news(), batch_, next_piece_++, {}, {}});
+        std::make_shared<Parcel>(Parcel{reader_.take_news(), batch_, next_piece_++, {}, {}});
     if (!batch_ && parcel->news.empty()) {
       flow.stop();
     }
@@ -137,17 +138,12 @@ class Pipeline {
   }
 
   void report(const ClipNews& news) {
-    std::ranges::for_each(news.warnings, listener_.warning);
-    if (!news.fault) {
+    if (tell_news(news, clip_count_, listener_)) {
       ++summary_.clips;
-      return;
+    } else {
+      ++summary_.skipped;
+      writer_.add_skipped(news.path, news.fault.value_or(""));
     }
-    if (clip_count_ == 1) {
-      throw InputError("{}", *news.fault);
-    }
-    ++summary_.skipped;
-    writer_.add_skipped(news.path, *news.fault);
-    listener_.skipped(*news.fault);
   }
 
   void count(const Piece& piece) {
@@ -156,6 +152,7 @@ class Pipeline {
       ++summary_.episodes;
       summary_.frames += result.frames;
       summary_.steps += std::int64_t{result.frames} * job_.steps_per_frame();
+      summary_.judged_frames += result.judged_frames;
       summary_.error += result.error;
       summary_.assist_lift += result.assist_lift;
       summary_.assist_force += result.assist_force;
@@ -175,7 +172,8 @@ class Pipeline {
   const RunListener& listener_;
   const Backend& backend_;
   std::size_t clip_count_;
-  BatchPlanner planner_;
+  ClipReader reader_;
+  Batcher batcher_;
   std::shared_ptr<RunningBatch> batch_;
   int next_piece_ = 0;
   ChunkCutter cutter_;
@@ -189,13 +187,7 @@ RunSummary run_job(const Job& job, const RunOptions& options, const RunListener&
   if (!options.output.ends_with(".h5")) {
     throw InputError("{}: the output's name must end in .h5", options.output);
   }
-  std::vector<std::string> clips = find_clips(job.inputs);
-  for (const ClipRule& rule : job.clip_rules) {
-    if (std::ranges::none_of(clips, [&](const std::string& clip) { return rule.matches(clip); })) {
-      listener.warning(
-          fmt::format("no clip matches \"{}\"; check that [[clips]] rule", rule.match));
-    }
-  }
+  std::vector<std::string> clips = find_job_clips(job, listener);
   const double episodes = static_cast<double>(clips.size()) * static_cast<double>(job.episodes);
   const bool on_gpu = options.device == DeviceChoice::kCuda ||
                       (options.device == DeviceChoice::kAuto && options.instruction_set.empty() &&

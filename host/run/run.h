@@ -35,7 +35,7 @@ struct RunSummary {
   std::int64_t clips = 0, skipped = 0;
   std::int64_t episodes = 0, diverged = 0, lost = 0;
   std::vector<FailedEpisode> first_failures;
-  std::int64_t frames = 0, steps = 0;
+  std::int64_t frames = 0, judged_frames = 0, steps = 0;
   // Sums over the frames; see kernel::EpisodeResult.
   double error = 0, assist_lift = 0, assist_force = 0;
   double seconds = 0;

@@ -1,4 +1,5 @@
 tumble_library(sim
   SOURCES batch.cpp cpu_backend.cpp cuda_backend.cpp pieces.cpp record.cpp reference.cpp
+          schedule.cpp
   PUBLIC tumble_job
   PRIVATE tumble_cpu tumble_cuda TBB::tbb)

@@ -19,6 +19,7 @@ struct Piece {
   std::int64_t rows = 0;
 
   const Ragdoll& layout() const { return episodes.front().source->fit.ragdoll; }
+  kernel::RowShape row_shape() const { return episodes.front().source->row_shape(); }
 };
 
 /// A batch that has been handed to a back end.
@@ -45,7 +46,7 @@ class Backend {
 
   /// For the dataset and the summary, as in "cpu (avx2)".
   virtual std::string device() const = 0;
-  virtual BatchLimits limits(const Ragdoll& layout) const = 0;
+  virtual BatchLimits limits(const Source& source) const = 0;
   /// The most episodes that a batch should have, for a run of `episodes` to keep the device busy.
   virtual std::size_t batch_size(std::size_t episodes, int threads) const = 0;
   /// The episodes share a topology.

@@ -5,11 +5,89 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 #include "host/sim/reference.h"
 
 namespace tumble {
+namespace {
+
+/// Isolated, so that a thread that waits here does not take up a whole other batch.
+template <class Work>
+void for_each_index(std::size_t count, const Work& work) {
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, work); });
+}
+
+std::vector<int> lanes_by_length(std::span<const Episode> episodes) {
+  std::vector<int> order(episodes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](int e) { return episodes[e].frames; });
+  std::vector<int> lanes(order.size());
+  for (std::size_t lane = 0; lane < order.size(); ++lane) {
+    lanes[order[lane]] = static_cast<int>(lane);
+  }
+  return lanes;
+}
+
+/// Each clip's keys are stored once, from the first that any of its episodes reads to the last.
+void add_references(HostBatch& batch, const Job& job, std::span<const Episode> episodes) {
+  struct Stored {
+    const Source* source;
+    KeyRange keys;
+    std::int64_t offset = 0;
+  };
+  std::vector<Stored> clips;
+  std::vector<std::size_t> clip_of;
+  for (std::size_t e = 0; e < episodes.size(); ++e) {
+    const KeyRange keys =
+        keys_read(batch.plans[batch.lane[e]].reference = reference_span(job, episodes[e]));
+    if (clips.empty() || clips.back().source != episodes[e].source.get()) {
+      clips.push_back({episodes[e].source.get(), keys});
+    }
+    KeyRange& all = clips.back().keys;
+    all = {std::min(all.first, keys.first), std::max(all.end, keys.end)};
+    clip_of.push_back(clips.size() - 1);
+  }
+  const int width = kernel::reference_width(batch.topology->bodies);
+  std::int64_t size = 0;
+  for (Stored& clip : clips) {
+    clip.offset = size;
+    size += (clip.keys.end - clip.keys.first) * width;
+  }
+  batch.references.resize(size);
+  for (std::size_t e = 0; e < episodes.size(); ++e) {
+    const Stored& clip = clips[clip_of[e]];
+    batch.plans[batch.lane[e]].reference.offset = clip.offset - clip.keys.first * width;
+  }
+  for_each_index(clips.size(), [&](std::size_t i) {
+    const auto [source, keys, offset] = clips[i];
+    fill_reference(job, source->fit.motion, keys.first,
+                   std::span(batch.references).subspan(offset, (keys.end - keys.first) * width));
+  });
+}
+
+/// Returns its schedule.
+Schedule fill_lane(HostBatch& batch, int lane, const Job& job, const Episode& episode) {
+  const std::size_t size = batch.records.size() / batch.plans.size();
+  const std::span<float> numbers = std::span(batch.records).subspan(lane * size, size);
+  const Figure figure = make_figure(job, episode);
+  const Timeline timeline(job, episode, figure);
+  fill_record(*batch.topology, figure, {job.step_rate(), job.lost_distance}, timeline.at(0),
+              start_state(job, episode, figure), numbers);
+  kernel::EpisodePlan& plan = batch.plans[lane];
+  plan.noise_key = episode.dice.key();
+  plan.fall_frame = timeline.fall_step() == kForever
+                        ? 0
+                        : static_cast<int>(timeline.fall_step() / job.steps_per_frame());
+  if (episode.events.empty()) {
+    return {};
+  }
+  const kernel::Record<float> record = kernel::view_record(*batch.topology, numbers.data());
+  const auto* first = reinterpret_cast<const float*>(record.drive);
+  const auto* end = reinterpret_cast<const float*>(record.drive + batch.topology->bodies);
+  return make_schedule(timeline, {first, end}, static_cast<int>(first - numbers.data()));
+}
+
+}  // namespace
 
 kernel::Batch HostBatch::view() const {
   return {.rig = topology.get(),
@@ -17,54 +95,34 @@ kernel::Batch HostBatch::view() const {
           .episodes = static_cast<int>(plans.size()),
           .records = records.data(),
           .plans = plans.data(),
-          .references = references.data()};
+          .references = references.data(),
+          .stretches = schedule.stretches.empty() ? nullptr : schedule.stretches.data(),
+          .changes = schedule.changes.data()};
 }
 
 HostBatch make_batch(const Job& job, std::span<const Episode> episodes) {
   const std::size_t count = episodes.size();
   HostBatch batch;
-  batch.topology = make_topology(episodes[0].source->fit.ragdoll);
+  batch.topology = make_topology(*episodes[0].source);
   batch.settings = job.step_settings();
-  std::vector<int> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](int e) { return episodes[e].frames; });
-  batch.lane.resize(count);
-  for (std::size_t lane = 0; lane < count; ++lane) {
-    batch.lane[order[lane]] = static_cast<int>(lane);
-  }
-
-  const auto has_own_reference = [&](std::size_t e) {
-    return e == 0 || !same_reference(episodes[e - 1], episodes[e]);
-  };
+  batch.lane = lanes_by_length(episodes);
   batch.plans.resize(count);
-  std::size_t reference = 0;
-  std::size_t references = 0;
+  if (batch.settings.features.reference) {
+    add_references(batch, job, episodes);
+  }
+  batch.records.resize(count * kernel::tile_size(*batch.topology).record);
+  std::vector<Schedule> schedules(count);
+  for_each_index(count, [&](std::size_t e) {
+    schedules[e] = fill_lane(batch, batch.lane[e], job, episodes[e]);
+  });
   for (std::size_t e = 0; e < count; ++e) {
-    if (has_own_reference(e)) {
-      reference = std::exchange(references, references + reference_size(job, episodes[e]));
-    }
-    batch.plans[batch.lane[e]] = {static_cast<std::int64_t>(reference), batch.rows,
-                                  episodes[e].frames};
+    kernel::EpisodePlan& plan = batch.plans[batch.lane[e]];
+    plan.first_row = batch.rows;
+    plan.frames = episodes[e].frames;
+    plan.first_stretch = batch.schedule.append(schedules[e]);
+    plan.end_stretch = std::ssize(batch.schedule.stretches);
     batch.rows += episodes[e].frames;
   }
-
-  const std::size_t record = kernel::tile_size(*batch.topology).record;
-  batch.records.resize(count * record);
-  batch.references.resize(references);
-  const auto fill = [&](std::size_t e) {
-    const Episode& episode = episodes[e];
-    const int lane = batch.lane[e];
-    fill_record(*batch.topology, episode.ragdoll(),
-                {job.physics.gravity, episode.drawn.friction, job.controller},
-                start_state(job, episode), std::span(batch.records).subspan(lane * record, record));
-    if (has_own_reference(e)) {
-      fill_reference(job, episode,
-                     std::span(batch.references)
-                         .subspan(batch.plans[lane].reference, reference_size(job, episode)));
-    }
-  };
-  // Isolated, so that a thread that waits here does not take up a whole other batch.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, fill); });
   return batch;
 }
 

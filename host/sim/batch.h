@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "host/job/episode.h"
+#include "host/sim/schedule.h"
 
 namespace tumble {
 
@@ -18,6 +18,7 @@ struct HostBatch {
   std::vector<kernel::EpisodePlan> plans;  // by lane
   std::vector<float> records;              // by lane
   std::vector<float> references;
+  Schedule schedule;
   std::int64_t rows = 0;
 
   /// With no outputs or results yet.

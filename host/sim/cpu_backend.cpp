@@ -20,7 +20,7 @@ class CpuBatch : public RunningBatch {
   Piece collect(int /*piece*/) override {
     const HostBatch inputs = make_batch(job_, episodes_);
     std::vector<kernel::EpisodeResult> results(episodes_.size());
-    Piece piece = empty_piece(job_, std::move(episodes_));
+    Piece piece = empty_piece(job_.produced_outputs(), std::move(episodes_));
     kernel::Batch batch = inputs.view();
     batch.results = results.data();
     std::ranges::transform(piece.outputs, batch.outputs, [](const auto& own) { return own.get(); });
@@ -41,7 +41,7 @@ class CpuBackend : public Backend {
 
   std::string device() const override { return fmt::format("cpu ({})", set_.name); }
 
-  BatchLimits limits(const Ragdoll& /*layout*/) const override {
+  BatchLimits limits(const Source& /*source*/) const override {
     return {64, static_cast<std::size_t>(set_.lanes), std::size_t{16} << 20,
             std::size_t{192} << 20};
   }

@@ -18,11 +18,12 @@ constexpr std::size_t kPieceBytes = std::size_t{16} << 20;
 class CudaBatch : public RunningBatch {
  public:
   CudaBatch(const Job& job, std::vector<Episode> episodes)
-      : job_(job), episodes_(std::move(episodes)) {
+      : outputs_(job.produced_outputs()), episodes_(std::move(episodes)) {
     HostBatch inputs = make_batch(job, episodes_);
-    kernel::cuda::Extent extent{inputs.references.size(), inputs.rows};
+    kernel::cuda::Extent extent{inputs.references.size(), inputs.schedule.stretches.size(),
+                                inputs.schedule.changes.size(), inputs.rows};
     for (int output = 0; output < kernel::kOutputCount; ++output) {
-      extent.wanted[output] = is_produced(job, kernel::Output(output));
+      extent.wanted[output] = outputs_[output];
     }
     flight_ = std::make_unique<kernel::cuda::Flight>(inputs.view(), extent);
     lanes_ = std::move(inputs.lane);
@@ -33,7 +34,7 @@ class CudaBatch : public RunningBatch {
         starts_.push_back({e, inputs.plans[lanes_[e]].first_row});
         bytes = 0;
       }
-      bytes += frame_bytes(job, episodes_[e]);
+      bytes += frame_bytes(outputs_, episodes_[e]);
     }
     starts_.push_back({episodes_.size(), inputs.rows});
   }
@@ -48,7 +49,7 @@ class CudaBatch : public RunningBatch {
     const Start from = starts_[index];
     const std::size_t count = starts_[index + 1].episode - from.episode;
     const auto episodes = std::span(episodes_).subspan(from.episode, count);
-    Piece piece = empty_piece(job_, {episodes.begin(), episodes.end()});
+    Piece piece = empty_piece(outputs_, {episodes.begin(), episodes.end()});
     for (int output = 0; output < kernel::kOutputCount; ++output) {
       if (piece.outputs[output]) {
         flight_->read_rows(kernel::Output(output), from.row, piece.rows,
@@ -65,7 +66,7 @@ class CudaBatch : public RunningBatch {
     std::int64_t row;
   };
 
-  const Job& job_;
+  OutputSet outputs_;
   std::vector<Episode> episodes_;
   std::vector<int> lanes_;
   std::vector<Start> starts_;  // of each piece, and then the end
@@ -81,10 +82,10 @@ class CudaBackend : public Backend {
 
   std::string device() const override { return fmt::format("cuda ({})", device_.name); }
 
-  BatchLimits limits(const Ragdoll& layout) const override {
+  BatchLimits limits(const Source& source) const override {
     // One batch is written while the next is stepped, and a third may be starting.
     const std::size_t share = device_.free_bytes / 4;
-    const std::size_t each = kernel::cuda::bytes_per_episode(*make_topology(layout));
+    const std::size_t each = kernel::cuda::bytes_per_episode(*make_topology(source));
     const std::size_t lanes = kernel::cuda::kWarpSize;
     const std::size_t episodes = std::clamp(share / 4 / each / lanes * lanes, lanes, kMostEpisodes);
     return {episodes, lanes, share * 3 / 4, share * 3 / 4};

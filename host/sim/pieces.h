@@ -7,14 +7,10 @@
 
 namespace tumble {
 
-/// Whether the job stores this output, and its characters can make it other than zero.
-bool is_produced(const Job& job, kernel::Output output);
-
-/// Of the outputs that are produced.
-std::size_t frame_bytes(const Job& job, const Episode& episode);
+std::size_t frame_bytes(const OutputSet& outputs, const Episode& episode);
 
 /// With room for every planned frame, and no results yet.
-Piece empty_piece(const Job& job, std::vector<Episode> episodes);
+Piece empty_piece(const OutputSet& outputs, std::vector<Episode> episodes);
 
 /// Takes each episode's result from its lane, and closes the gaps that failed episodes left.
 void finish_piece(Piece& piece, std::span<const int> lanes,

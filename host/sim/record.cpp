@@ -2,6 +2,7 @@
 
 #include <Eigen/LU>
 #include <algorithm>
+#include <bit>
 
 #include "host/ragdoll/joint_range.h"
 
@@ -25,9 +26,43 @@ kernel::Sym3<float> convert(const Matrix& m) {
   return {at(0, 0), at(1, 1), at(2, 2), at(0, 1), at(0, 2), at(1, 2)};
 }
 
-kernel::ControllerGains<float> convert(const kernel::ControllerGains<double>& g) {
-  return {to_float(g.local_gain),   to_float(g.local_limit), to_float(g.parent_gain),
-          to_float(g.parent_limit), to_float(g.stiffness),   to_float(g.damping)};
+kernel::BodyExtras<float> convert(const BodySetup& setup, double step_rate) {
+  // So that a velocity decays as exp(−damping·t) at any step rate.
+  const auto drag = [&](double damping) {
+    return to_float(-std::expm1(-damping / step_rate) * step_rate);
+  };
+  const auto axes = [](unsigned bits) {
+    return convert(Vector(bits & 1, bits >> 1 & 1, bits >> 2 & 1));
+  };
+  return {drag(setup.linear_damping),
+          drag(setup.angular_damping),
+          to_float(setup.gravity_scale - 1),
+          to_float(setup.restitution),
+          axes(setup.lock),
+          axes(setup.lock >> 3)};
+}
+
+kernel::SensorModel<float> convert(const Sensor& sensor, double step_rate) {
+  const auto channel = [](const SensorChannel& own) {
+    return kernel::ChannelModel<float>{own.range > 0 ? to_float(own.range) : HUGE_VALF,
+                                       to_float(own.noise), convert(own.bias)};
+  };
+  // A step already averages away what is near half its rate.
+  const double share = sensor.bandwidth / step_rate;
+  return {convert(sensor.position), convert(sensor.rotation),
+          share < 0.45 ? to_float(std::tan(std::numbers::pi * share)) : 0, channel(sensor.acc),
+          channel(sensor.gyro)};
+}
+
+/// About the root's origin, averaged over the axes.
+double typical_inertia(const Ragdoll& ragdoll, const Pose& pose) {
+  double sum = 0;
+  for (std::size_t b = 0; b < pose.size(); ++b) {
+    const Body& body = ragdoll.bodies[b];
+    const Vector arm = pose[b].position + pose[b].rotation * body.com - pose[0].position;
+    sum += (2 * body.mass * arm.squaredNorm() + body.inertia.trace()) / 3;
+  }
+  return sum;
 }
 
 void fill_shapes(const kernel::Topology& topology, const Ragdoll& ragdoll,
@@ -113,28 +148,49 @@ std::unique_ptr<kernel::Topology> make_topology(const Ragdoll& ragdoll) {
   return topology;
 }
 
-void fill_record(const kernel::Topology& topology, const Ragdoll& ragdoll,
-                 const Conditions& conditions, const StartState& start, std::span<float> numbers) {
+std::unique_ptr<kernel::Topology> make_topology(const Source& source) {
+  std::unique_ptr<kernel::Topology> topology = make_topology(source.fit.ragdoll);
+  const BodySet trunk = trunk_bodies(source.fit);
+  for (int b = 0; b < topology->bodies; ++b) {
+    topology->is_trunk[b] = trunk[b];
+  }
+  topology->sensors = source.row_shape().sensors;
+  std::ranges::copy(source.sensor_bodies, topology->sensor_body);
+  return topology;
+}
+
+void fill_drives(std::span<const kernel::BodyDrive<double>> drives, float* numbers) {
+  for (const kernel::BodyDrive<double>& drive : drives) {
+    const auto own = std::bit_cast<std::array<double, sizeof drive / sizeof(double)>>(drive);
+    numbers = std::ranges::transform(own, numbers, to_float).out;
+  }
+}
+
+void fill_record(const kernel::Topology& topology, const Figure& figure,
+                 const Conditions& conditions, std::span<const kernel::BodyDrive<double>> drives,
+                 const StartState& start, std::span<float> numbers) {
   const kernel::Record<float> record = kernel::view_record(topology, numbers.data());
-  *record.world = {{0, 0, to_float(-conditions.gravity)}, to_float(ragdoll.mass())};
+  const Ragdoll& ragdoll = figure.ragdoll;
+  *record.world = {{0, 0, to_float(-figure.gravity)},
+                   to_float(ragdoll.mass()),
+                   to_float(typical_inertia(ragdoll, start.pose)),
+                   convert(figure.heading),
+                   to_float(figure.size),
+                   to_float(conditions.lost_distance)};
   for (int b = 0; b < topology.bodies; ++b) {
     const Body& body = ragdoll.bodies[b];
-    record.body_model[b] = {to_float(body.mass),   convert(body.com),
-                            convert(body.inertia), convert(Matrix(body.inertia.inverse())),
-                            convert(body.anchor),  to_float(conditions.friction)};
-    record.joint_model[b] = {convert(body.parent_frame),
-                             convert(body.child_frame),
-                             to_float(body.swing_limit[0]),
-                             to_float(body.swing_limit[1]),
-                             to_float(body.twist_limit[0]),
-                             to_float(body.twist_limit[1]),
-                             to_float(body.damping),
-                             to_float(body.kp),
-                             to_float(body.kd),
-                             to_float(body.torque_cap)};
-    record.controller[b] = {convert(conditions.controller.linear),
-                            convert(conditions.controller.angular)};
+    record.body_model[b] = {to_float(body.mass), convert(body.com), convert(body.inertia),
+                            convert(Matrix(body.inertia.inverse())), convert(body.anchor)};
+    record.joint_model[b] = {convert(body.parent_frame),    convert(body.child_frame),
+                             to_float(body.swing_limit[0]), to_float(body.swing_limit[1]),
+                             to_float(body.twist_limit[0]), to_float(body.twist_limit[1]),
+                             to_float(body.damping)};
+    record.extras[b] = convert(figure.bodies[b], conditions.step_rate);
   }
+  for (int s = 0; s < topology.sensors; ++s) {
+    record.sensor[s] = convert(figure.sensors[s], conditions.step_rate);
+  }
+  fill_drives(drives, reinterpret_cast<float*>(record.drive));
   fill_shapes(topology, ragdoll, record);
   fill_state(ragdoll, start, record);
 }

@@ -4,15 +4,15 @@
 #include <memory>
 #include <span>
 
-#include "host/ragdoll/ragdoll.h"
+#include "host/job/figure.h"
+#include "host/job/source.h"
 #include "kernels/data/character.h"
 
 namespace tumble {
 
 struct Conditions {
-  double gravity = 9.81;
-  double friction = 0;
-  kernel::ControllerModel<double> controller{};
+  double step_rate = 240;
+  double lost_distance = 0.5;
 };
 
 struct StartState {
@@ -24,11 +24,16 @@ struct StartState {
 /// Whether two ragdolls can share a batch.
 bool same_topology(const Ragdoll& a, const Ragdoll& b);
 
+/// With no trunk and no sensors.
 std::unique_ptr<kernel::Topology> make_topology(const Ragdoll& ragdoll);
+std::unique_ptr<kernel::Topology> make_topology(const Source& source);
+
+void fill_drives(std::span<const kernel::BodyDrive<double>> drives, float* numbers);
 
 /// `numbers` is zero, and as long as `tile_size(topology).record`.
-void fill_record(const kernel::Topology& topology, const Ragdoll& ragdoll,
-                 const Conditions& conditions, const StartState& start, std::span<float> numbers);
+void fill_record(const kernel::Topology& topology, const Figure& figure,
+                 const Conditions& conditions, std::span<const kernel::BodyDrive<double>> drives,
+                 const StartState& start, std::span<float> numbers);
 
 /// The float nearest a multiple of 2⁻³⁰. What is left of a double's rounding errors, which differ
 /// between mathematics libraries, does not survive it.

@@ -1,80 +1,111 @@
 #include "host/sim/reference.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tumble {
 namespace {
 
-/// `step` counts from the episode's start, and may be negative.
-double clip_time(const Job& job, const Episode& episode, std::int64_t step) {
-  return episode.start_time +
-         (episode.holds_pose ? 0 : static_cast<double>(step) / job.step_rate());
+/// Past the clip's end its motion dies away with this time constant, in seconds.
+constexpr double kStoppingTime = 0.04;
+
+/// Keys before the clip's first, for the velocities of the start.
+std::int64_t lead_keys(const Job& job, const Trajectory& motion) {
+  return 2 + static_cast<std::int64_t>(1 / (job.step_rate() * motion.frame_time()));
 }
 
-Pose pose_at_step(const Job& job, const Episode& episode, std::int64_t step) {
-  const Fit& fit = episode.source->fit;
+/// Keys after its last, until it has stopped.
+std::int64_t stopping_keys(const Trajectory& motion) {
+  return 2 + static_cast<std::int64_t>(6 * kStoppingTime / motion.frame_time());
+}
+
+/// `key` counts from the clip's first.
+double key_time(const Trajectory& motion, std::int64_t key) {
+  const auto past =
+      static_cast<double>(std::clamp<std::int64_t>(key - motion.keys(), 0, stopping_keys(motion)));
+  return static_cast<double>(std::min<std::int64_t>(key, motion.keys())) * motion.frame_time() -
+         kStoppingTime * std::expm1(-past * motion.frame_time() / kStoppingTime);
+}
+
+Pose pose_at_time(const Figure& figure, const Trajectory& motion, double time) {
   std::vector<Rotation> local;
-  fit.motion.rotations_at(clip_time(job, episode, step), local);
-  return pose_bodies(fit.ragdoll, fit.motion.root_at(clip_time(job, episode, step)), local);
+  motion.rotations_at(time, local);
+  local[0] = figure.heading * local[0];
+  return pose_bodies(figure.ragdoll, figure.heading * motion.root_at(time) * figure.size, local);
+}
+
+void add_throw(StartState& start, const Episode& episode, const Ragdoll& ragdoll) {
+  const double depth = std::max(0.0, -lowest_point(ragdoll, start.pose));
+  Vector moment = Vector::Zero();
+  for (std::size_t b = 0; b < start.pose.size(); ++b) {
+    Placement& body = start.pose[b];
+    body.position.z() += depth + episode.lift;
+    moment += ragdoll.bodies[b].mass * (body.position + body.rotation * ragdoll.bodies[b].com);
+    start.spin[b] += episode.spin;
+  }
+  start.velocity +=
+      episode.velocity + episode.spin.cross(start.pose[0].position - moment / ragdoll.mass());
 }
 
 }  // namespace
 
-StartState start_state(const Job& job, const Episode& episode) {
+StartState start_state(const Job& job, const Episode& episode, const Figure& figure) {
+  const Trajectory& motion = episode.source->fit.motion;
   // Backward differences, which are what the step's own velocities are.
-  const Pose before = pose_at_step(job, episode, -1);
-  StartState start{pose_at_step(job, episode, 0), {}};
+  const Pose before = pose_at_time(
+      figure, motion, episode.start_time - (episode.holds_pose ? 0 : 1 / job.step_rate()));
+  StartState start{pose_at_time(figure, motion, episode.start_time), {}};
   start.velocity = (start.pose[0].position - before[0].position) * job.step_rate();
   for (std::size_t b = 0; b < before.size(); ++b) {
     start.spin.emplace_back(
         to_rotation_vector(start.pose[b].rotation * before[b].rotation.conjugate()) *
         job.step_rate());
   }
-  if (job.character.state != kernel::Drive::kKeyframed) {
-    const double depth = std::max(0.0, -lowest_point(episode.source->fit.ragdoll, start.pose));
-    for (Placement& body : start.pose) {
-      body.position.z() += depth + episode.drawn.lift;
-    }
-    start.velocity += Vector(episode.drawn.velocity.data());
+  if (std::ranges::count(figure.bodies, BodyState::kKeyframed, &BodySetup::state) == 0) {
+    add_throw(start, episode, figure.ragdoll);
   }
   return start;
 }
 
-std::size_t reference_size(const Job& job, const Episode& episode) {
-  if (job.character.state == kernel::Drive::kUnpowered) {
-    return 0;
-  }
-  const std::size_t steps = static_cast<std::size_t>(episode.frames) * job.steps_per_frame();
-  const auto bodies = static_cast<int>(episode.source->fit.ragdoll.bodies.size());
-  return (steps + kernel::kReferenceLead) * kernel::reference_width(bodies);
+kernel::ReferenceSpan reference_span(const Job& job, const Episode& episode) {
+  const Trajectory& motion = episode.source->fit.motion;
+  const std::int64_t lead = lead_keys(job, motion);
+  const double start = static_cast<double>(lead) + episode.start_time / motion.frame_time();
+  const double per_step = episode.holds_pose ? 0 : 1 / (job.step_rate() * motion.frame_time());
+  const double steps = static_cast<double>(episode.frames) * job.steps_per_frame();
+  const auto stopped = static_cast<double>(lead + motion.keys() + stopping_keys(motion) + 1);
+  return {0, start, per_step, std::min(start + per_step * steps, stopped)};
 }
 
-void fill_reference(const Job& job, const Episode& episode, std::span<float> rows) {
-  const Fit& fit = episode.source->fit;
-  const double rate = job.step_rate();
-  std::int64_t step = 1 - kernel::kReferenceLead;
-  Vector before = fit.motion.root_at(clip_time(job, episode, step - 1));
-  std::vector<Rotation> rotations;
-  for (auto out = rows.begin(); out != rows.end(); ++step) {
-    const double time = clip_time(job, episode, step);
-    const Vector root = fit.motion.root_at(time);
-    // Differencing floats would lose the velocity of a root that is far from the origin.
-    const Vector velocity = (root - before) * rate;
-    before = root;
-    out = std::transform(root.begin(), root.end(), out, to_float);
-    out = std::transform(velocity.begin(), velocity.end(), out, to_float);
-    fit.motion.rotations_at(time, rotations);
-    for (std::size_t b = 0; b < rotations.size(); ++b) {
-      Rotation& own = rotations[b];
-      own = b == 0 ? own : rotations[fit.ragdoll.bodies[b].parent] * own;
-      *out++ = to_float(own.w());
-      out = std::transform(own.coeffs().begin(), own.coeffs().begin() + 3, out, to_float);
+KeyRange keys_read(const kernel::ReferenceSpan& span) {
+  return {static_cast<std::int64_t>(span.start - span.per_step) - 1,
+          static_cast<std::int64_t>(span.last) + 3};
+}
+
+void fill_reference(const Job& job, const Trajectory& motion, std::int64_t first,
+                    std::span<float> rows) {
+  const auto is_own = [&](std::int64_t key) { return key >= 0 && key < motion.keys(); };
+  const auto root = [&](std::int64_t key) {
+    return is_own(key) ? motion.root(static_cast<int>(key)) : motion.root_at(key_time(motion, key));
+  };
+  auto out = rows.begin();
+  const auto put = [&](double w, const auto& v) {
+    for (const double number : {w, v.x(), v.y(), v.z()}) {
+      *out++ = to_float(number);
+    }
+  };
+  std::vector<Rotation> beyond;
+  for (std::int64_t key = first - lead_keys(job, motion); out != rows.end(); ++key) {
+    put(0, root(key));
+    put(0, Vector(root(key + 1) - root(key)));
+    if (!is_own(key)) {
+      motion.rotations_at(key_time(motion, key), beyond);
+    }
+    for (int b = 0; b < motion.bodies(); ++b) {
+      const Rotation& own = is_own(key) ? motion.rotation(static_cast<int>(key), b) : beyond[b];
+      put(own.w(), own);
     }
   }
-}
-
-bool same_reference(const Episode& a, const Episode& b) {
-  return a.source == b.source && a.start_time == b.start_time && a.frames == b.frames;
 }
 
 }  // namespace tumble

@@ -1,4 +1,4 @@
-// An episode's clip at the step rate.
+// An episode's clip, as the step reads it.
 #pragma once
 
 #include <span>
@@ -8,17 +8,22 @@
 
 namespace tumble {
 
-/// The clip's pose and velocity at the episode's start. A simulated character is lifted clear of
-/// the floor, and gets the lift and the velocity that it drew.
-StartState start_state(const Job& job, const Episode& episode);
+/// The clip's pose and velocity at the episode's start. A character with no keyframed body is
+/// lifted clear of the floor, and gets the lift, the velocity and the spin that it drew.
+StartState start_state(const Job& job, const Episode& episode, const Figure& figure);
 
-/// How many floats `fill_reference` writes: none if the character is unpowered.
-std::size_t reference_size(const Job& job, const Episode& episode);
+/// With no offset yet.
+kernel::ReferenceSpan reference_span(const Job& job, const Episode& episode);
 
-/// In the layout of kernels/data/batch.h.
-void fill_reference(const Job& job, const Episode& episode, std::span<float> rows);
+struct KeyRange {
+  std::int64_t first, end;
+};
 
-/// Whether one reference serves both.
-bool same_reference(const Episode& a, const Episode& b);
+/// The keys that the step reads for it.
+KeyRange keys_read(const kernel::ReferenceSpan& span);
+
+/// From the key `first` on, in the layout of kernels/data/batch.h.
+void fill_reference(const Job& job, const Trajectory& motion, std::int64_t first,
+                    std::span<float> rows);
 
 }  // namespace tumble

@@ -21,13 +21,13 @@ std::vector<Chunk> ChunkCutter::cut(const Piece& piece) {
   for (std::size_t f = 0; f < fields_.size(); ++f) {
     const Field& field = fields_[f];
     // A field that is not produced is zero throughout the job, and needs no chunks.
-    if (!field.output || !piece.outputs[*field.output]) {
+    if (!piece.outputs[field.output]) {
       continue;
     }
-    const std::size_t width = layout.bodies.size() * field.width();
+    const std::size_t width = piece.row_shape().floats(field.output);
     Tail& tail = tails[f];
     tail.chunk_size = kChunkRows * width;
-    std::span<const float> rest(piece.outputs[*field.output].get(), piece.rows * width);
+    std::span<const float> rest(piece.outputs[field.output].get(), piece.rows * width);
     while (!rest.empty()) {
       const auto taken = rest.first(std::min(rest.size(), tail.chunk_size - tail.values.size()));
       rest = rest.subspan(taken.size());

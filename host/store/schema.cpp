@@ -38,6 +38,39 @@ void add_each(Table& table, const std::vector<Item>& items, const char* name, h5
   table.add({name, kFloat32, std::move(shape), unit, description}, values);
 }
 
+void add_setups(Table& t, const std::vector<BodySetup>& setups) {
+  const auto add = [&](const char* name, const auto& get, const char* unit,
+                       const char* description) {
+    add_each(t, setups, name, {}, get, unit, description);
+  };
+  const auto gain = [](double Gains::*member) {
+    return [member](const BodySetup& own) { return own.gains.*member; };
+  };
+  add("kp", gain(&Gains::kp), "N m/rad", "The motor's stiffness, before any event.");
+  add("kd", gain(&Gains::kd), "N m s/rad", "The motor's damping, before any event.");
+  add("torque_cap", gain(&Gains::torque_cap), "N m",
+      "The most that the motor gives, spring and damper together, before any event.");
+  add("blend_weight", gain(&Gains::blend), "1",
+      "The simulation's share of the blended pose, before any event.");
+  add("friction", &BodySetup::friction, "1",
+      "Each body's coefficient against the floor; the largest, if it changes.");
+  add("restitution", &BodySetup::restitution, "1",
+      "The share of its speed that a body keeps off the floor.");
+  add("linear_damping", &BodySetup::linear_damping, "1/s",
+      "The decay rate of each body's velocity.");
+  add("angular_damping", &BodySetup::angular_damping, "1/s", "The decay rate of each body's spin.");
+  add("gravity_scale", &BodySetup::gravity_scale, "1",
+      "What differs from 1 is recorded as assistance.");
+  const ColumnSpec state{"state",
+                         kInt32,
+                         {setups.size()},
+                         "",
+                         "Before any event: 0 unpowered, 1 powered, 2 keyframed."};
+  for (const BodySetup& setup : setups) {
+    t.add_integer(state, static_cast<int>(setup.state));
+  }
+}
+
 void add_character(Table& t, const Ragdoll& ragdoll) {
   const std::vector<Body>& bodies = ragdoll.bodies;
   add_each(t, bodies, "mass", {}, &Body::mass, "kg", "Each body's mass.");
@@ -46,10 +79,6 @@ void add_character(Table& t, const Ragdoll& ragdoll) {
            "About the centre of mass, in the body's frame.");
   add_each(t, bodies, "anchor", {3}, &Body::anchor, "m",
            "The body's origin in its parent's frame.");
-  add_each(t, bodies, "kp", {}, &Body::kp, "N m/rad", "The motor's stiffness.");
-  add_each(t, bodies, "kd", {}, &Body::kd, "N m s/rad", "The motor's damping.");
-  add_each(t, bodies, "torque_cap", {}, &Body::torque_cap, "N m",
-           "The most torque that the motor gives, spring and damper together.");
   add_each(t, bodies, "joint_damping", {}, &Body::damping, "N m s/rad", "The joint's own damping.");
   add_each(t, bodies, "joint_parent_frame", {4}, &Body::parent_frame, "1",
            "w x y z; the joint's axes in the parent's frame, at the middle of its swing.");
@@ -87,7 +116,19 @@ void add_shapes(Table& shapes, const Ragdoll& layout) {
   }
 }
 
-void add_clip(Table& clips, const Source& source) {
+void add_sensors(Table& sensors, const Figure& figure) {
+  for (const Sensor& sensor : figure.sensors) {
+    sensors.add_text({"name", kText, {}, "", "The sensor's name."}, sensor.name);
+    sensors.add_integer({"body", kInt32, {}, "", "The row of the body that it is on."},
+                        sensor.body);
+  }
+}
+
+void add_clip(Table& clips, const Job& job, const Source& source) {
+  for (std::size_t i = 0; i < source.labels.size(); ++i) {
+    clips.add_text({"labels/" + job.labeller->names()[i], kText, {}, "", "The user's own label."},
+                   source.labels[i]);
+  }
   const Calibration& read = source.fit.calibration;
   const std::vector<std::string> bones = source.origin_names();
   clips.add_text({"path", kText, {}, "", "The source file."}, source.path);
@@ -146,23 +187,65 @@ void add_episode(Table& episodes, const Job& job, const Episode& episode,
   t.add({"clip_time", kFloat64, {}, "s", "From the source file's first row to the first frame."},
         read.first_row.value * read.frame_time.value + episode.start_time + 1 / job.fps);
   std::vector<double> to_world;
-  flatten(to_world, read.to_world());
+  Eigen::Affine3d placing(job.heading(episode.dice));
+  placing.scale(episode.dice.draw(job.size));
+  flatten(to_world, Eigen::Matrix4d(placing.matrix() * read.to_world()));
   t.add({"to_world", kFloat64, {4, 4}, "m", "Takes the source file's positions to the world."},
         to_world);
-  t.add({"gravity", kFloat32, {3}, "m/s^2", "The acceleration of free fall."},
-        std::array{0.0, 0.0, 0 - job.physics.gravity});
-  for (const DrawnValue& drawn : drawn_values(job, episode.drawn)) {
-    const h5::Shape shape = drawn.values.size() == 1 ? h5::Shape{} : h5::Shape{drawn.values.size()};
-    t.add({std::string("drawn/") + drawn.key, kFloat64, shape, drawn.unit,
-           "What the episode drew for this job key."},
-          drawn.values);
-  }
+}
 
-  const Ragdoll ragdoll = episode.ragdoll();
-  add_each(
-      t, ragdoll.bodies, "friction", {}, [&](const Body&) { return episode.drawn.friction; }, "1",
-      "Each body's coefficient of friction against the floor.");
-  add_character(t, ragdoll);
+void add_draws(Table& episodes, std::span<const RandomSetting> settings, const Dice& dice) {
+  for (const auto& [key, unit, distributions] : settings) {
+    const std::size_t count = distributions.size();
+    const ColumnSpec spec{"drawn/" + key, kFloat64, count == 1 ? h5::Shape{} : h5::Shape{count},
+                          unit, "What the episode drew for this job key."};
+    for (std::size_t i = 0; i < count; ++i) {
+      episodes.add(spec, dice.draw(distributions[i], static_cast<int>(i)));
+    }
+  }
+}
+
+void add_figure(Table& episodes, const Figure& figure, const Timeline& timeline) {
+  episodes.add({"gravity", kFloat32, {3}, "m/s^2", "The acceleration of free fall."},
+               std::array{0.0, 0.0, 0 - figure.gravity});
+  std::vector<BodySetup> setups = figure.bodies;
+  for (int b = 0; b < std::ssize(setups); ++b) {
+    setups[b].state = figure.state(b);
+    for (const Timeline::Effect& effect : timeline.effects()) {
+      if (effect.event->rule->friction && effect.event->bodies[b]) {
+        setups[b].friction = std::max(setups[b].friction, effect.value);
+      }
+    }
+  }
+  add_setups(episodes, setups);
+  add_character(episodes, figure.ragdoll);
+  if (!figure.sensors.empty()) {
+    add_each(episodes, figure.sensors, "sensor_pos", {3}, &Sensor::position, "m",
+             "In its body's frame.");
+    add_each(episodes, figure.sensors, "sensor_quat", {4}, &Sensor::rotation, "1",
+             "w x y z; turns the sensor's axes into its body's.");
+  }
+}
+
+void add_outcome(Table& episodes, const Job& job, const Timeline& timeline,
+                 const kernel::EpisodeResult& result) {
+  const bool falls = timeline.fall_step() < std::int64_t{result.frames} * job.steps_per_frame();
+  episodes.add(
+      {"fall_time", kFloat64, {}, "s", "From the start to the planned fall; -1 if there is none."},
+      falls ? static_cast<double>(timeline.fall_step()) / job.step_rate() : -1);
+  episodes.add(
+      {"impact_time",
+       kFloat64,
+       {},
+       "s",
+       "To the first frame, from any planned fall on, in which the trunk has landed; or -1."},
+      result.impact_frame < 0 ? -1 : (result.impact_frame + 1) / job.fps);
+  episodes.add({"rest_time",
+                kFloat64,
+                {},
+                "s",
+                "To the frame from which the bodies' mean speed stays under 0.05 m/s; or -1."},
+               result.moving_frames == result.frames ? -1 : (result.moving_frames + 1) / job.fps);
 }
 
 void add_skipped(Table& skipped, std::span<const std::string> paths,

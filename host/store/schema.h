@@ -1,7 +1,7 @@
 // The tables of a dataset, row by row. docs/dataset.md describes the format.
 #pragma once
 
-#include "host/job/episode.h"
+#include "host/job/timeline.h"
 #include "host/store/table.h"
 
 namespace tumble {
@@ -13,9 +13,14 @@ struct EpisodePlace {
 
 void add_bodies(Table& bodies, const Ragdoll& layout);
 void add_shapes(Table& shapes, const Ragdoll& layout);
-void add_clip(Table& clips, const Source& source);
+void add_sensors(Table& sensors, const Figure& figure);
+void add_clip(Table& clips, const Job& job, const Source& source);
 void add_episode(Table& episodes, const Job& job, const Episode& episode,
                  const kernel::EpisodeResult& result, EpisodePlace place);
+void add_draws(Table& episodes, std::span<const RandomSetting> settings, const Dice& dice);
+void add_figure(Table& episodes, const Figure& figure, const Timeline& timeline);
+void add_outcome(Table& episodes, const Job& job, const Timeline& timeline,
+                 const kernel::EpisodeResult& result);
 /// With no rows, this only makes the columns.
 void add_skipped(Table& skipped, std::span<const std::string> paths,
                  std::span<const std::string> reasons);

@@ -26,6 +26,8 @@ class Table {
   Table(hid_t file, std::string group, bool compress)
       : file_(file), group_(std::move(group)), compress_(compress) {}
 
+  void declare(const ColumnSpec& spec) { column(spec); }
+
   // These gather values in memory, in row-major order.
   void add(const ColumnSpec& spec, std::span<const double> numbers);
   void add(const ColumnSpec& spec, double number) { add(spec, std::span(&number, 1)); }

@@ -3,6 +3,7 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/version.h"
+#include "host/store/event_rows.h"
 #include "host/store/schema.h"
 
 namespace tumble {
@@ -11,8 +12,19 @@ namespace {
 using h5::check;
 using h5::Handle;
 
-Handle make_frames_array(hid_t file, const std::string& group, const Field& field, hsize_t bodies,
-                         Compression compression) {
+h5::Shape frame_shape(const Field& field, kernel::RowShape row) {
+  h5::Shape shape;
+  if (kernel::is_per_body(field.output) || kernel::is_per_sensor(field.output)) {
+    shape.push_back(row.items(field.output));
+  }
+  if (const int width = kernel::output_width(field.output); width > 1) {
+    shape.push_back(width);
+  }
+  return shape;
+}
+
+Handle make_frames_array(hid_t file, const std::string& group, const Field& field,
+                         kernel::RowShape row, Compression compression) {
   // The same filters, in the same order, as `encode_chunk` applies.
   const Handle properties(H5Pcreate(H5P_DATASET_CREATE));
   if (compression == Compression::kFast) {
@@ -22,10 +34,7 @@ Handle make_frames_array(hid_t file, const std::string& group, const Field& fiel
   check(H5Pset_fletcher32(properties));
   const float zero = 0;
   check(H5Pset_fill_value(properties, H5T_NATIVE_FLOAT, &zero));
-  const ColumnSpec spec{field.name,
-                        ColumnSpec::kFloat32,
-                        {bodies, static_cast<hsize_t>(field.width())},
-                        field.unit,
+  const ColumnSpec spec{field.name, ColumnSpec::kFloat32, frame_shape(field, row), field.unit,
                         field.description};
   return make_growing_array(file, group + "/frames/" + field.name, spec, kChunkRows, properties);
 }
@@ -33,12 +42,19 @@ Handle make_frames_array(hid_t file, const std::string& group, const Field& fiel
 /// One group under /rigs.
 class RigWriter {
  public:
-  RigWriter(hid_t file, const Job& job, const Ragdoll& layout)
+  RigWriter(hid_t file, const Job& job, const Episode& first)
       : job_(job),
+        random_(random_settings(job)),
         fields_(find_fields(job.fields)),
-        group_("rigs/" + layout.rig),
+        group_("rigs/" + first.source->fit.ragdoll.rig),
         clips_(file, group_ + "/clips", job.compress == Compression::kFast),
-        episodes_(file, group_ + "/episodes", job.compress == Compression::kFast) {
+        episodes_(file, group_ + "/episodes", job.compress == Compression::kFast),
+        events_(file, group_ + "/events", job.compress == Compression::kFast) {
+    const Ragdoll& layout = first.source->fit.ragdoll;
+    declare_events(events_, layout.bodies.size());
+    Table sensors(file, group_ + "/sensors", true);
+    add_sensors(sensors, make_figure(job, first));
+    sensors.close();
     Table bodies(file, group_ + "/bodies", true);
     add_bodies(bodies, layout);
     bodies.close();
@@ -51,7 +67,8 @@ class RigWriter {
           .close();
     }
     for (const Field& field : fields_) {
-      frames_.push_back(make_frames_array(file, group_, field, layout.bodies.size(), job.compress));
+      frames_.push_back(
+          make_frames_array(file, group_, field, first.source->row_shape(), job.compress));
     }
   }
 
@@ -60,17 +77,26 @@ class RigWriter {
       const Episode& episode = piece.episodes[e];
       if (episode.source->path != last_clip_) {
         last_clip_ = episode.source->path;
-        add_clip(clips_, *episode.source);
+        add_clip(clips_, job_, *episode.source);
         ++next_.clip;
       }
-      add_episode(episodes_, job_, episode, piece.results[e], next_);
+      const kernel::EpisodeResult& result = piece.results[e];
+      const Figure figure = make_figure(job_, episode);
+      const Timeline timeline(job_, episode, figure);
+      add_episode(episodes_, job_, episode, result, next_);
+      add_draws(episodes_, random_, episode.dice);
+      add_figure(episodes_, figure, timeline);
+      add_outcome(episodes_, job_, timeline, result);
+      add_events(events_, timeline, figure.bodies.size(), job_.step_rate(), episode_rows_++,
+                 std::int64_t{result.frames} * job_.steps_per_frame());
       next_.first += piece.results[e].frames;
     }
     clips_.flush();
     episodes_.flush();
+    events_.flush();
     for (std::size_t f = 0; f < fields_.size(); ++f) {
-      const h5::Shape shape{static_cast<hsize_t>(next_.first), piece.layout().bodies.size(),
-                            static_cast<hsize_t>(fields_[f].width())};
+      h5::Shape shape = frame_shape(fields_[f], piece.row_shape());
+      shape.insert(shape.begin(), next_.first);
       check(H5Dset_extent(frames_[f], shape.data()));
     }
   }
@@ -86,6 +112,7 @@ class RigWriter {
   void close() {
     clips_.close();
     episodes_.close();
+    events_.close();
     for (Handle& array : frames_) {
       array.close();
     }
@@ -93,12 +120,14 @@ class RigWriter {
 
  private:
   const Job& job_;
+  std::vector<RandomSetting> random_;
   std::vector<Field> fields_;
   std::string group_;
-  Table clips_, episodes_;
+  Table clips_, episodes_, events_;
   std::vector<Handle> frames_;
   std::string last_clip_;  // a clip's episodes come together
   EpisodePlace next_{-1, 0};
+  std::int64_t episode_rows_ = 0;
 };
 
 void write_header(hid_t file, const Job& job, const std::string& device) {
@@ -165,8 +194,7 @@ DatasetWriter::~DatasetWriter() { h5::quieten(); }
 
 void DatasetWriter::add_episodes(const Piece& piece) {
   guarded([&](File& file) {
-    const Ragdoll& layout = piece.layout();
-    file.rigs.try_emplace(layout.rig, file.handle, file.job, layout)
+    file.rigs.try_emplace(piece.layout().rig, file.handle, file.job, piece.episodes.front())
         .first->second.add_episodes(piece);
   });
 }

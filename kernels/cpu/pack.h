@@ -4,9 +4,7 @@
 
 #include <hwy/highway.h>
 
-#include <utility>
-
-#include "kernels/math/real.h"
+#include "kernels/math/quat.h"
 
 namespace tumble::kernel::HWY_NAMESPACE {
 
@@ -42,10 +40,8 @@ class Pack {
   // NOLINTEND(modernize-use-equals-default,bugprone-unhandled-self-assignment)
   TUMBLE_INLINE Pack(float all) : v_(hn::Set(Tag(), all)) {}
 
-  /// Lane i is rows[i][column].
-  TUMBLE_INLINE static Pack gather(const float* const* rows, int column) {
-    return gather(rows, column, std::make_index_sequence<kWidth>());
-  }
+  /// Lane i has the four floats from rows[i][column] on.
+  TUMBLE_INLINE static Quat<Pack> load_fours(const float* const* rows, int column);
 
   TUMBLE_INLINE float get(int lane) const { return v_.raw[lane]; }
   TUMBLE_INLINE void set(int lane, float value) { v_.raw[lane] = value; }
@@ -94,14 +90,37 @@ class Pack {
  private:
   TUMBLE_INLINE explicit Pack(Vector v) : v_(v) {}
 
-  template <std::size_t... Lane>
-  TUMBLE_INLINE static Pack gather(const float* const* rows, int column,
-                                   std::index_sequence<Lane...> /*lanes*/) {
-    return Pack(Vector{decltype(Vector::raw){rows[Lane][column]...}});
-  }
-
   Vector v_;
 };
+
+/// Block i of the vector is four floats of rows[4·i].
+template <class D>
+TUMBLE_INLINE hn::Vec<D> load_blocks(D tag, const float* const* rows, int column) {
+  if constexpr (hn::MaxLanes(D()) == 4) {
+    return hn::LoadU(tag, rows[0] + column);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(tag, load_blocks(half, rows + hn::MaxLanes(half), column),
+                       load_blocks(half, rows, column));
+  }
+}
+
+TUMBLE_INLINE Quat<Pack> Pack::load_fours(const float* const* rows, int column) {
+  // A 4×4 transposition within each block.
+  const Tag tag;
+  const Vector a = load_blocks(tag, rows, column);
+  const Vector b = load_blocks(tag, rows + 1, column);
+  const Vector c = load_blocks(tag, rows + 2, column);
+  const Vector d = load_blocks(tag, rows + 3, column);
+  const Vector low_ac = hn::InterleaveLower(tag, a, c);
+  const Vector low_bd = hn::InterleaveLower(tag, b, d);
+  const Vector high_ac = hn::InterleaveUpper(tag, a, c);
+  const Vector high_bd = hn::InterleaveUpper(tag, b, d);
+  return {Pack(hn::InterleaveLower(tag, low_ac, low_bd)),
+          {Pack(hn::InterleaveUpper(tag, low_ac, low_bd)),
+           Pack(hn::InterleaveLower(tag, high_ac, high_bd)),
+           Pack(hn::InterleaveUpper(tag, high_ac, high_bd))}};
+}
 
 }  // namespace tumble::kernel::HWY_NAMESPACE
 

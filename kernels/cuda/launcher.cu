@@ -41,10 +41,12 @@ T* upload(thrust::device_vector<T>& buffer, const T* from, std::size_t count) {
 }  // namespace
 
 struct Flight::Buffers {
-  int bodies = 0;
+  RowShape row;
   thrust::device_vector<Topology> rig;
   thrust::device_vector<float> records, references, tiles;
   thrust::device_vector<EpisodePlan> plans;
+  thrust::device_vector<Stretch> stretches;
+  thrust::device_vector<Change> changes;
   thrust::device_vector<EpisodeResult> results;
   thrust::device_vector<float> outputs[kOutputCount];
   Stream stream;  // last, so that it has finished before the buffers go
@@ -61,7 +63,7 @@ Flight::Flight(const Batch& batch, const Extent& extent) : buffers_(std::make_un
   Buffers& own = *buffers_;
   const TileSize size = tile_size(*batch.rig);
   const auto episodes = static_cast<std::size_t>(batch.episodes);
-  own.bodies = batch.rig->bodies;
+  own.row = row_shape(*batch.rig);
 
   Batch device = batch;
   try {
@@ -69,11 +71,13 @@ Flight::Flight(const Batch& batch, const Extent& extent) : buffers_(std::make_un
     device.records = upload(own.records, batch.records, episodes * size.record);
     device.plans = upload(own.plans, batch.plans, episodes);
     device.references = upload(own.references, batch.references, extent.reference_floats);
+    device.stretches = upload(own.stretches, batch.stretches, extent.stretches);
+    device.changes = upload(own.changes, batch.changes, extent.changes);
     own.results.resize(episodes);
     device.results = pointer(own.results);
     for (int output = 0; output < kOutputCount; ++output) {
       if (extent.wanted[output]) {
-        own.outputs[output].resize(extent.rows * own.bodies * output_width(output));
+        own.outputs[output].resize(extent.rows * own.row.floats(output));
       }
       device.outputs[output] = pointer(own.outputs[output]);
     }
@@ -111,7 +115,7 @@ void Flight::read_results(int first, int count, EpisodeResult* to) const {
 
 void Flight::read_rows(Output output, std::int64_t first, std::int64_t count, float* to) const {
   wait();
-  const std::int64_t width = std::int64_t{buffers_->bodies} * output_width(output);
+  const std::int64_t width = buffers_->row.floats(output);
   thrust::copy_n(buffers_->outputs[output].cbegin() + first * width, count * width, to);
 }
 

@@ -23,7 +23,7 @@ std::size_t bytes_per_episode(const Topology& rig);
 
 /// What a batch's pointers do not tell.
 struct Extent {
-  std::size_t reference_floats = 0;
+  std::size_t reference_floats = 0, stretches = 0, changes = 0;
   std::int64_t rows = 0;
   bool wanted[kOutputCount] = {};
 };

@@ -3,13 +3,23 @@
 
 #include <cstdint>
 
-#include "kernels/data/topology.h"
-#include "kernels/math/real.h"
+#include "kernels/data/outputs.h"
 
 namespace tumble::kernel {
 
-/// Each is a variant of the step, so that a run pays only for what it uses.
+/// Each is a variant of the step: with no motor, with some, and with every body keyframed.
 enum class Drive : std::uint8_t { kUnpowered, kPowered, kKeyframed };
+
+/// Each turns on stages of its own, so that a run pays only for what it uses.
+struct Features {
+  bool reference = false;    // the clip is read into the targets
+  bool controller = false;   // the rigid-body controller
+  bool body_forces = false;  // damping and gravity scale
+  bool pushes = false;
+  bool pins = false;  // keyframed bodies among simulated ones, and locks
+  bool restitution = false;
+  bool loads = false;  // passive and self-contact loads are summed
+};
 
 struct StepSettings {
   Drive drive = Drive::kUnpowered;
@@ -18,35 +28,40 @@ struct StepSettings {
   int passes = 8;
   bool self_collision = true;
   bool joint_limits = true;
+  Features features = {};
 };
 
-/// The frame arrays that the step can fill.
-enum Output : int {
-  kBodyPos,
-  kBodyQuat,
-  kBodyVel,
-  kBodyAngVel,
-  kMotorTorque,
-  kGroundForce,
-  kGroundTorque,
-  kAssistForce,
-  kAssistTorque,
-  kOutputCount
+/// A reference is a clip's keys, each a row of fours: the root's position, its move to the next
+/// key, and each body's quaternion (w x y z) in its parent's frame.
+TUMBLE_INLINE constexpr int reference_width(int bodies) { return 4 * (2 + bodies); }
+
+/// Where an episode stands in its reference. Places count in keys, and are at least 1.
+struct ReferenceSpan {
+  std::int64_t offset = 0;  // of key 0 in `Batch::references`, which holds only those in use
+  double start = 0;         // the place at the episode's start
+  double per_step = 0;
+  double last = 0;  // the place where it stays from then on; two more keys follow
 };
 
-/// Floats per body and frame.
-TUMBLE_INLINE constexpr int output_width(int output) { return output == kBodyQuat ? 4 : 3; }
+/// One number of a character's record, as the step `first` + i sets it: `from` + i·`slope`.
+struct Change {
+  std::int32_t slot;
+  float from, slope;
+};
 
-/// A reference is a row for each step: the root's position and velocity, then each body's world
-/// quaternion. It begins `kReferenceLead` rows before the end of the first step, which gives the
-/// velocities at the start.
-TUMBLE_INLINE constexpr int reference_width(int bodies) { return 6 + 4 * bodies; }
-inline constexpr int kReferenceLead = 2;
+/// Some steps, and the changes that each of them makes.
+struct Stretch {
+  std::int64_t first, end;
+  std::int64_t first_change, end_change;  // in `Batch::changes`
+};
 
 struct EpisodePlan {
-  std::int64_t reference = 0;  // offset into `Batch::references`, in floats
-  std::int64_t first_row = 0;  // in the outputs
+  ReferenceSpan reference;
+  std::int64_t first_row = 0;                       // in the outputs
+  std::int64_t first_stretch = 0, end_stretch = 0;  // in `Batch::stretches`, in order of time
+  std::uint64_t noise_key = 0;
   int frames = 0;
+  int fall_frame = 0;  // from which an impact counts
 };
 
 /// The values are those of the dataset's `status`.
@@ -55,10 +70,14 @@ enum class Status : std::int32_t { kWhole = 0, kDiverged = 1, kLost = 2 };
 struct EpisodeResult {
   int frames = 0;  // the good ones, which were stored
   Status status = Status::kWhole;
-  // Sums over the good frames.
-  float error = 0;         // mean distance of the bodies from the reference, m
-  float assist_lift = 0;   // net upward assistance, in body weights
-  float assist_force = 0;  // its magnitudes added over the bodies, in body weights
+  int impact_frame = -1;  // the first in which the floor met the trunk
+  int moving_frames = 0;  // up to the last in which it was not at rest
+  int stretches_done = 0;
+  int judged_frames = 0;  // in which it was meant to follow its clip
+  float error = 0;        // the sum over those of the bodies' mean distance from the reference, m
+  // Sums over the good frames, in body weights.
+  float assist_lift = 0;   // net upward assistance
+  float assist_force = 0;  // its magnitudes added over the bodies
 };
 
 struct Batch {
@@ -67,8 +86,10 @@ struct Batch {
   int episodes = 0;
   const float* records = nullptr;  // [episode][tile_size(rig).record]
   const EpisodePlan* plans = nullptr;
-  const float* references = nullptr;  // unused by unpowered batches
-  float* outputs[kOutputCount] = {};  // [row][body][width]; null where not wanted
+  const float* references = nullptr;
+  const Stretch* stretches = nullptr;  // null if nothing changes
+  const Change* changes = nullptr;
+  float* outputs[kOutputCount] = {};  // [row][item][width]; null where not wanted
   EpisodeResult* results = nullptr;
 };
 

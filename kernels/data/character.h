@@ -17,7 +17,9 @@ struct Record {
   WorldModel<R>* world;
   BodyModel<R>* body_model;
   JointModel<R>* joint_model;
-  ControllerModel<R>* controller;
+  BodyDrive<R>* drive;
+  BodyExtras<R>* extras;
+  SensorModel<R>* sensor;
   PointModel<R>* point;
   CapsuleModel<R>* capsule;
   R* pair_distance;  // at which the two capsules' segments touch
@@ -32,16 +34,23 @@ struct Character : Record<R> {
   Vec3<R>* point_load;
   PlacedCapsule<R>* placed;
   PairMemory<R>* pair_memory;
+  JointTarget<R>* joint_target;
   BodyTarget<R>* target;
   BodyTally<R>* body_tally;
   Tally<R>* tally;
+  LastQuats<R>* last_quats;
+  ExtraTally<R>* extra_tally;
+  PinMemory<R>* pin_memory;
+  R* point_approach;  // the speed at which it came to the floor
+  SensorState<R>* sensor_state;
 
   StepScratch<R>* scratch;
   BodyDynamics<R>* dynamics;
   BodySolve<R>* solve;
   JointLimits<R>* limits;
   MotorRow<R>* motor;
-  Quat<R>* pose_error;  // turns each body onto its target
+  Pin<R>* pin;
+  Vec3<R>* blend_pos;
   FloorContact<R>* floor;
   SelfContact<R>* self;
 };
@@ -78,7 +87,9 @@ TUMBLE_INLINE void lay_out_record(const Topology& rig, TileCursor<R>& cursor, Re
   cursor.take(record.world, 1);
   cursor.take(record.body_model, rig.bodies);
   cursor.take(record.joint_model, rig.bodies);
-  cursor.take(record.controller, rig.bodies);
+  cursor.take(record.drive, rig.bodies);
+  cursor.take(record.extras, rig.bodies);
+  cursor.take(record.sensor, rig.sensors);
   cursor.take(record.point, rig.first_point[rig.bodies]);
   cursor.take(record.capsule, rig.shapes);
   cursor.take(record.pair_distance, rig.pairs);
@@ -98,9 +109,15 @@ TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c) {
   cursor.take(c.point_load, points);
   cursor.take(c.placed, rig.shapes);
   cursor.take(c.pair_memory, rig.pairs);
+  cursor.take(c.joint_target, rig.bodies);
   cursor.take(c.target, rig.bodies);
   cursor.take(c.body_tally, rig.bodies);
   cursor.take(c.tally, 1);
+  cursor.take(c.last_quats, rig.bodies);
+  cursor.take(c.extra_tally, rig.bodies);
+  cursor.take(c.pin_memory, rig.bodies);
+  cursor.take(c.point_approach, points);
+  cursor.take(c.sensor_state, rig.sensors);
   size.kept = cursor.used();
 
   cursor.take(c.scratch, 1);
@@ -108,7 +125,8 @@ TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c) {
   cursor.take(c.solve, rig.bodies);
   cursor.take(c.limits, rig.bodies);
   cursor.take(c.motor, rig.bodies);
-  cursor.take(c.pose_error, rig.bodies);
+  cursor.take(c.pin, rig.bodies);
+  cursor.take(c.blend_pos, rig.bodies);
   cursor.take(c.floor, points);
   cursor.take(c.self, rig.pairs);
   size.whole = cursor.used();

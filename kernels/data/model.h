@@ -8,7 +8,10 @@ namespace tumble::kernel {
 template <class R>
 struct WorldModel {
   Vec3<R> gravity;
-  R mass;  // of the whole character
+  R mass, inertia;  // of the whole character; the inertia is a typical one
+  Quat<R> heading;  // with `size`, it takes the reference to the world
+  R size;
+  R lost_distance;  // the bodies' mean distance from their targets that ends the episode
 };
 
 template <class R>
@@ -18,7 +21,15 @@ struct BodyModel {
   Sym3<R> inertia;  // about the centre of mass
   Sym3<R> inverse_inertia;
   Vec3<R> anchor;  // the body's origin in its parent's frame
-  R friction;
+};
+
+/// What only some jobs use.
+template <class R>
+struct BodyExtras {
+  R linear_drag, angular_drag;  // the share of its velocity that a step takes, per second
+  R extra_gravity;              // the gravity scale, less 1
+  R restitution;
+  Vec3<R> linear_lock, angular_lock;  // 1 on each world axis that is locked, else 0
 };
 
 /// A joint's rotation is that of `child_frame` seen from `parent_frame`. It is a twist about Z and
@@ -29,7 +40,6 @@ struct JointModel {
   R swing_x, swing_y;  // the half-axes of the elliptical cone: the most swing about X and about Y
   R twist_low, twist_high;
   R damping;
-  R kp, kd, torque_cap;
 };
 
 /// One half, linear or angular, of the rigid-body controller.
@@ -39,11 +49,47 @@ struct ControllerGains {
   R parent_gain, parent_limit;  // on the clip's acceleration of the parent
   R stiffness;                  // 1/s²
   R damping;                    // 1/s
+  R slack;                      // the inverse of the largest force or torque; 0 for no limit
 };
 
 template <class R>
 struct ControllerModel {
   ControllerGains<R> linear, angular;
+};
+
+/// The job's forces on a body, in world axes.
+template <class R>
+struct Push {
+  R count;
+  Vec3<R> force;
+  Mat3<R> moments;  // the sum of each one's point on the body times the force, transposed
+};
+
+/// All that an event can change.
+template <class R>
+struct BodyDrive {
+  R friction;
+  R ghost;  // 0; 1 if it meets only simulated bodies; 2 if it meets nothing
+  R kp, kd, torque_cap;
+  ControllerModel<R> controller;
+  R keyframed;  // 1 or 0
+  R judged;     // 1 if it is meant to follow the clip, else 0
+  R blend;      // the simulation's share of the blended pose
+  Push<R> push;
+};
+
+template <class R>
+struct ChannelModel {
+  R range, noise;
+  Vec3<R> bias;
+};
+
+template <class R>
+struct SensorModel {
+  Vec3<R> position;
+  Quat<R> rotation;
+  R warp;  // tan(π·bandwidth·h), or 0 for no filter
+  ChannelModel<R> acc, gyro;
 };
 
 /// A sphere that meets the floor: a capsule's end, or with no radius a box's corner.

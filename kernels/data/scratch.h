@@ -37,7 +37,7 @@ struct BodyDynamics {
   Sym3<R> world_inertia;  // about the centre of mass
   Acceleration<R> drift;
   Acceleration<R> coasting;  // the velocity over the step if nothing accelerates, divided by h
-  Wrench<R> assist;
+
   SpatialInertia<R> inertia;  // articulated, once `factor` has passed
 };
 
@@ -103,7 +103,16 @@ struct SelfContact {
 };
 
 template <class R>
+struct Pin {
+  Vec3<R> mass, inertia;   // M on each world axis; zero where the body is free
+  Acceleration<R> wanted;  // a*
+  Acceleration<R> given;   // by the prescribed joints from the root to here
+  R hinge_change;          // this joint's part of that, about its axis
+};
+
+template <class R>
 struct StepScratch {
+  Vec3<R> outside_force;
   Sym3<R> root_mobility;  // the inverse of the root's C − BᵀKB
   Shared<R> self_contacts;
 };

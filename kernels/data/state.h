@@ -41,6 +41,14 @@ struct PairMemory {
   R clearance;  // the two shapes are at least this far apart
 };
 
+/// Where a motor is to have its body at the end of the step, in the parent's frame. The root's is
+/// in the world.
+template <class R>
+struct JointTarget {
+  Quat<R> quat;
+  Vec3<R> spin;
+};
+
 /// Where the clip has a body at the end of the step.
 template <class R>
 struct BodyTarget {
@@ -55,7 +63,38 @@ template <class R>
 struct BodyTally {
   Vec3<R> motor;
   Wrench<R> ground, assist;
-  Quat<R> last_quat;  // as stored in the frame before, whose sign the next one keeps
+};
+
+template <class R>
+struct ExtraTally {
+  Wrench<R> push, self;
+  Vec3<R> passive;
+};
+
+/// As stored in the frame before, whose signs the next one keeps.
+template <class R>
+struct LastQuats {
+  Quat<R> body, reference, blend, joint, motor_target;
+};
+
+template <class R>
+struct PinMemory {
+  Wrench<R> load;  // λ
+  Vec3<R> start;   // where a lock holds the origin
+};
+
+template <class R>
+struct ChannelState {
+  Vec3<R> slope, level;  // of the filter
+  Vec3<R> sum;
+};
+
+template <class R>
+struct SensorState {
+  Vec3<R> vel;   // of its point, before the step
+  Quat<R> quat;  // of its body, likewise
+  R started;
+  ChannelState<R> acc, gyro;
 };
 
 template <class R>

@@ -53,6 +53,17 @@ TUMBLE_INLINE Vec3<R> operator*(const Sym3<R>& s, const Vec3<R>& v) {
   return full(s) * v;
 }
 
+template <class R>
+TUMBLE_INLINE Mat3<R> select(const Mask<R>& mask, const Mat3<R>& yes, const Mat3<R>& no) {
+  return {select(mask, yes.x, no.x), select(mask, yes.y, no.y), select(mask, yes.z, no.z)};
+}
+
+template <class R>
+TUMBLE_INLINE Sym3<R> select(const Mask<R>& mask, const Sym3<R>& yes, const Sym3<R>& no) {
+  const Mat3<R> m = select(mask, full(yes), full(no));
+  return {m.x.x, m.y.y, m.z.z, m.x.y, m.x.z, m.y.z};
+}
+
 /// c + m·v
 template <class R>
 TUMBLE_INLINE Vec3<R> add_product(const Vec3<R>& c, const Mat3<R>& m, const Vec3<R>& v) {

@@ -40,6 +40,19 @@ TUMBLE_INLINE Quat<R> renormalized(const Quat<R>& q) {
 }
 
 template <class R>
+TUMBLE_INLINE Quat<R> normalized(const Quat<R>& q) {
+  const R scale = R(1) / sqrt(dot(q, q));
+  return {q.w * scale, q.v * scale};
+}
+
+/// From `a` toward `b` by `share`, the short way, along the chord.
+template <class R>
+TUMBLE_INLINE Quat<R> blended(const Quat<R>& a, const Quat<R>& b, const Like<R>& share) {
+  const Quat<R> near = negate_where(dot(a, b) < R(0), b);
+  return normalized(Quat<R>{madd(near.w - a.w, share, a.w), madd(near.v - a.v, share, a.v)});
+}
+
+template <class R>
 TUMBLE_INLINE Vec3<R> rotate(const Quat<R>& q, const Vec3<R>& a) {
   const Vec3<R> t = cross(q.v + q.v, a);
   return add_cross(madd(t, q.w, a), q.v, t);

@@ -41,6 +41,11 @@ TUMBLE_INLINE void operator-=(Vec3<R>& a, const Vec3<R>& b) {
   a = a - b;
 }
 
+template <class R>
+TUMBLE_INLINE Vec3<R> each_product(const Vec3<R>& a, const Vec3<R>& b) {
+  return {a.x * b.x, a.y * b.y, a.z * b.z};
+}
+
 /// c + a·s
 template <class R>
 TUMBLE_INLINE Vec3<R> madd(const Vec3<R>& a, const Like<R>& s, const Vec3<R>& c) {

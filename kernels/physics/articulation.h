@@ -14,6 +14,7 @@
 
 #include "kernels/physics/dynamics.h"
 #include "kernels/physics/limits.h"
+#include "kernels/physics/pins.h"
 
 namespace tumble::kernel {
 
@@ -72,7 +73,7 @@ TUMBLE_INLINE SpatialInertia<R> factor_hinge(const Character<R>& c, int b, const
   }
 
   BodySolve<R>& solve = c.solve[b];
-  const R k = R(1) / about_axis;
+  const R k = c.rig->joint[b] == Joint::kHinge ? R(R(1) / about_axis) : R(0);
   const Vec3<R> g = angular * k;
   const Vec3<R> h = linear * k;
   solve.k.xx = k;
@@ -84,11 +85,33 @@ TUMBLE_INLINE SpatialInertia<R> factor_hinge(const Character<R>& c, int b, const
           add_outer(own.linear, -h, linear)};
 }
 
+/// In the lanes where the joint is prescribed, it does not give way: K = H = 0 and G = I.
+template <class R>
+TUMBLE_STAGE SpatialInertia<R> factor_maybe_prescribed(const Character<R>& c, int b, const R& d,
+                                                       bool size_limits) {
+  const SpatialInertia<R> passed = has_axis(c.rig->joint[b]) ? factor_hinge(c, b, d, size_limits)
+                                                             : factor_ball(c, b, d, size_limits);
+  const Mask<R> rigid = is_prescribed(c, b);
+  const SpatialInertia<R>& own = c.dynamics[b].inertia;
+  BodySolve<R>& solve = c.solve[b];
+  const Sym3<R> zero = Sym3<R>::diagonal(R(0));
+  const Sym3<R> follows = Sym3<R>::diagonal(R(c.rig->joint[b] == Joint::kBall ? 1.0F : 0.0F));
+  solve.k = select(rigid, zero, solve.k);
+  solve.g = select(rigid, full(follows), solve.g);
+  solve.h = select(rigid, full(zero), solve.h);
+  return {select(rigid, own.angular, passed.angular), select(rigid, own.coupling, passed.coupling),
+          select(rigid, own.linear, passed.linear)};
+}
+
 /// `size_limits` is set the first time in a step.
 template <bool Powered, class R>
-TUMBLE_STAGE void factor(const Character<R>& c, const Clock<R>& clock, bool size_limits) {
+TUMBLE_STAGE void factor(const Character<R>& c, const Clock<R>& clock, bool size_limits,
+                         bool pins) {
   const Topology& rig = *c.rig;
   assemble_inertias(c);
+  if (pins) {
+    add_pin_masses(c);
+  }
   for (int i = rig.bodies - 1; i > 0; --i) {
     const int b = rig.by_level[i];
     R d = c.joint_model[b].damping * clock.h;
@@ -96,7 +119,9 @@ TUMBLE_STAGE void factor(const Character<R>& c, const Clock<R>& clock, bool size
       d = d + c.motor[b].inertia;
     }
     SpatialInertia<R>& parent = c.dynamics[rig.parent[b]].inertia;
-    if (rig.joint[b] == Joint::kHinge) {
+    if (pins) {
+      parent.add(c.body[b].arm, factor_maybe_prescribed(c, b, d, size_limits));
+    } else if (has_axis(rig.joint[b])) {
       parent.add(c.body[b].arm, factor_hinge(c, b, d, size_limits));
     } else {
       parent.add(c.body[b].arm, factor_ball(c, b, d, size_limits));
@@ -120,7 +145,7 @@ TUMBLE_STAGE void solve_accelerations(const Character<R>& c) {
     BodySolve<R>& s = c.solve[b];
     const Vec3<R> t = s.torque + s.load.torque;
     Wrench<R>& parent = c.solve[rig.parent[b]].load;
-    if (rig.joint[b] == Joint::kHinge) {
+    if (has_axis(rig.joint[b])) {
       const R about_axis = dot(c.body[b].hinge_axis, t);
       s.accel.angular.x = about_axis * s.k.xx;
       parent.add(c.body[b].arm,
@@ -142,7 +167,7 @@ TUMBLE_STAGE void solve_accelerations(const Character<R>& c) {
     BodySolve<R>& s = c.solve[b];
     const Acceleration<R>& parent = c.solve[rig.parent[b]].accel;
     const Vec3<R> linear = parent.at(c.body[b].arm);
-    if (rig.joint[b] == Joint::kHinge) {
+    if (has_axis(rig.joint[b])) {
       const R bend = sub_dot(sub_dot(s.accel.angular.x, s.g.x, parent.angular), s.h.x, linear);
       s.accel = {madd(c.body[b].hinge_axis, bend, parent.angular), linear};
     } else {

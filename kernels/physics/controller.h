@@ -6,11 +6,12 @@
 //          / (1 + h·damping + h²·stiffness)
 //
 // and likewise for spin. The second line is an implicit spring, so it is stable at any gain and
-// alike at any step rate. The change enters the solve as the force m·Δv/h, and is recorded.
+// alike at any step rate. The change enters the solve as the force m·Δv/h, up to a limit, and is
+// recorded.
 #pragma once
 
-#include "kernels/data/character.h"
 #include "kernels/physics/clock.h"
+#include "kernels/physics/outside.h"
 
 namespace tumble::kernel {
 
@@ -35,6 +36,11 @@ TUMBLE_INLINE Vec3<R> controlled_change(const ControllerGains<R>& gains, const V
 }
 
 template <class R>
+TUMBLE_INLINE Vec3<R> within_limit(const Vec3<R>& load, const R& slack) {
+  return any(slack > R(0)) ? load * (R(1) / max(length(load) * slack, R(1))) : load;
+}
+
+template <class R>
 TUMBLE_STAGE void apply_controller(const Character<R>& c, const Clock<R>& clock) {
   const Topology& rig = *c.rig;
   for (int b = 0; b < rig.bodies; ++b) {
@@ -45,19 +51,15 @@ TUMBLE_STAGE void apply_controller(const Character<R>& c, const Clock<R>& clock)
       parent = c.target[rig.parent[b]].change;
     }
     const Quat<R> pose_error = target.quat * conjugate(body.quat);
-    c.pose_error[b] = pose_error;
-    const Vec3<R> linear =
-        controlled_change(c.controller[b].linear, target.change.linear, parent.linear,
-                          target.com_pos - (body.pos + body.com), target.com_vel,
-                          add_cross(body.vel, body.spin, body.com), clock);
+    const ControllerModel<R>& gains = c.drive[b].controller;
+    const Vec3<R> linear = controlled_change(gains.linear, target.change.linear, parent.linear,
+                                             target.com_pos - (body.pos + body.com), target.com_vel,
+                                             add_cross(body.vel, body.spin, body.com), clock);
     const Vec3<R> angular =
-        controlled_change(c.controller[b].angular, target.change.angular, parent.angular,
+        controlled_change(gains.angular, target.change.angular, parent.angular,
                           rotation_vector(pose_error), target.spin, body.spin, clock);
-    const Vec3<R> force = linear * c.body_model[b].mass;
-    const Vec3<R> torque = add_cross(c.dynamics[b].world_inertia * angular, body.com, force);
-    c.dynamics[b].assist = {torque, force};
-    Wrench<R>& load = c.solve[b].free_load;
-    load = {load.torque + torque, load.force + force};
+    assist(c, b, within_limit(c.dynamics[b].world_inertia * angular, gains.angular.slack),
+           within_limit(linear * c.body_model[b].mass, gains.linear.slack));
   }
 }
 

@@ -11,6 +11,7 @@ namespace tumble::kernel {
 template <class R>
 TUMBLE_STAGE void begin_dynamics(const Character<R>& c, const Clock<R>& clock) {
   const Topology& rig = *c.rig;
+  c.scratch->outside_force = c.world->gravity * c.world->mass;
   for (int i = 0; i < rig.bodies; ++i) {
     const int b = rig.by_level[i];
     const BodyState<R>& body = c.body[b];
@@ -24,7 +25,7 @@ TUMBLE_STAGE void begin_dynamics(const Character<R>& c, const Clock<R>& clock) {
       const Acceleration<R>& above = c.dynamics[rig.parent[b]].drift;
       drift = {above.angular,
                add_cross(above.at(body.arm), parent_spin, cross(parent_spin, body.arm))};
-      if (rig.joint[b] == Joint::kHinge) {
+      if (has_axis(rig.joint[b])) {
         drift.angular = add_cross(drift.angular, parent_spin, body.spin);
       }
       solve.free_torque = (parent_spin - body.spin) * c.joint_model[b].damping;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/physics/frame.h"
+#include "kernels/physics/schedule.h"
 #include "kernels/physics/step.h"
 
 namespace tumble::kernel {
@@ -30,8 +31,9 @@ class TileRun {
       }
     }
     begin_motion(c_);
-    for (int row = 0; row < kReferenceLead; ++row) {
-      read_reference(row);
+    // Two targets, so that the first step has the velocities of the start to compare with.
+    for (int steps = -1; steps <= 0; ++steps) {
+      read_reference(steps);
     }
   }
 
@@ -40,10 +42,14 @@ class TileRun {
     const int steps = batch_.settings.steps_per_frame;
     for (int frame = from; frame < to && any_running(); ++frame) {
       for (int i = 0; i < steps; ++i) {
-        read_reference(std::int64_t{frame} * steps + i + kReferenceLead);
+        const std::int64_t done = std::int64_t{frame} * steps + i;
+        if (batch_.stretches != nullptr) {
+          make_changes(done);
+        }
+        read_reference(done + 1);
         step<Mode>(c_, batch_.settings);
       }
-      end_frame();
+      end_frame(frame);
     }
   }
 
@@ -68,41 +74,39 @@ class TileRun {
     return running;
   }
 
-  TUMBLE_INLINE void read_reference(std::int64_t row) const {
-    if constexpr (Mode != Drive::kUnpowered) {
-      ReferenceRows<R> rows{};
-      for (int lane = 0; lane < kLanes<R>; ++lane) {
-        const EpisodePlan& plan = batch_.plans[episode(lane)];
-        const std::int64_t last =
-            std::int64_t{plan.frames} * batch_.settings.steps_per_frame + kReferenceLead - 1;
-        rows.row[lane] = batch_.references + plan.reference +
-                         (row < last ? row : last) * reference_width(batch_.rig->bodies);
-      }
-      advance_targets(c_, rows, Clock<R>(batch_.settings.step_rate));
+  TUMBLE_INLINE void make_changes(std::int64_t step) const {
+    for (int lane = 0; lane < kLanes<R> && is_real(lane); ++lane) {
+      follow_schedule(batch_, batch_.plans[first_ + lane], step,
+                      batch_.results[first_ + lane].stretches_done, tile_, lane);
     }
   }
 
-  TUMBLE_INLINE void end_frame() const {
-    const FrameFigures<R> figures = measure_frame(c_, batch_.settings);
-    FrameRows<R> rows{};
-    for (int lane = 0; lane < kLanes<R>; ++lane) {
-      rows.row[lane] = -1;
-      if (!is_running(lane)) {
-        continue;
-      }
-      EpisodeResult& result = batch_.results[first_ + lane];
-      if (!(get_lane(figures.speed, lane) < kDivergedSpeed)) {
-        result.status = Status::kDiverged;
-      } else if (get_lane(figures.error, lane) > kLostDistance) {
-        result.status = Status::kLost;
-      } else {
-        rows.row[lane] = batch_.plans[first_ + lane].first_row + result.frames++;
-        result.error += get_lane(figures.error, lane);
-        result.assist_lift += get_lane(figures.assist_lift, lane);
-        result.assist_force += get_lane(figures.assist_force, lane);
-      }
+  /// Sets the targets to where the clip is after so many steps.
+  TUMBLE_INLINE void read_reference(std::int64_t steps) const {
+    if (!batch_.settings.features.reference) {
+      return;
     }
-    store_frame(c_, batch_, rows);
+    ReferencePlace<R> place{};
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      place.set(lane, batch_.references, batch_.plans[episode(lane)].reference, batch_.rig->bodies,
+                steps);
+    }
+    const Clock<R> clock(batch_.settings.step_rate);
+    advance_joint_targets(c_, place, clock);
+    place_targets(c_, clock);
+  }
+
+  TUMBLE_INLINE void end_frame(int frame) const {
+    const FrameFigures<R> figures = measure_frame(c_, batch_.settings);
+    FrameRows<R> rows{&batch_, frame, {}, {}};
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      const EpisodePlan& plan = batch_.plans[episode(lane)];
+      const bool is_good =
+          is_running(lane) && judge_frame(figures, lane, plan, batch_.results[first_ + lane]);
+      rows.row[lane] = is_good ? plan.first_row + frame : -1;
+      rows.noise_key[lane] = plan.noise_key;
+    }
+    store_frame(c_, rows);
   }
 
   const Batch& batch_;

@@ -17,8 +17,14 @@ inline constexpr float kFloorMargin = 0.01F;        // m, beyond the distance th
 inline constexpr float kFloorCorrection = 0.2F;     // of the penetration, each step
 inline constexpr float kMaxCorrectionSpeed = 0.5F;  // m/s
 // M, as shares of the character's mass: for a contact that carries or is about to, and otherwise.
+// The first is at least the body's own mass, or an impact would not be solved in one step, and what
+// is left of it would bounce the body.
 inline constexpr float kFirmContactMass = 0.07F;
 inline constexpr float kIdleContactMass = 0.004F;
+
+/// A faster point is sliding, in m/s, even if a rise in friction leaves its force inside the cone.
+inline constexpr float kFastestStick = 0.5F;
+inline constexpr float kLeastBounceSpeed = 0.2F;  // m/s
 
 /// The speed at which a gap may close over the step; for an overlap, minus the speed of its cure.
 template <class R>
@@ -32,15 +38,15 @@ TUMBLE_INLINE R closing_allowance(const Like<R>& gap, const Clock<R>& clock, flo
 template <class R>
 TUMBLE_INLINE void start_floor_contact(FloorContact<R>& contact, const Mask<R>& near,
                                        const Vec3<R>& coasting, const Vec3<R>& last_load,
-                                       const R& friction, const R& character_mass) {
+                                       const R& friction, const R& firm, const R& idle,
+                                       const Clock<R>& clock) {
   const Vec3<R> load = select(near, last_load, Vec3<R>::zero());
-  const R firm = character_mass * kFirmContactMass;
-  const R idle = character_mass * kIdleContactMass;
   const Mask<R> loaded = load.z > R(0);
   const Mask<R> carries = loaded | (coasting.z < R(0));
   const R grip = friction * load.z;
-  const Mask<R> sticks = madd(load.x, load.x, load.y * load.y) < grip * grip * 0.98F;
   const R slip = sqrt(madd(coasting.x, coasting.x, coasting.y * coasting.y));
+  const Mask<R> sticks = (madd(load.x, load.x, load.y * load.y) < grip * grip * 0.98F) &
+                         (slip < clock.rate * kFastestStick);
   const R sliding_mass = clamp<R>(grip / max(slip, R(kTiny)), idle, firm);
   const R across = select(near, select(sticks, firm, sliding_mass), R(0));
   const R up = select(near, select(carries, firm, idle), R(0));
@@ -55,16 +61,30 @@ TUMBLE_INLINE void start_floor_contact(FloorContact<R>& contact, const Mask<R>& 
                    select(carries, load.z, load.z - scaled.z)};
 }
 
-/// Lists, body by body, the points that may reach the floor in this step.
+/// The speed at which a point is to leave the floor, or zero. The first step that loads it only
+/// closes the gap, so `approach` keeps its speed from before that.
 template <class R>
+TUMBLE_INLINE R rebound_speed(R& approach, const R& rise, const R& last_load,
+                              const R& restitution) {
+  const Mask<R> landed = last_load > R(0);
+  const R speed = select(landed & (approach > R(kLeastBounceSpeed)), approach * restitution, R(0));
+  approach = select(landed, R(0), -rise);
+  return speed;
+}
+
+/// Lists, body by body, the points that may reach the floor in this step.
+template <bool Bounces, class R>
 TUMBLE_STAGE void find_floor_contacts(const Character<R>& c, const Clock<R>& clock) {
   const Topology& rig = *c.rig;
   const R look_ahead = clock.h * 1.5F;
+  const R idle = c.world->mass * kIdleContactMass;
   std::uint16_t count = 0;
   for (int b = 0; b < rig.bodies; ++b) {
     const BodyState<R>& body = c.body[b];
     // A point's height after the look-ahead is linear in its place on the body.
     const Vec3<R> sink = nmadd(body.turn.x, body.spin.y, body.turn.y * body.spin.x);
+    const R margin = select(c.drive[b].ghost > R(0), R(-1e30F), R(kFloorMargin));
+    const R firm = max(c.world->mass * kFirmContactMass, c.body_model[b].mass);
     c.solve[b].contacts.value.first = count;
     for (int p = rig.first_point[b]; p < rig.first_point[b + 1]; ++p) {
       PointModel<R> point = c.point[p];
@@ -74,9 +94,13 @@ TUMBLE_STAGE void find_floor_contacts(const Character<R>& c, const Clock<R>& clo
       }
       const R gap = add_dot(body.pos.z - point.radius, body.turn.z, point.centre);
       const R rise = add_dot(body.vel.z, sink, point.centre);
-      const Mask<R> near = madd(min(rise, R(0)), look_ahead, gap) < R(kFloorMargin);
+      const Mask<R> near = madd(min(rise, R(0)), look_ahead, gap) < margin;
       const Vec3<R> last_load = c.point_load[p];
       c.point_load[p] = Vec3<R>::zero();
+      R rebound(0);
+      if constexpr (Bounces) {
+        rebound = rebound_speed(c.point_approach[p], rise, last_load.z, c.extras[b].restitution);
+      }
       if (!any(near)) {
         continue;
       }
@@ -85,12 +109,15 @@ TUMBLE_STAGE void find_floor_contacts(const Character<R>& c, const Clock<R>& clo
       const Vec3<R> arm{centre.x, centre.y, centre.z - point.radius};
       Vec3<R> coasting = c.dynamics[b].coasting.at(arm);
       const R centripetal = cross(body.spin, cross(body.spin, centre)).z;
-      const R allowance = closing_allowance<R>(gap, clock, kFloorCorrection, kMaxCorrectionSpeed);
+      R allowance = closing_allowance<R>(gap, clock, kFloorCorrection, kMaxCorrectionSpeed);
+      if constexpr (Bounces) {
+        allowance = select(rebound > R(0), min(allowance, -rebound), allowance);
+      }
       coasting.z = madd(allowance, clock.rate, madd(centripetal, R(0.5F), coasting.z));
       contact.key.value = {static_cast<std::uint16_t>(b), static_cast<std::uint16_t>(p)};
       contact.arm = arm;
-      start_floor_contact(contact, near, coasting, last_load, c.body_model[b].friction,
-                          c.world->mass);
+      start_floor_contact(contact, near, coasting, last_load, c.drive[b].friction, firm, idle,
+                          clock);
     }
     c.solve[b].contacts.value.end = count;
   }

@@ -1,95 +1,180 @@
-// The end of a frame: judging each character, and storing its row.
+// The end of a frame: storing each character's row.
 #pragma once
 
-#include "kernels/data/batch.h"
-#include "kernels/data/character.h"
+#include "kernels/physics/frame_rows.h"
+#include "kernels/physics/judge.h"
+#include "kernels/physics/sensors.h"
 
 namespace tumble::kernel {
 
-/// A character has diverged when its bodies' mean speed is not under this, in m/s.
-inline constexpr float kDivergedSpeed = 500;
-/// It has lost its clip when its bodies' mean distance from their targets is over this, in m.
-inline constexpr float kLostDistance = 0.5F;
+/// The floor bears a body, or the character, when it pushes with this share of the weight.
+inline constexpr float kContactForce = 0.005F;
+/// It never pushes a keyframed body, which counts as touching within this height, in m.
+inline constexpr float kContactHeight = 0.02F;
 
 template <class R>
-struct FrameFigures {
-  R speed;  // NaN if anything that would be stored is not finite
-  R error, assist_lift, assist_force;
-};
-
-template <class R>
-TUMBLE_STAGE FrameFigures<R> measure_frame(const Character<R>& c, const StepSettings& settings) {
-  FrameFigures<R> sum{R(0), R(0), R(0), R(0)};
-  for (int b = 0; b < c.rig->bodies; ++b) {
-    const BodyState<R>& body = c.body[b];
-    const BodyTally<R>& tally = c.body_tally[b];
-    const Vec3<R> all = body.pos + body.quat.v + body.spin + tally.motor + tally.ground.force +
-                        tally.ground.torque + tally.assist.force + tally.assist.torque;
-    sum.speed = madd(all.x + all.y + all.z + body.quat.w, R(0), sum.speed + length(body.vel));
-    if (settings.drive != Drive::kUnpowered) {
-      sum.error = sum.error + length(body.pos - c.target[b].pos);
-      sum.assist_lift = sum.assist_lift + tally.assist.force.z;
-      sum.assist_force = sum.assist_force + length(tally.assist.force);
-    }
-  }
-  const R bodies(static_cast<float>(c.rig->bodies));
-  const R weight = c.world->mass * (9.81F * static_cast<float>(settings.steps_per_frame));
-  return {sum.speed / bodies, sum.error / bodies, sum.assist_lift / weight,
-          sum.assist_force / weight};
+TUMBLE_INLINE R frame_mean(const FrameRows<R>& rows) {
+  return R(1) / R(static_cast<float>(rows.batch->settings.steps_per_frame));
 }
 
-/// Where each lane's frame goes: its row in the outputs, or −1 for nowhere.
 template <class R>
-struct FrameRows {
-  std::int64_t row[kLanes<R>];
-};
+TUMBLE_INLINE Quat<R> joint_rotation(const Character<R>& c, int b) {
+  return b == 0 ? c.body[0].quat : conjugate(c.body[c.rig->parent[b]].quat) * c.body[b].quat;
+}
 
 template <class R>
-TUMBLE_INLINE void store_numbers(const Batch& batch, const FrameRows<R>& rows, Output output,
-                                 int body, const Quat<R>& numbers) {
-  if (batch.outputs[output] == nullptr) {
-    return;
+TUMBLE_STAGE void store_joints(const Character<R>& c, const FrameRows<R>& rows) {
+  for (int b = 0; b < c.rig->bodies; ++b) {
+    Vec3<R> spin = c.body[b].spin;
+    if (b != 0) {
+      const BodyState<R>& parent = c.body[c.rig->parent[b]];
+      spin = transpose(parent.turn) * (spin - parent.spin);
+    }
+    rows.store(kJointQuat, b, joint_rotation(c, b), c.last_quats[b].joint);
+    rows.store(kJointVel, b, spin);
   }
-  // Adding zero turns −0 into +0.
-  const Quat<R> stored{numbers.w + R(0), numbers.v + Vec3<R>::zero()};
-  for (int lane = 0; lane < kLanes<R>; ++lane) {
-    if (rows.row[lane] < 0) {
-      continue;
+}
+
+template <class R>
+TUMBLE_STAGE void store_targets(const Character<R>& c, const FrameRows<R>& rows) {
+  for (int b = 0; b < c.rig->bodies; ++b) {
+    rows.store(kMotorTarget, b, c.joint_target[b].quat, c.last_quats[b].motor_target);
+    rows.store(kMotorTargetVel, b, c.joint_target[b].spin);
+    rows.store(kReferencePos, b, c.target[b].pos);
+    rows.store(kReferenceQuat, b, c.target[b].quat, c.last_quats[b].reference);
+  }
+}
+
+/// Joint by joint, so that the blended pose holds together.
+template <class R>
+TUMBLE_STAGE void store_blend(const Character<R>& c, const FrameRows<R>& rows) {
+  for (int b = 0; b < c.rig->bodies; ++b) {
+    const R& weight = c.drive[b].blend;
+    Quat<R> quat = blended(c.joint_target[b].quat, joint_rotation(c, b), weight);
+    if (b == 0) {
+      c.blend_pos[0] = madd(c.body[0].pos - c.target[0].pos, weight, c.target[0].pos);
+    } else {
+      const Quat<R>& parent = c.last_quats[c.rig->parent[b]].blend;
+      c.blend_pos[b] = c.blend_pos[c.rig->parent[b]] + rotate(parent, c.body_model[b].anchor);
+      quat = parent * quat;
     }
-    float* to =
-        batch.outputs[output] + (rows.row[lane] * batch.rig->bodies + body) * output_width(output);
-    if (output == kBodyQuat) {
-      *to++ = get_lane(stored.w, lane);
-    }
-    to[0] = get_lane(stored.v.x, lane);
-    to[1] = get_lane(stored.v.y, lane);
-    to[2] = get_lane(stored.v.z, lane);
+    rows.store(kBlendPos, b, c.blend_pos[b]);
+    rows.store(kBlendQuat, b, quat, c.last_quats[b].blend);
+  }
+}
+
+template <class R>
+TUMBLE_STAGE void store_contacts(const Character<R>& c, const FrameRows<R>& rows) {
+  const R least = summed_weight(c, rows.batch->settings) * kContactForce;
+  for (int b = 0; b < c.rig->bodies; ++b) {
+    const Mask<R> touches =
+        (c.body_tally[b].ground.force.z > least) |
+        ((c.drive[b].keyframed > R(0)) & (body_height(c, b) < R(kContactHeight)));
+    rows.store(kContact, b, Vec3<R>{R(0), R(0), select(touches, R(1), R(0))});
+  }
+}
+
+/// The centre of pressure is where the floor's forces have no tipping moment. While the floor bears
+/// nothing, it is the point under the centre of mass.
+template <class R>
+TUMBLE_STAGE void store_centres(const Character<R>& c, const FrameRows<R>& rows) {
+  const Vec3<R>& pivot = c.tally->pivot;
+  Vec3<R> moment = Vec3<R>::zero();
+  Vec3<R> momentum = Vec3<R>::zero();
+  Wrench<R> ground = Wrench<R>::zero();
+  for (int b = 0; b < c.rig->bodies; ++b) {
+    const BodyState<R>& body = c.body[b];
+    moment = madd(body.pos - pivot + body.com, c.body_model[b].mass, moment);
+    momentum = madd(add_cross(body.vel, body.spin, body.com), c.body_model[b].mass, momentum);
+    ground.add(Vec3<R>{R(0), R(0), pivot.z}, c.body_tally[b].ground);
+  }
+  const R over_mass = R(1) / c.world->mass;
+  const Vec3<R> com = madd(moment, over_mass, pivot);
+  const R least = summed_weight(c, rows.batch->settings) * kContactForce;
+  const R over_load = R(1) / max(ground.force.z, least);
+  const Vec3<R> cop{nmadd(ground.torque.y, over_load, pivot.x),
+                    madd(ground.torque.x, over_load, pivot.y), R(0)};
+  rows.store(kComPos, 0, com);
+  rows.store(kComVel, 0, momentum * over_mass);
+  rows.store(kCop, 0, select(ground.force.z > least, cop, Vec3<R>{com.x, com.y, R(0)}));
+}
+
+template <class R>
+TUMBLE_STAGE void store_readings(const Character<R>& c, const FrameRows<R>& rows) {
+  const R mean = frame_mean(rows);
+  for (int s = 0; s < c.rig->sensors; ++s) {
+    const SensorModel<R>& model = c.sensor[s];
+    SensorState<R>& state = c.sensor_state[s];
+    rows.store(kImuAcc, s,
+               take_reading(model.acc, state.acc, mean, rows.noise_key, 2 * s, rows.frame));
+    rows.store(kImuGyro, s,
+               take_reading(model.gyro, state.gyro, mean, rows.noise_key, 2 * s + 1, rows.frame));
+  }
+}
+
+template <class R>
+TUMBLE_STAGE void store_extra_loads(const Character<R>& c, const FrameRows<R>& rows) {
+  const R mean = frame_mean(rows);
+  for (int b = 0; b < c.rig->bodies; ++b) {
+    ExtraTally<R>& tally = c.extra_tally[b];
+    const Vec3<R> to_pivot = c.tally->pivot - c.body[b].pos;
+    rows.store(kPushForce, b, tally.push, to_pivot, mean);
+    rows.store(kSelfForce, b, tally.self, to_pivot, mean);
+    rows.store(kPassiveTorque, b, tally.passive * mean);
+    tally = {Wrench<R>::zero(), Wrench<R>::zero(), Vec3<R>::zero()};
+  }
+}
+
+template <class R>
+TUMBLE_STAGE void store_bodies(const Character<R>& c, const FrameRows<R>& rows) {
+  const R mean = frame_mean(rows);
+  for (int b = 0; b < c.rig->bodies; ++b) {
+    const BodyState<R>& body = c.body[b];
+    BodyTally<R>& tally = c.body_tally[b];
+    const Vec3<R> to_pivot = c.tally->pivot - body.pos;
+    rows.store(kBodyPos, b, body.pos);
+    rows.store(kBodyQuat, b, body.quat, c.last_quats[b].body);
+    rows.store(kBodyVel, b, body.vel);
+    rows.store(kBodyAngVel, b, body.spin);
+    rows.store(kMotorTorque, b, tally.motor * mean);
+    rows.store(kGroundForce, b, tally.ground, to_pivot, mean);
+    rows.store(kAssistForce, b, tally.assist, to_pivot, mean);
+    tally = {Vec3<R>::zero(), Wrench<R>::zero(), Wrench<R>::zero()};
   }
 }
 
 /// Stores the state and the mean forces, and clears the sums for the next frame.
 template <class R>
-TUMBLE_STAGE void store_frame(const Character<R>& c, const Batch& batch, const FrameRows<R>& rows) {
-  const R mean = R(1) / R(static_cast<float>(batch.settings.steps_per_frame));
-  for (int b = 0; b < c.rig->bodies; ++b) {
-    const BodyState<R>& body = c.body[b];
-    BodyTally<R>& tally = c.body_tally[b];
-    const Quat<R> quat = negate_where(dot(body.quat, tally.last_quat) < R(0), body.quat);
-    const Vec3<R> to_pivot = c.tally->pivot - body.pos;
-    const auto store = [&](Output output, const Vec3<R>& vector) {
-      store_numbers(batch, rows, output, b, Quat<R>{R(0), vector});
-    };
-    store(kBodyPos, body.pos);
-    store_numbers(batch, rows, kBodyQuat, b, quat);
-    store(kBodyVel, body.vel);
-    store(kBodyAngVel, body.spin);
-    store(kMotorTorque, tally.motor * mean);
-    store(kGroundForce, tally.ground.force * mean);
-    store(kGroundTorque, add_cross(tally.ground.torque, to_pivot, tally.ground.force) * mean);
-    store(kAssistForce, tally.assist.force * mean);
-    store(kAssistTorque, add_cross(tally.assist.torque, to_pivot, tally.assist.force) * mean);
-    tally = {Vec3<R>::zero(), Wrench<R>::zero(), Wrench<R>::zero(), quat};
+TUMBLE_INLINE void store_frame(const Character<R>& c, const FrameRows<R>& rows) {
+  const auto wants_any = [&](Output first, Output last) {
+    bool wanted = false;
+    for (int output = first; output <= last; ++output) {
+      wanted = wanted || rows.wants(Output(output));
+    }
+    return wanted;
+  };
+  if (wants_any(kJointQuat, kJointVel)) {
+    store_joints(c, rows);
   }
+  if (wants_any(kMotorTarget, kReferenceQuat)) {
+    store_targets(c, rows);
+  }
+  if (wants_any(kBlendPos, kBlendQuat)) {
+    store_blend(c, rows);
+  }
+  if (rows.wants(kContact)) {
+    store_contacts(c, rows);
+  }
+  if (wants_any(kComPos, kCop)) {
+    store_centres(c, rows);
+  }
+  if (c.rig->sensors > 0) {
+    store_readings(c, rows);
+  }
+  if (rows.batch->settings.features.pushes || rows.batch->settings.features.loads) {
+    store_extra_loads(c, rows);
+  }
+  store_bodies(c, rows);
   c.tally->pivot = c.body[0].pos;
 }
 

@@ -26,7 +26,7 @@ TUMBLE_STAGE Vec3<R> place_bodies(const Character<R>& c) {
       body.arm = arm;
       body.pos = parent.pos + arm;
       body.vel = add_cross(parent.vel, parent.spin, arm);
-      if (rig.joint[b] == Joint::kHinge) {
+      if (has_axis(rig.joint[b])) {
         const JointModel<R>& joint = c.joint_model[b];
         const Quat<R> frame = parent.quat * joint.parent_frame;
         const R half = body.angle * 0.5F;
@@ -56,7 +56,7 @@ TUMBLE_STAGE void integrate(const Character<R>& c, const Clock<R>& clock) {
   for (int b = 0; b < rig.bodies; ++b) {
     BodyState<R>& body = c.body[b];
     const Vec3<R>& angular = c.solve[b].accel.angular;
-    if (rig.joint[b] == Joint::kHinge) {
+    if (has_axis(rig.joint[b])) {
       const R change = dot(body.hinge_axis, angular - c.solve[rig.parent[b]].accel.angular);
       body.rate = clamp<R>(madd(change, clock.h, body.rate), -max_spin, max_spin);
       const R angle = madd(body.rate, clock.h, body.angle);

@@ -94,7 +94,7 @@ TUMBLE_STAGE void find_limits(const Character<R>& c, const Clock<R>& clock, bool
     const BodyState<R>& body = c.body[b];
     const Vec3<R> relative_spin = body.spin - c.body[rig.parent[b]].spin;
     c.limits[b].swing.engaged.value = 0;
-    if (!enabled) {
+    if (!enabled || rig.joint[b] == Joint::kFixed) {
       c.limits[b].twist.engaged.value = 0;
     } else if (rig.joint[b] == Joint::kHinge) {
       start_range_limit(c.limits[b].twist, c.joint_model[b], body.hinge_axis, body.angle, R(1),

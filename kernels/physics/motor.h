@@ -19,16 +19,15 @@ template <class R>
 TUMBLE_STAGE void start_motors(const Character<R>& c, const Clock<R>& clock) {
   const Topology& rig = *c.rig;
   for (int b = 1; b < rig.bodies; ++b) {
-    const int p = rig.parent[b];
-    const JointModel<R>& joint = c.joint_model[b];
-    // Undoing the parent's error carries the clip's joint onto the parent as it really lies.
-    const Quat<R> onto_parent = conjugate(c.pose_error[p]);
-    const Vec3<R> error = rotation_vector(onto_parent * c.pose_error[b]);
-    const Vec3<R> target_spin = rotate(onto_parent, c.target[b].spin - c.target[p].spin);
-    const Vec3<R> spin = c.body[b].spin - c.body[p].spin;
+    const BodyState<R>& parent = c.body[rig.parent[b]];
+    const BodyDrive<R>& joint = c.drive[b];
+    const JointTarget<R>& target = c.joint_target[b];
+    const Vec3<R> error = rotation_vector(parent.quat * target.quat * conjugate(c.body[b].quat));
+    const Vec3<R> target_spin = parent.turn * target.spin;
+    const Vec3<R> spin = c.body[b].spin - parent.spin;
     Vec3<R> wanted = madd(nmadd(spin, clock.h, error), joint.kp, (target_spin - spin) * joint.kd);
     Vec3<R> last_accel = c.joint_memory[b].acceleration;
-    if (rig.joint[b] == Joint::kHinge) {
+    if (has_axis(rig.joint[b])) {
       const Vec3<R>& axis = c.body[b].hinge_axis;
       wanted = axis * dot(axis, wanted);
       last_accel = axis * dot(axis, last_accel);
@@ -80,7 +79,7 @@ TUMBLE_STAGE bool clamp_motors(const Character<R>& c) {
   R excess(0);
   for (int b = 1; b < c.rig->bodies; ++b) {
     const Vec3<R> torque = applied_torque(c.motor[b], joint_acceleration(c, b));
-    const R allowed = c.joint_model[b].torque_cap * kCapTolerance;
+    const R allowed = c.drive[b].torque_cap * kCapTolerance;
     excess = max(excess, nmadd(allowed, allowed, dot(torque, torque)));
   }
   const Mask<R> over = excess > R(0);
@@ -90,7 +89,7 @@ TUMBLE_STAGE bool clamp_motors(const Character<R>& c) {
   for (int b = 1; b < c.rig->bodies; ++b) {
     MotorRow<R>& motor = c.motor[b];
     const Vec3<R> torque = applied_torque(motor, joint_acceleration(c, b));
-    motor.push = select(over, limit_length(torque, c.joint_model[b].torque_cap), motor.push);
+    motor.push = select(over, limit_length(torque, c.drive[b].torque_cap), motor.push);
     motor.inertia = select(over, R(0), motor.inertia);
   }
   return true;

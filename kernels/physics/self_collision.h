@@ -85,13 +85,14 @@ TUMBLE_INLINE bool start_self_contact(const Character<R>& c, int p, const R& las
   c.pair_memory[p].clearance =
       nmadd(c.capsule[pair.first].half_length + c.capsule[pair.second].half_length,
             R(kClosestPointError), gap - kRoundingAllowance);
-  const Mask<R> close = gap < a.travel + b.travel;
+  const int first = c.rig->shape_body[pair.first];
+  const int second = c.rig->shape_body[pair.second];
+  const Mask<R> close =
+      (gap < a.travel + b.travel) & (c.drive[first].ghost + c.drive[second].ghost < R(2));
   if (!any(close)) {
     return false;
   }
 
-  const int first = c.rig->shape_body[pair.first];
-  const int second = c.rig->shape_body[pair.second];
   const Vec3<R> normal = between * (R(1) / distance);
   const Vec3<R> point = madd(a.axis, along_a, a.centre + c.body[0].pos);
   contact.normal = normal;

@@ -30,7 +30,7 @@ TUMBLE_STAGE R gather_loads(const Character<R>& c, const R& pace) {
       if constexpr (Iterate) {
         const Vec3<R> miss = residual(contact, solve.accel);
         force_miss = force_miss + dot(miss, miss);
-        iterate(contact, miss, c.body_model[b].friction, pace);
+        iterate(contact, miss, c.drive[b].friction, pace);
       }
       load.add_force(contact.arm, explicit_force(contact));
     }
@@ -56,7 +56,7 @@ TUMBLE_STAGE R gather_loads(const Character<R>& c, const R& pace) {
     add_limit(c.limits[b].twist);
     if constexpr (Powered) {
       if constexpr (Iterate) {
-        torque_miss = torque_miss + iterate(c.motor[b], accel, c.joint_model[b].torque_cap, pace);
+        torque_miss = torque_miss + iterate(c.motor[b], accel, c.drive[b].torque_cap, pace);
       }
       torque += c.motor[b].push;
     }
@@ -79,26 +79,34 @@ TUMBLE_STAGE R gather_loads(const Character<R>& c, const R& pace) {
 /// Each lane iterates until it meets the tolerance, or for `most_passes`. From then on the passes
 /// that other lanes need only repeat its last.
 template <bool Powered, class R>
-TUMBLE_INLINE void run_passes(const Character<R>& c, int most_passes) {
+TUMBLE_INLINE void run_passes(const Character<R>& c, int most_passes, bool pins) {
   const R tolerance = c.world->mass * (9.81F * kSolverTolerance);
   R pace(1);
   gather_loads<Powered, false>(c, pace);
+  if (pins) {
+    gather_pins<false>(c, pace);
+  }
   for (int pass = 1;; ++pass) {
     solve_accelerations(c);
     if (pass == most_passes || !any(pace > R(0))) {
       return;
     }
-    pace = select(gather_loads<Powered, true>(c, pace) > tolerance * tolerance, pace, R(0));
+    R missed = gather_loads<Powered, true>(c, pace);
+    if (pins) {
+      missed = missed + gather_pins<true>(c, pace);
+    }
+    pace = select(missed > tolerance * tolerance, pace, R(0));
   }
 }
 
 template <bool Powered, class R>
-TUMBLE_INLINE void solve_constraints(const Character<R>& c, const Clock<R>& clock, int passes) {
+TUMBLE_INLINE void solve_constraints(const Character<R>& c, const Clock<R>& clock, int passes,
+                                     bool pins) {
   // The second round is taken only if a motor ends past its cap. It repeats the last pass, so the
   // lanes that did not need it come out the same.
   for (int round = 0; round < 2; ++round) {
-    factor<Powered>(c, clock, round == 0);
-    run_passes<Powered>(c, round == 0 ? passes : 1);
+    factor<Powered>(c, clock, round == 0, pins);
+    run_passes<Powered>(c, round == 0 ? passes : 1, pins);
     if (!Powered || round == 1 || !clamp_motors(c)) {
       break;
     }
@@ -110,7 +118,7 @@ TUMBLE_INLINE void solve_constraints(const Character<R>& c, const Clock<R>& cloc
 template <bool Powered, class R>
 TUMBLE_STAGE void settle_forces(const Character<R>& c, const Clock<R>& clock) {
   const Topology& rig = *c.rig;
-  Vec3<R> outside = c.world->gravity * c.world->mass;
+  Vec3<R> outside = c.scratch->outside_force;
   for (int b = 0; b < rig.bodies; ++b) {
     const BodySolve<R>& solve = c.solve[b];
     BodyTally<R>& tally = c.body_tally[b];
@@ -121,15 +129,11 @@ TUMBLE_STAGE void settle_forces(const Character<R>& c, const Clock<R>& clock) {
         FloorContact<R>& contact = c.floor[i];
         const Vec3<R> miss = residual(contact, solve.accel);
         ground.add_force(contact.arm, contact.load + miss);
-        iterate(contact, miss, c.body_model[b].friction, R(1));
+        iterate(contact, miss, c.drive[b].friction, R(1));
         c.point_load[contact.key.value.point] = contact.load;
       }
       tally.ground.add(from_pivot, ground);
       outside += ground.force;
-    }
-    if constexpr (Powered) {
-      tally.assist.add(from_pivot, c.dynamics[b].assist);
-      outside += c.dynamics[b].assist.force;
     }
     if (b == 0) {
       continue;

@@ -10,3 +10,11 @@ def out(tmp_path):
     folder.mkdir()
     yield folder / "out.h5"
     (folder / "out.h5").unlink(missing_ok=True)
+
+
+@pytest.fixture
+def jobs(tmp_path):
+    from jobs import Jobs
+
+    yield Jobs(tmp_path)
+    (tmp_path / "job.h5").unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import CORPUS, audited, corpus_labels, needs_shared, rotations, run
+from harness import CORPUS, ROOT, WALK, audited, corpus_labels, needs_shared, rotations, run
 
 pytestmark = [needs_shared, pytest.mark.heavy]
 
@@ -62,3 +62,46 @@ def test_drop(out):
     assert degrees_past_limits(rig, last).max() < 3
     # They end lying down, and not propped up or kneeling.
     assert np.quantile(rig["frames/body_pos"][last, 3, 2], 0.9) < 0.35
+
+
+ALL_ON_FLOOR = [CORPUS / row["file"] for row in corpus_labels() if row["on_floor"] == "yes"]
+
+
+def test_push(out):
+    rig = run(out, *ALL_ON_FLOOR, "--preset=push", "--episodes=4", "--fields=+reference_pos")
+    assert audited(out)["followed"].mean() >= 0.95
+    miss = np.linalg.norm(rig["frames/body_pos"] - rig["frames/reference_pos"], axis=-1).max(1)
+    shoves = rig["events/name"] == "shove"
+    rows = rig["episodes/first"][rig["events/episode"]] + (30 * rig["events/time"]).astype(int)
+    assert np.median([miss[row : row + 20].max() for row in rows[shoves]]) > 0.2
+
+
+def test_fall(out):
+    rig = run(out, *ALL_ON_FLOOR, "--preset=fall", "--episodes=8", "--fields=+com_vel,+com_pos")
+    assert not audited(out)["failed"].any()
+    last = rig["episodes/first"] + rig["episodes/length"] - 1
+    assert (rig["frames/com_pos"][last, 2] < 0.3).mean() >= 0.95
+    assert (rig["episodes/impact_time"] > 0).mean() >= 0.95
+
+
+def test_the_switch_to_a_fall_jolts_nothing(out):
+    args = (*ON_FLOOR, "--preset=fall", "--episodes=4", "--fps=240", "--duration=3.6")
+    rig = run(out, *args, "--set=events.shove.speed=0", "--fields=body_vel")
+    change = np.linalg.norm(np.diff(rig["frames/body_vel"], axis=0), axis=-1).mean(1)
+    rows = rig["episodes/first"] + np.round(240 * rig["episodes/fall_time"]).astype(int)
+    assert (change[rows - 1] - change[rows - 2]).max() < 0.05
+
+
+@pytest.mark.parametrize(
+    "job", sorted(ROOT.glob("datasets/examples/*.toml")), ids=lambda path: path.stem
+)
+def test_examples(out, job):
+    run(out, *ON_FLOOR, "--job", job, "--episodes=2")
+    assert not audited(out)["failed"].any()
+
+
+def test_wide_ranges_store_no_nan(out):
+    job = ROOT / "bench" / "wide-ranges.toml"
+    rig = run(out, WALK, *ON_FLOOR[:3], "--job", job, "--episodes=250")
+    assert not rig["episodes/status"].any()
+    assert all(np.isfinite(values).all() for values in rig.values() if values.dtype.kind == "f")

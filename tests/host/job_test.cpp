@@ -17,6 +17,10 @@ Episode episode_of(const Job& job, int number) {
   return EpisodeMaker(job).make(kSource, number);
 }
 
+double drawn(const Job& job, const std::optional<Distribution>& setting, int number) {
+  return episode_of(job, number).dice.draw(setting.value());
+}
+
 TEST(Job, ResolvedTextResolvesToItself) {
   const TemporaryFolder folder;
   for (const std::string& preset : preset_names()) {
@@ -65,10 +69,10 @@ TEST(Job, StepRateIsTheLeastMultipleOfTheFrameRateFrom240Up) {
 
 TEST(Episode, FirstIsNominalAndTheRestDrawWithinRange) {
   const Job job = job_with("track");
-  EXPECT_EQ(episode_of(job, 0).drawn.mass_scale, 1);
+  EXPECT_EQ(drawn(job, job.character.mass_scale, 0), 1);
   std::set<double> scales;
   for (int number = 1; number <= 200; ++number) {
-    scales.insert(episode_of(job, number).drawn.mass_scale);
+    scales.insert(drawn(job, job.character.mass_scale, number));
   }
   EXPECT_EQ(scales.size(), 200);
   EXPECT_NEAR(*scales.begin(), 0.855, 0.005);
@@ -80,7 +84,7 @@ TEST(Episode, DropVelocityHasItsSpread) {
   Vector sum = Vector::Zero();
   Matrix squares = Matrix::Zero();
   for (int number = 0; number < 2000; ++number) {
-    const Vector velocity(episode_of(job, number).drawn.velocity.data());
+    const Vector velocity = episode_of(job, number).velocity;
     sum += velocity / 2000;
     squares += velocity * velocity.transpose() / 2000;
   }
@@ -89,11 +93,11 @@ TEST(Episode, DropVelocityHasItsSpread) {
 }
 
 TEST(Episode, ChangingOneSettingLeavesTheOtherDrawsAlone) {
-  const Episode before = episode_of(job_with("track"), 3);
-  const Episode after = episode_of(job_with("track", {{"character.mass_scale", "2", ""}}), 3);
-  EXPECT_EQ(after.drawn.friction, before.drawn.friction);
-  EXPECT_EQ(after.drawn.strength, before.drawn.strength);
-  EXPECT_NE(after.id, before.id);
+  const Job before = job_with("track");
+  const Job after = job_with("track", {{"character.mass_scale", "2", ""}});
+  EXPECT_EQ(drawn(after, after.character.friction, 3), drawn(before, before.character.friction, 3));
+  EXPECT_EQ(drawn(after, after.character.strength, 3), drawn(before, before.character.strength, 3));
+  EXPECT_NE(episode_of(after, 3).id, episode_of(before, 3).id);
 }
 
 TEST(Episode, IdFollowsOnlyWhatShapesIt) {

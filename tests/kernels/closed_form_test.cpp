@@ -259,7 +259,7 @@ TEST(SelfCollision, BobsMeetWithoutPassingAndShareTheirMomentum) {
 
 TEST(Controller, HangsBelowItsTargetByGravityOverStiffnessAtAnyRate) {
   for (const float rate : {120.0F, 240.0F, 480.0F}) {
-    const Conditions conditions{kG, 0, {{0, 0, 0, 0, 100, 20}, {0, 0, 0, 0, 100, 20}}};
+    const Setting conditions{kG, 0, {{0, 0, 0, 0, 100, 20, 0}, {0, 0, 0, 0, 100, 20, 0}}};
     Rig rig(block(), conditions, at_rest(block(), {1, 0, 5}), {Drive::kPowered, rate});
     const Rotation turned = from_rotation_vector({0.3, -0.5, 0.2});
     rig.hold({{{0, 0, 5}, turned}});
@@ -277,7 +277,7 @@ TEST(Controller, HangsBelowItsTargetByGravityOverStiffnessAtAnyRate) {
 TEST(Controller, FeedsTheClipsAccelerationForwardWithinItsLimits) {
   Ragdoll ragdoll = block();
   add_body(ragdoll, 0, Joint::kBall, {0, 0, 1}, sphere(Vector::Zero(), 0.1), 2);
-  const Conditions conditions{0, 0, {{0.5, 3, 0.25, 100, 0, 0}, {}}};
+  const Setting conditions{0, 0, {{0.5, 3, 0.25, 100, 0, 0, 0}, {}}};
   Rig rig(ragdoll, conditions, at_rest(ragdoll, {0, 0, 5}), {Drive::kPowered});
   rig.hold(at_rest(ragdoll, {0, 0, 5}).pose);
   rig.c.target[0].change.linear = {2, 0, 0};

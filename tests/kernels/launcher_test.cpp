@@ -23,7 +23,7 @@ std::vector<Bits> simulate(const Backend& backend, const std::vector<Episode>& e
     for (const kernel::EpisodeResult& result : piece.results) {
       Bits& bits = all.emplace_back(1, static_cast<std::uint32_t>(result.status));
       for (int output = 0; output < kernel::kOutputCount; ++output) {
-        const std::size_t width = std::size_t{16} * kernel::output_width(output);
+        const std::size_t width = piece.row_shape().floats(output);
         for (std::size_t i = 0; piece.outputs[output] && i < result.frames * width; ++i) {
           bits.push_back(std::bit_cast<std::uint32_t>(piece.outputs[output][row * width + i]));
         }
@@ -38,8 +38,8 @@ class EachPreset : public testing::TestWithParam<const char*> {
  protected:
   /// More than a warp, of unequal lengths, with some motors too weak for their work.
   EachPreset()
-      : job_(resolve_job({GetParam(),
-                          "",
+      : job_(resolve_job({is_preset() ? GetParam() : "",
+                          is_preset() ? "" : TUMBLE_ROOT "/tests/kernels/everything.toml",
                           {{"start.phase", "{uniform=[0,0.8]}", ""},
                            {"character.strength", "{uniform=[0.05,1]}", ""}},
                           {kWalk}})) {
@@ -49,6 +49,8 @@ class EachPreset : public testing::TestWithParam<const char*> {
       episodes_.back().frames = number % 6 == 0 ? 24 : 1 + number % 5;
     }
   }
+
+  static bool is_preset() { return GetParam() != std::string("everything"); }
 
   std::vector<Bits> on_cpu(const std::string& set = "") const {
     return simulate(*make_cpu_backend(job_, set), episodes_);
@@ -65,7 +67,7 @@ class EachPreset : public testing::TestWithParam<const char*> {
   Job job_;
   std::vector<Episode> episodes_;
 };
-INSTANTIATE_TEST_SUITE_P(, EachPreset, testing::Values("drop", "track", "keyframe"),
+INSTANTIATE_TEST_SUITE_P(, EachPreset, testing::Values("drop", "track", "keyframe", "everything"),
                          [](const auto& own) { return own.param; });
 
 TEST_P(EachPreset, Avx2GivesThePortableBits) { expect_same_as_portable("avx2"); }
@@ -120,10 +122,10 @@ TEST(Divergence, StopsOneCharacterKeepsItsGoodFramesAndSparesTheRest) {
     backends.push_back(make_cuda_backend(job));
   }
   const std::vector<Bits> sound = simulate(*backends[0], episodes);
-  episodes[1].drawn.velocity[0] = NAN;
+  episodes[1].velocity[0] = NAN;
   // This one passes 500 m/s between its third frame and its fourth.
-  episodes[3].drawn.lift = 1000;
-  episodes[3].drawn.velocity = {0, 0, -488};
+  episodes[3].lift = 1000;
+  episodes[3].velocity = {0, 0, -488};
   for (const auto& backend : backends) {
     const std::vector<Bits> hurt = simulate(*backend, episodes);
     EXPECT_EQ(hurt[1], Bits{1});

@@ -23,12 +23,19 @@ StartState at_rest(const Ragdoll& ragdoll, const Vector& root, std::vector<Rotat
   return {pose_bodies(ragdoll, root, local), std::vector<Vector>(local.size(), Vector::Zero())};
 }
 
-Rig::Rig(const Ragdoll& ragdoll, const Conditions& conditions, const StartState& start,
+Rig::Rig(const Ragdoll& ragdoll, const Setting& setting, const StartState& start,
          kernel::StepSettings given)
     : settings(given), topology_(make_topology(ragdoll)) {
   const kernel::TileSize size = kernel::tile_size(*topology_);
   std::vector<float> record(size.record);
-  fill_record(*topology_, ragdoll, conditions, start, record);
+  std::vector<kernel::BodyDrive<double>> drives;
+  for (const Body& body : ragdoll.bodies) {
+    drives.push_back(
+        {setting.friction, 0, body.kp, body.kd, body.torque_cap, setting.controller, 0, 0, 1, {}});
+  }
+  const Figure figure{ragdoll, std::vector<BodySetup>(drives.size()), {}, setting.gravity};
+  fill_record(*topology_, figure, {}, drives, start, record);
+  settings.features.controller = settings.drive == kernel::Drive::kPowered;
   tile_.assign(record.begin(), record.end());
   tile_.resize(size.whole);
   c = kernel::view_tile(*topology_, tile_.data());
@@ -40,6 +47,8 @@ void Rig::hold(const Pose& pose) {
     const auto& [at, q] = pose[b];
     kernel::BodyTarget<double>& target = c.target[b];
     target.quat = {q.w(), {q.x(), q.y(), q.z()}};
+    c.joint_target[b].quat =
+        b == 0 ? target.quat : conjugate(c.target[c.rig->parent[b]].quat) * target.quat;
     target.pos = {at.x(), at.y(), at.z()};
     target.com_pos = target.pos + rotate(target.quat, c.body_model[b].com);
   }

@@ -25,9 +25,15 @@ inline Shape box(const Vector& half) {
 /// With every rotation the identity, unless `local` gives some.
 StartState at_rest(const Ragdoll& ragdoll, const Vector& root, std::vector<Rotation> local = {});
 
+struct Setting {
+  double gravity = 9.81;
+  double friction = 0;
+  kernel::ControllerModel<double> controller{};
+};
+
 class Rig {
  public:
-  Rig(const Ragdoll& ragdoll, const Conditions& conditions, const StartState& start,
+  Rig(const Ragdoll& ragdoll, const Setting& setting, const StartState& start,
       kernel::StepSettings given = {});
   Rig(const Rig&) = delete;
   Rig& operator=(const Rig&) = delete;

@@ -1,0 +1,26 @@
+// A table of text, as spreadsheets save it: in any usual encoding, with commas, semicolons, tabs or
+// bars between the cells, and perhaps with titles above and empty rows within.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace tumble {
+
+struct CsvRow {
+  long line;
+  std::vector<std::string> cells;
+};
+
+struct CsvTable {
+  CsvRow header;
+  std::vector<CsvRow> rows;  // each as wide as the header
+};
+
+/// The header is the first row with a cell that `is_heading` knows, or else the first with two
+/// cells. Throws InputError, with the line.
+CsvTable parse_csv(std::string bytes, const std::string& path,
+                   const std::function<bool(const std::string&)>& is_heading);
+
+}  // namespace tumble

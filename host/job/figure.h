@@ -1,0 +1,61 @@
+// The character of one episode, with every number drawn.
+#pragma once
+
+#include "host/job/job.h"
+#include "host/job/selection.h"
+#include "kernels/data/model.h"
+
+namespace tumble {
+
+/// How a powered body is driven: a profile, applied to that body.
+struct Gains {
+  double kp = 0, kd = 0, torque_cap = 0;
+  kernel::ControllerModel<double> controller{};
+  double blend = 1;
+};
+
+struct BodySetup {
+  BodyState state = BodyState::kUnpowered;
+  Gains gains;
+  double friction = 0, restitution = 0;
+  double linear_damping = 0, angular_damping = 0, gravity_scale = 1;
+  bool collision = true;
+  unsigned lock = 0;
+};
+
+struct SensorChannel {
+  double range, noise;
+  Vector bias;
+};
+
+struct Sensor {
+  std::string name;
+  int body;
+  Vector position;
+  Rotation rotation;
+  double bandwidth;
+  SensorChannel acc, gyro;
+};
+
+struct Figure {
+  Ragdoll ragdoll;
+  std::vector<BodySetup> bodies;
+  std::vector<Sensor> sensors;
+  double gravity = 9.81;
+  double size = 1;
+  Rotation heading = Rotation::Identity();
+
+  /// Never `kInherit`.
+  BodyState state(int body) const;
+};
+
+/// Throws InputError if the job names a body that the ragdoll lacks.
+Figure make_figure(const Job& job, const Fit& fit, const Dice& dice);
+
+/// For each body.
+std::vector<Gains> apply_profile(const Profile& profile, const Ragdoll& ragdoll, const Dice& dice);
+
+/// Gives the joints the kinds that the job asks for, and keeps the motion to them.
+void change_joints(const Job& job, Fit& fit);
+
+}  // namespace tumble

@@ -1,0 +1,57 @@
+#include "host/run/batcher.h"
+
+#include <algorithm>
+
+#include "host/sim/pieces.h"
+#include "host/sim/record.h"
+
+namespace tumble {
+namespace {
+
+/// The most that a batch's clips may take on the host, whatever its back end holds.
+constexpr std::size_t kMostInputBytes = std::size_t{256} << 20;
+
+/// At most.
+std::size_t reference_bytes(const Source& source) {
+  return sizeof(float) * source.fit.motion.keys() *
+         kernel::reference_width(source.fit.motion.bodies());
+}
+
+}  // namespace
+
+bool Batcher::find_source() {
+  if (!source_ || next_number_ == job_.episodes) {
+    source_ = reader_.next();
+    next_number_ = 0;
+  }
+  return source_ != nullptr;
+}
+
+std::vector<Episode> Batcher::next_batch() {
+  std::vector<Episode> batch;
+  if (!find_source()) {
+    return batch;
+  }
+  const BatchLimits limits = backend_.limits(*source_);
+  std::size_t bytes = 0;
+  std::size_t input_bytes = 0;
+  while (batch.size() < std::min(limits.episodes, most_episodes_) && find_source()) {
+    Episode episode = maker_.make(source_, next_number_);
+    const bool new_clip = batch.empty() || batch.back().source != source_;
+    const std::size_t reference = new_clip ? reference_bytes(*source_) : 0;
+    bytes += frame_bytes(outputs_, episode) + reference;
+    input_bytes += 3 * reference;  // the fitted motion is in doubles
+    const bool lanes_full = batch.size() % limits.lanes == 0;
+    if (!batch.empty() &&
+        (bytes > (lanes_full ? limits.bytes : limits.most_bytes) ||
+         (new_clip && (input_bytes > kMostInputBytes ||
+                       !same_topology(batch[0].source->fit.ragdoll, source_->fit.ragdoll))))) {
+      break;
+    }
+    batch.push_back(std::move(episode));
+    ++next_number_;
+  }
+  return batch;
+}
+
+}  // namespace tumble

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "host/run/clip_reader.h"
+#include "host/sim/backend.h"
+
+namespace tumble {
+
+/// Deals the clips' episodes into batches, in order.
+class Batcher {
+ public:
+  /// A batch has at most `most_episodes`.
+  Batcher(const Job& job, ClipReader& reader, const Backend& backend, std::size_t most_episodes)
+      : job_(job),
+        reader_(reader),
+        backend_(backend),
+        maker_(job),
+        outputs_(job.produced_outputs()),
+        most_episodes_(most_episodes) {}
+
+  /// Empty at the end.
+  std::vector<Episode> next_batch();
+
+ private:
+  /// Whether there is an episode left, of `source_`.
+  bool find_source();
+
+  const Job& job_;
+  ClipReader& reader_;
+  const Backend& backend_;
+  EpisodeMaker maker_;
+  OutputSet outputs_;
+  std::size_t most_episodes_;
+  std::shared_ptr<const Source> source_;
+  std::int64_t next_number_ = 0;
+};
+
+}  // namespace tumble

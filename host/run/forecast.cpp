@@ -1,0 +1,87 @@
+#include "host/run/forecast.h"
+
+#include <tbb/info.h>
+
+#include <algorithm>
+
+#include "host/core/error.h"
+#include "host/core/text.h"
+#include "host/run/clip_reader.h"
+#include "host/sim/pieces.h"
+#include "host/store/codec.h"
+
+namespace tumble {
+namespace {
+
+constexpr std::int64_t kCountedEpisodes = 256;  // of each clip
+constexpr std::size_t kSampledClips = 16;
+constexpr int kSampledFrames = 600;  // of each episode
+// About what the tables take: the file's own, and each body's entries in an episode's row.
+constexpr double kFileBytes = 250e3;
+constexpr double kPlainBodyBytes = 250;
+constexpr double kPackedBodyBytes = 70;
+
+/// The bytes of some frames, as they are and as the file would hold them.
+struct SampleSize {
+  double plain = 0, stored = 0;
+
+  void add(const Job& job, std::vector<Episode> episodes) {
+    const Piece piece = make_cpu_backend(job)->start(std::move(episodes))->collect(0);
+    for (int output = 0; output < kernel::kOutputCount; ++output) {
+      if (piece.outputs[output]) {
+        const std::span values(piece.outputs[output].get(),
+                               piece.rows * piece.row_shape().floats(output));
+        plain += static_cast<double>(values.size_bytes());
+        stored +=
+            static_cast<double>(encode_chunk(values, job.compress == Compression::kFast).size());
+      }
+    }
+  }
+};
+
+}  // namespace
+
+Forecast forecast_job(const Job& job, const RunListener& listener) {
+  ClipReader reader(job, find_job_clips(job, listener), tbb::info::default_concurrency());
+  const std::size_t stride = (reader.count() + kSampledClips - 1) / kSampledClips;
+  const EpisodeMaker maker(job);
+  const OutputSet outputs = job.produced_outputs();
+  const std::int64_t counted = std::min(job.episodes, kCountedEpisodes);
+  const double scale = static_cast<double>(job.episodes) / static_cast<double>(counted);
+  Forecast forecast;
+  SampleSize sample;
+  double plain_bytes = 0;
+  double bodies = 0;
+  for (bool more = true; more;) {
+    const std::shared_ptr<const Source> source = reader.next();
+    more = source != nullptr;
+    for (const ClipNews& news : reader.take_news()) {
+      forecast.skipped += tell_news(news, reader.count(), listener) ? 0 : 1;
+    }
+    std::vector<Episode> sampled;
+    for (std::int64_t number = 0; more && number < counted; ++number) {
+      Episode episode = maker.make(source, number);
+      forecast.frames += scale * episode.frames;
+      plain_bytes += scale * static_cast<double>(frame_bytes(outputs, episode));
+      bodies += scale * source->row_shape().bodies;
+      if (forecast.clips % stride == 0 && number < 8) {
+        episode.frames = std::min(episode.frames, kSampledFrames);
+        sampled.push_back(std::move(episode));
+      }
+    }
+    if (!sampled.empty()) {
+      sample.add(job, std::move(sampled));
+    }
+    forecast.clips += more ? 1 : 0;
+  }
+  if (forecast.clips == 0) {
+    throw InputError("none of the {} could be read", tumble::counted(forecast.skipped, "clip"));
+  }
+  forecast.episodes = forecast.clips * job.episodes;
+  forecast.bytes =
+      kFileBytes + plain_bytes * sample.stored / std::max(sample.plain, 1.0) +
+      bodies * (job.compress == Compression::kFast ? kPackedBodyBytes : kPlainBodyBytes);
+  return forecast;
+}
+
+}  // namespace tumble

@@ -1,0 +1,92 @@
+#include "host/sim/schedule.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/sim/record.h"
+
+namespace tumble {
+namespace {
+
+/// A stretch is halved while a number strays from its line by more than this share of its size.
+constexpr float kStraightness = 0.01F;
+constexpr int kMostHalvings = 4;
+
+class Scheduler {
+ public:
+  Scheduler(const Timeline& timeline, std::span<const float> drives, int first_slot)
+      : timeline_(timeline), now_(drives.begin(), drives.end()), first_slot_(first_slot) {}
+
+  void add(std::int64_t first, std::int64_t end, int halvings = 0) {
+    const std::vector<float> from = numbers(first);
+    const std::vector<float> to = end - first > 1 ? numbers(end - 1) : from;
+    const auto length = static_cast<float>(std::max<std::int64_t>(end - 1 - first, 1));
+    const std::int64_t middle = (first + end) / 2;
+    if (halvings < kMostHalvings && end - first > 2 &&
+        !is_straight(from, numbers(middle), to, static_cast<float>(middle - first) / length)) {
+      add(first, middle, halvings + 1);
+      add(middle, end, halvings + 1);
+      return;
+    }
+    const std::int64_t first_change = std::ssize(schedule.changes);
+    for (std::size_t i = 0; i < now_.size(); ++i) {
+      if (from[i] != now_[i] || to[i] != from[i]) {
+        schedule.changes.push_back(
+            {first_slot_ + static_cast<int>(i), from[i], (to[i] - from[i]) / length});
+        // Where a line ends is rounded, so the next stretch sets it whatever its value.
+        now_[i] = to[i] == from[i] ? to[i] : NAN;
+      }
+    }
+    if (first_change < std::ssize(schedule.changes)) {
+      schedule.stretches.push_back(
+          {first, from == to ? first + 1 : end, first_change, std::ssize(schedule.changes)});
+    }
+  }
+
+  Schedule schedule;
+
+ private:
+  std::vector<float> numbers(std::int64_t step) const {
+    std::vector<float> all(now_.size());
+    fill_drives(timeline_.at(step), all.data());
+    return all;
+  }
+
+  static bool is_straight(const std::vector<float>& from, const std::vector<float>& between,
+                          const std::vector<float>& to, float share) {
+    for (std::size_t i = 0; i < from.size(); ++i) {
+      if (std::abs(from[i] + (to[i] - from[i]) * share - between[i]) >
+          kStraightness * (std::abs(from[i]) + std::abs(to[i]))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  const Timeline& timeline_;
+  std::vector<float> now_;
+  int first_slot_;
+};
+
+}  // namespace
+
+std::int64_t Schedule::append(const Schedule& other) {
+  const std::int64_t start = std::ssize(stretches);
+  const std::int64_t shift = std::ssize(changes);
+  for (const kernel::Stretch& own : other.stretches) {
+    stretches.push_back({own.first, own.end, own.first_change + shift, own.end_change + shift});
+  }
+  changes.insert(changes.end(), other.changes.begin(), other.changes.end());
+  return start;
+}
+
+Schedule make_schedule(const Timeline& timeline, std::span<const float> drives, int first_slot) {
+  Scheduler scheduler(timeline, drives, first_slot);
+  const std::vector<std::int64_t> breaks = timeline.breaks();
+  for (std::size_t i = 1; i < breaks.size(); ++i) {
+    scheduler.add(breaks[i - 1], breaks[i]);
+  }
+  return std::move(scheduler.schedule);
+}
+
+}  // namespace tumble

@@ -1,0 +1,62 @@
+// Puts the lanes' numbers into the rows of the outputs.
+#pragma once
+
+#include "kernels/data/batch.h"
+#include "kernels/math/quat.h"
+#include "kernels/math/spatial.h"
+
+namespace tumble::kernel {
+
+template <class R>
+struct FrameRows {
+  const Batch* batch;
+  int frame;                    // from the episodes' start
+  std::int64_t row[kLanes<R>];  // in the outputs, or −1 for nowhere
+  std::uint64_t noise_key[kLanes<R>];
+
+  TUMBLE_INLINE bool wants(Output output) const { return batch->outputs[output] != nullptr; }
+
+  /// An output that is less than four wide takes the last of the numbers.
+  TUMBLE_INLINE void store(Output output, int item, const Quat<R>& numbers) const {
+    if (!wants(output)) {
+      return;
+    }
+    const int width = output_width(output);
+    const std::int64_t floats = row_shape(*batch->rig).floats(output);
+    // Adding zero turns −0 into +0.
+    const Quat<R> stored{numbers.w + R(0), numbers.v + Vec3<R>::zero()};
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      if (row[lane] < 0) {
+        continue;
+      }
+      float* to = batch->outputs[output] + row[lane] * floats + std::int64_t{item} * width;
+      if (width == 4) {
+        *to++ = get_lane(stored.w, lane);
+      }
+      if (width >= 3) {
+        *to++ = get_lane(stored.v.x, lane);
+        *to++ = get_lane(stored.v.y, lane);
+      }
+      *to = get_lane(stored.v.z, lane);
+    }
+  }
+
+  TUMBLE_INLINE void store(Output output, int item, const Vec3<R>& vector) const {
+    store(output, item, Quat<R>{R(0), vector});
+  }
+
+  /// With the sign that is nearer `last`, which it then becomes.
+  TUMBLE_INLINE void store(Output output, int item, const Quat<R>& quat, Quat<R>& last) const {
+    last = negate_where(dot(quat, last) < R(0), quat);
+    store(output, item, last);
+  }
+
+  /// The mean of a sum about the pivot, as a force and then a torque about the body's origin.
+  TUMBLE_INLINE void store(Output force, int item, const Wrench<R>& sum, const Vec3<R>& to_pivot,
+                           const R& mean) const {
+    store(force, item, sum.force * mean);
+    store(Output(force + 1), item, add_cross(sum.torque, to_pivot, sum.force) * mean);
+  }
+};
+
+}  // namespace tumble::kernel

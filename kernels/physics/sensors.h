@@ -1,0 +1,82 @@
+// IMUs. Each step's reading passes a low-pass filter and is clipped to the range, and a frame holds
+// the mean of those, with bias and noise.
+#pragma once
+
+#include "kernels/data/character.h"
+#include "kernels/math/random.h"
+#include "kernels/physics/clock.h"
+
+namespace tumble::kernel {
+
+template <class R>
+TUMBLE_INLINE Vec3<R> sensor_velocity(const Character<R>& c, int s) {
+  const BodyState<R>& body = c.body[c.rig->sensor_body[s]];
+  return add_cross(body.vel, body.spin, body.turn * c.sensor[s].position);
+}
+
+template <class R>
+TUMBLE_STAGE void begin_sensors(const Character<R>& c) {
+  for (int s = 0; s < c.rig->sensors; ++s) {
+    c.sensor_state[s].vel = sensor_velocity(c, s);
+    c.sensor_state[s].quat = c.body[c.rig->sensor_body[s]].quat;
+  }
+}
+
+template <class R>
+TUMBLE_INLINE Vec3<R> clipped(const Vec3<R>& v, const R& range) {
+  return {clamp<R>(v.x, -range, range), clamp<R>(v.y, -range, range), clamp<R>(v.z, -range, range)};
+}
+
+/// A second-order Butterworth filter, as two trapezoidal integrators. It starts settled on its
+/// first input.
+template <class R>
+TUMBLE_INLINE Vec3<R> filtered(const Vec3<R>& input, const R& warp, const Mask<R>& started,
+                               ChannelState<R>& state) {
+  const Vec3<R> level = select(started, state.level, input);
+  const R scale = R(1) / madd(warp + 1.41421356F, warp, R(1));
+  const Vec3<R> band = madd(input - level, warp, state.slope) * scale;
+  const Vec3<R> low = madd(band, warp, level);
+  state.slope = madd(band, R(2), -state.slope);
+  state.level = madd(low, R(2), -level);
+  return select(warp > R(0), low, input);
+}
+
+/// After a step.
+template <class R>
+TUMBLE_STAGE void read_sensors(const Character<R>& c, const Clock<R>& clock) {
+  for (int s = 0; s < c.rig->sensors; ++s) {
+    const BodyState<R>& body = c.body[c.rig->sensor_body[s]];
+    const SensorModel<R>& model = c.sensor[s];
+    SensorState<R>& state = c.sensor_state[s];
+    const Quat<R> into_sensor = conjugate(blended(state.quat, body.quat, R(0.5F)) * model.rotation);
+    const auto take = [&](const Vec3<R>& world, const R& range, ChannelState<R>& channel) {
+      const Vec3<R> own = rotate(into_sensor, world);
+      channel.sum += clipped(filtered(own, model.warp, state.started > R(0), channel), range);
+    };
+    const Vec3<R> vel = sensor_velocity(c, s);
+    take(madd(vel - state.vel, clock.rate, -c.world->gravity), model.acc.range, state.acc);
+    take(body.spin, model.gyro.range, state.gyro);
+    state.vel = vel;
+    state.quat = body.quat;
+    state.started = R(1);
+  }
+}
+
+/// The frame's reading. It clears the sum. `stream` tells the channels of a character apart.
+template <class R>
+TUMBLE_INLINE Vec3<R> take_reading(const ChannelModel<R>& model, ChannelState<R>& state,
+                                   const R& mean, const std::uint64_t* keys, int stream,
+                                   int frame) {
+  Vec3<R> noise = Vec3<R>::zero();
+  for (int lane = 0; lane < kLanes<R> && any(model.noise > R(0)); ++lane) {
+    const auto draw = [&](int axis) { return bell(keys[lane], 3 * stream + axis, frame); };
+    set_lane(noise.x, lane, draw(0));
+    set_lane(noise.y, lane, draw(1));
+    set_lane(noise.z, lane, draw(2));
+  }
+  const Vec3<R> reading = madd(noise, model.noise, madd(state.sum, mean, model.bias));
+  state.sum = Vec3<R>::zero();
+  return clipped(reading, model.range);
+}
+
+}  // namespace tumble::kernel
