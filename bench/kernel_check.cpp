@@ -2,6 +2,7 @@
 // there is one, and fails unless all give the same bits. With --gpu there must be one, and its
 // throughput is measured beside the CPU's. It needs no library but the C runtime.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <chrono>
 #include <cinttypes>
@@ -9,13 +10,24 @@
 #include <thread>
 
 #include "bench/scene.h"
-#include "kernels/cpu/launcher.h"
+#include "kernels/cpu/searcher.h"
 #include "kernels/cuda/launcher.h"
 
 namespace tumble::bench {
 namespace {
 
 using namespace kernel;
+
+/// FNV-1a, by words.
+struct Hash {
+  std::uint64_t sum = 0xCBF29CE484222325;
+
+  void add(const std::vector<float>& numbers) {
+    for (const float number : numbers) {
+      sum = (sum ^ std::bit_cast<std::uint32_t>(number + 0.0F)) * 0x100000001B3;
+    }
+  }
+};
 
 struct Frames {
   /// With the first `count` outputs.
@@ -28,18 +40,15 @@ struct Frames {
     }
   }
 
-  /// FNV-1a, by words.
   std::uint64_t hash() const {
-    std::uint64_t sum = 0xCBF29CE484222325;
-    const auto add = [&](std::uint32_t word) { sum = (sum ^ word) * 0x100000001B3; };
+    Hash hash;
     for (const std::vector<float>& output : outputs) {
-      std::ranges::for_each(output, add, [](float x) { return std::bit_cast<std::uint32_t>(x); });
+      hash.add(output);
     }
     for (const EpisodeResult& result : results) {
-      add(result.frames);
-      add(static_cast<std::uint32_t>(result.status));
+      hash.add(std::vector{static_cast<float>(result.frames), static_cast<float>(result.status)});
     }
-    return sum;
+    return hash.sum;
   }
 
   std::int64_t rows = 0;
@@ -57,7 +66,7 @@ Frames on_cpu(const Scene& scene, const cpu::InstructionSet& set) {
 }
 
 cuda::Extent extent_of(const Scene& scene, std::int64_t rows) {
-  return {scene.references.size(), scene.stretches.size(), scene.changes.size(), rows};
+  return {scene.references.size(), scene.stretches.size(), scene.changes.size(), 0, rows};
 }
 
 void on_gpu(const Scene& scene, Frames& frames) {
@@ -102,8 +111,8 @@ bool agrees(const std::string& path, const Scene& scene, bool has_gpu) {
 
 /// The scene's episodes over and over.
 Scene repeated(const Scene& scene, std::size_t episodes) {
-  Scene large{scene.topology,   scene.settings,  {},           {},
-              scene.references, scene.stretches, scene.changes};
+  Scene large{scene.topology,  scene.settings, {},          {}, scene.references,
+              scene.stretches, scene.changes,  scene.search};
   const auto record = static_cast<std::ptrdiff_t>(scene.records.size() / scene.plans.size());
   std::int64_t row = 0;
   for (std::size_t e = 0; e < episodes; ++e) {
@@ -166,6 +175,67 @@ void measure(const Scene& scene, const cuda::Device& device) {
   }
 }
 
+/// Two rounds and a knot for each episode. Returns the hash of the actions, and prints the speed.
+std::uint64_t search_once(const Scene& scene, Searcher& searcher, const std::string& name) {
+  using enum SearchStage;
+  const SearchSettings& settings = scene.search[0];
+  std::vector<SearchTask> tasks;
+  tasks.reserve(scene.plans.size());
+  for (int e = 0; e < std::ssize(scene.plans); ++e) {
+    tasks.push_back({.episode = e,
+                     .knots = 7,
+                     .frames = settings.frames_per_knot,
+                     .noise = 0.03F,
+                     .bearing = ~std::uint64_t{0}});
+  }
+  searcher.run(std::array{kBegin}, tasks);
+  const auto start = std::chrono::steady_clock::now();
+  for (int round = 0; round < 2; ++round) {
+    std::ranges::for_each(tasks, [](SearchTask& task) { ++task.draw; });
+    searcher.run(std::array{kSample, kCompare, kMix, kChoose}, tasks);
+  }
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  searcher.run(std::array{kAdvance}, tasks);
+  std::printf("  %-8s %5zu episodes %10.0f rounds/s\n", name.c_str(), tasks.size(),
+              2 * static_cast<double>(tasks.size()) / time.count());
+  Hash hash;
+  hash.add(searcher.actions());
+  return hash.sum;
+}
+
+bool plans_agree(const std::string& path, const Scene& scene, bool has_gpu, bool measures) {
+  const auto rows = [](const Scene& own) { return Frames(own, 0).rows; };
+  const auto in_turn = [](int count, const std::function<void(int)>& work) {
+    for (int i = 0; i < count; ++i) {
+      work(i);
+    }
+  };
+  const auto on_gpu = [&](const Scene& own) {
+    return search_once(
+        own, *cuda::make_searcher(own.view(), extent_of(own, rows(own)), own.search[0]), "cuda");
+  };
+  std::vector<std::pair<std::string, std::uint64_t>> hashes;
+  for (const cpu::InstructionSet& set : cpu::instruction_sets()) {
+    const std::string name(set.name);
+    hashes.emplace_back(name, search_once(scene,
+                                          *cpu::make_searcher(scene.view(), rows(scene),
+                                                              scene.search[0], set, in_turn),
+                                          name));
+  }
+  if (has_gpu) {
+    hashes.emplace_back("cuda", on_gpu(scene));
+  }
+  for (std::size_t episodes = 64; has_gpu && measures && episodes <= 1024; episodes *= 4) {
+    on_gpu(repeated(scene, episodes));
+  }
+  for (const auto& [name, hash] : hashes) {
+    std::printf("%s %-8s %016" PRIx64 " %s\n", path.c_str(), name.c_str(), hash,
+                hash == hashes[0].second ? "same" : "DIFFERENT");
+  }
+  return std::ranges::all_of(hashes,
+                             [&](const auto& own) { return own.second == hashes[0].second; });
+}
+
 int check(std::vector<std::string> paths) {
   const bool needs_gpu = std::erase(paths, "--gpu") > 0;
   if (paths.empty()) {
@@ -177,6 +247,10 @@ int check(std::vector<std::string> paths) {
   bool passed = device.usable || !needs_gpu;
   for (const std::string& path : paths) {
     const Scene scene = load_scene(path);
+    if (!scene.search.empty()) {
+      passed = plans_agree(path, scene, device.usable, needs_gpu) && passed;
+      continue;
+    }
     passed = agrees(path, scene, device.usable) && passed;
     if (needs_gpu && device.usable) {
       measure(scene, device);

@@ -2,7 +2,7 @@
 #include <cstdio>
 
 #include "bench/scene.h"
-#include "host/sim/batch.h"
+#include "host/sim/planner.h"
 
 int main(int argc, char** argv) {
   using namespace tumble;
@@ -31,7 +31,8 @@ int main(int argc, char** argv) {
                        batch.records,
                        batch.references,
                        batch.schedule.stretches,
-                       batch.schedule.changes},
+                       batch.schedule.changes,
+                       std::vector(job.planner.enabled ? 1 : 0, search_settings(job))},
                       argv[1]);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "make_scene: %s\n", error.what());

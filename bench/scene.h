@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/data/batch.h"
+#include "kernels/search/search.h"
 
 namespace tumble::bench {
 
@@ -19,6 +19,7 @@ struct Scene {
   std::vector<float> records, references;
   std::vector<kernel::Stretch> stretches;
   std::vector<kernel::Change> changes;
+  std::vector<kernel::SearchSettings> search;  // one if the scene is to be planned
 
   template <class Visit>
   void for_each_array(const Visit& visit) {
@@ -29,6 +30,7 @@ struct Scene {
     visit(references);
     visit(stretches);
     visit(changes);
+    visit(search);
   }
 
   kernel::Batch view() const {

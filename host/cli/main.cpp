@@ -9,6 +9,7 @@
 #include "host/core/text.h"
 #include "host/core/version.h"
 #include "host/job/presets.h"
+#include "host/store/contents.h"
 
 namespace tumble::cli {
 namespace {
@@ -94,6 +95,10 @@ void add_run_options(CLI::App& command, Arguments& args) {
   command
       .add_option("--batch", args.options.batch_size, "The most episodes that are stepped together")
       ->check(CLI::Range(1, 1 << 20));
+  command
+      .add_option("--replay", args.options.replay,
+                  "Step a planned dataset's actions again, with its job unless one is given")
+      ->type_name("FILE.h5");
   command.add_flag("--overwrite", args.options.overwrite, "Replace the output if it exists");
   command.add_flag("--dry-run", args.dry_run,
                    "Print the resolved job, its episodes and its size; write nothing");
@@ -160,6 +165,10 @@ ExitStatus dispatch(int argc, char** argv) {
                      chosen.empty() ? "" : chosen[0]->get_name() + " ");
   }
   gather_overrides(args);
+  if (!args.options.replay.empty() && args.request.job_file.empty()) {
+    args.request.job_file = args.options.replay;
+    args.request.job_text = read_contents(args.options.replay).job;
+  }
   if (run_command && args.dry_run) {
     return dry_run(args.request);
   }

@@ -14,7 +14,8 @@ namespace {
 void list_failures(const RunSummary& summary, Progress& progress) {
   for (const FailedEpisode& failed : summary.first_failures) {
     progress.say(fmt::format(
-        "tumble: {}: episode {} {} after {:.2f} s", failed.clip, failed.number,
+        "tumble: {}: episode {}{} {} after {:.2f} s", failed.clip, failed.number,
+        failed.segment == 0 ? "" : fmt::format(", segment {},", failed.segment),
         failed.status == kernel::Status::kDiverged ? "diverged" : "lost the clip", failed.time));
   }
   if (const auto more = summary.diverged + summary.lost - std::ssize(summary.first_failures);
@@ -54,10 +55,12 @@ void print_summary(const Job& job, const RunOptions& options, const RunSummary& 
                         : fmt::format("carries {}% of the weight; its forces add up to {}% of it",
                                       std::lround(100 * summary.assist_lift / frames),
                                       std::lround(100 * summary.assist_force / frames)));
-  row("speed",
-      fmt::format("{} steps a second, at {} Hz",
-                  grouped(std::llround(static_cast<double>(summary.steps) / summary.seconds)),
-                  job.step_rate()));
+  const auto steps = static_cast<double>(summary.steps);
+  row("speed", job.planner.enabled
+                   ? fmt::format("{:.2g} s of motion a second, at {} Hz",
+                                 steps / job.step_rate() / summary.seconds, job.step_rate())
+                   : fmt::format("{} steps a second, at {} Hz",
+                                 grouped(std::llround(steps / summary.seconds)), job.step_rate()));
   row("device", fmt::format("{}, {}", summary.device, counted(summary.threads, "thread")));
 }
 

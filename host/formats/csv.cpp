@@ -11,15 +11,12 @@ namespace {
 
 constexpr std::size_t kMostTitleRows = 30;
 
-/// Without the spaces around it, of which a spreadsheet may leave the no-break kind.
-std::string bare_cell(std::string_view cell) {
-  for (cell = trimmed(cell); cell.starts_with("\xC2\xA0"); cell = trimmed(cell)) {
-    cell.remove_prefix(2);
+/// A no-break space, which nobody can see, counts as a space.
+std::string bare_cell(std::string cell) {
+  for (std::size_t at = 0; (at = cell.find("\xC2\xA0", at)) != std::string::npos;) {
+    cell.replace(at, 2, " ");
   }
-  for (; cell.ends_with("\xC2\xA0"); cell = trimmed(cell)) {
-    cell.remove_suffix(2);
-  }
-  return std::string(cell);
+  return std::string(trimmed(cell));
 }
 
 std::ptrdiff_t filled_cells(const CsvRow& row) {

@@ -30,11 +30,6 @@ double facing(const Fit& fit, double time) {
 Episode EpisodeMaker::make(std::shared_ptr<const Source> source, std::int64_t number) const {
   Episode episode;
   episode.number = number;
-  constexpr int kSegment = 0;
-  episode.id = static_cast<std::int64_t>(
-      hash64(fmt::format("{}\n{}{}\n{}\n{}", source->sha256, source->overrides, settings_, number,
-                         kSegment)) >>
-      1);
   const Dice& dice = episode.dice = Dice(source->sha256, job_.seed, number);
   episode.lift = dice.draw(job_.start.lift);
   episode.velocity = dice.draw(job_.start.velocity);
@@ -50,7 +45,33 @@ Episode EpisodeMaker::make(std::shared_ptr<const Source> source, std::int64_t nu
   if (follows_ && !episode.holds_pose) {
     length = std::min(length, clip - episode.start_time);
   }
-  Timetable timetable = draw_events(job_, source->fit, dice, length);
+  episode.source = std::move(source);
+  finish(episode, length);
+  return episode;
+}
+
+Episode EpisodeMaker::make_segment(const Episode& whole, int segment, int frame) const {
+  Episode episode;
+  episode.source = whole.source;
+  episode.number = whole.number;
+  episode.segment = segment;
+  episode.dice = whole.dice;
+  episode.start_time = whole.start_time + frame / job_.fps;
+  finish(episode, (whole.frames - frame) / job_.fps);
+  return episode;
+}
+
+std::int64_t EpisodeMaker::id(const Episode& whole, int segment) const {
+  const Source& source = *whole.source;
+  return static_cast<std::int64_t>(
+      hash64(fmt::format("{}\n{}{}\n{}\n{}", source.sha256, source.overrides, settings_,
+                         whole.number, segment)) >>
+      1);
+}
+
+void EpisodeMaker::finish(Episode& episode, double length) const {
+  episode.id = id(episode, episode.segment);
+  Timetable timetable = draw_events(job_, episode.source->fit, episode.dice, length);
   episode.frames =
       static_cast<int>(std::clamp(timetable.length * job_.fps + kFrameTolerance, 1.0, 2e9));
   episode.events = std::move(timetable.events);
@@ -58,8 +79,6 @@ Episode EpisodeMaker::make(std::shared_ptr<const Source> source, std::int64_t nu
     return event.step >= std::int64_t{episode.frames} * job_.steps_per_frame() ||
            event.rule->type == EventRule::kEnd;
   });
-  episode.source = std::move(source);
-  return episode;
 }
 
 Vector push_force(const Job& job, const Episode& episode, const Figure& figure,

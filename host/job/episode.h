@@ -13,6 +13,7 @@ struct Episode {
   std::shared_ptr<const Source> source;
   std::int64_t id = 0;
   std::int64_t number = 0;
+  int segment = 0;
   Dice dice;
   double start_time = 0;    // in the fitted motion
   bool holds_pose = false;  // whether the clip is too short to have any motion to follow
@@ -21,6 +22,10 @@ struct Episode {
   Vector velocity = Vector::Zero(), spin = Vector::Zero();
   int frames = 0;
   std::vector<Event> events;  // in order of time
+  /// From the planner: a row for each frame, as `kernel::Batch::actions`, and whether it gave up
+  /// after them.
+  std::shared_ptr<const std::vector<float>> actions;
+  bool is_lost = false;
 };
 
 class EpisodeMaker {
@@ -30,7 +35,13 @@ class EpisodeMaker {
 
   Episode make(std::shared_ptr<const Source> source, std::int64_t number) const;
 
+  /// The same character, started again from the clip's own pose, so many frames into `whole`.
+  Episode make_segment(const Episode& whole, int segment, int frame) const;
+  std::int64_t id(const Episode& whole, int segment) const;
+
  private:
+  void finish(Episode& episode, double length) const;
+
   const Job& job_;
   std::string settings_;
   bool follows_;

@@ -73,6 +73,7 @@ kernel::StepSettings Job::step_settings() const {
       return may_differ(rule.linear_damping, 0) || may_differ(rule.angular_damping, 0) ||
              may_differ(rule.gravity_scale, 1);
     });
+    uses.actions = planner.enabled;
     uses.pushes = pushes;
     uses.pins = keyframed ||
                 any_rule(*this, [](const BodyRule& rule) { return rule.lock.value_or(0) != 0; });

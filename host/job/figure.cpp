@@ -73,8 +73,8 @@ class RuleApplier {
       return;
     }
     body.damping = value(rule_.joint_damping, body.damping);
-    body.kp = value(rule_.kp, body.kp);
-    body.kd = value(rule_.kd, body.kd);
+    body.kp = value(rule_.kp, body.kp) * value(rule_.kp_scale, 1);
+    body.kd = value(rule_.kd, body.kd) * value(rule_.kd_scale, 1);
     body.torque_cap = value(rule_.torque_cap, body.torque_cap);
     scale_motor(body, value(rule_.strength, 1));
     if (!rule_.swing_limit.empty() && body.joint == Joint::kBall) {

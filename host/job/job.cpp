@@ -225,7 +225,9 @@ Rotation Job::heading(const Dice& dice) const {
 
 Job resolve_job(const JobRequest& request) {
   toml::table file;
-  if (!request.job_file.empty()) {
+  if (request.job_text) {
+    file = parse_toml(*request.job_text, request.job_file);
+  } else if (!request.job_file.empty()) {
     file = parse_toml(as_utf8(decode_text(read_file(request.job_file, kMaxJobBytes))),
                       request.job_file);
   }

@@ -58,6 +58,13 @@ struct Job {
 
   double lost_distance = 0.5;
 
+  struct Planner {
+    bool enabled = false;
+    double effort = 1;
+    double smoothness = 1;
+    bool resume = false;
+  } planner;
+
   struct Start {
     Distribution phase, time, heading, lift;
     Distributions velocity = Distributions(3), spin = Distributions(3);
@@ -101,6 +108,8 @@ struct JobRequest {
   std::string job_file;
   std::vector<Override> overrides;
   std::vector<std::string> inputs;
+  /// In place of what `job_file` holds, as for the job that a dataset has in it.
+  std::optional<std::string> job_text = std::nullopt;
 };
 
 /// Throws InputError.

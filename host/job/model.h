@@ -15,6 +15,7 @@ struct Mention {
 };
 
 enum class BodyState { kUnpowered, kPowered, kKeyframed, kInherit };
+enum class RigKind { kGeneral, kHumanoid };
 enum class JointKind { kPoint, kRagdoll, kHinge, kFixed };
 
 /// One half, linear or angular, of a profile.
@@ -44,10 +45,11 @@ struct Selection {
 /// What is set here is laid over the rules before it, but the scales multiply.
 struct BodyRule {
   Mention name;
-  Selection bodies;  // its own name, if there are none
+  Selection bodies;            // its own name, if there are none
+  std::optional<RigKind> rig;  // the only kind that it applies to
   std::optional<BodyState> state;
   std::optional<Mention> profile;
-  std::optional<Distribution> mass, mass_scale, inertia_scale, strength;
+  std::optional<Distribution> mass, mass_scale, inertia_scale, strength, kp_scale, kd_scale;
   std::optional<Distribution> linear_damping, angular_damping, gravity_scale, friction, restitution;
   std::optional<bool> collision;
   std::optional<unsigned> lock;  // a bit for each of x, y, z, rx, ry and rz

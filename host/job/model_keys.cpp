@@ -5,6 +5,7 @@
 namespace tumble {
 namespace {
 
+constexpr int kLeastPlannedFps = 15;
 constexpr Range kShare{0, 1};
 constexpr Range kSeconds{0, 86400};
 constexpr Range kFriction{0, 5};
@@ -93,6 +94,7 @@ Keys<BodyRule> make_body_keys() {
   return {
       K::references("match", TUMBLE_MEMBER(bodies.names)),
       K::boolean("below", TUMBLE_MEMBER(bodies.below)),
+      K::choice<RigKind>("rig", TUMBLE_MEMBER(rig), {"general", "humanoid"}),
       K::choice<BodyState>("state", TUMBLE_MEMBER(state), state_names()),
       K::reference("profile", TUMBLE_MEMBER(profile)),
       K::drawn("mass", TUMBLE_MEMBER(mass), {0.001, 1e5}, "kg"),
@@ -115,6 +117,8 @@ Keys<BodyRule> make_body_keys() {
       K::drawn("joint_damping", TUMBLE_MEMBER(joint_damping), kLarge, "N m s/rad"),
       K::drawn("kp", TUMBLE_MEMBER(kp), kLarge, "N m/rad"),
       K::drawn("kd", TUMBLE_MEMBER(kd), kLarge, "N m s/rad"),
+      K::drawn("kp_scale", TUMBLE_MEMBER(kp_scale), {0, 100}),
+      K::drawn("kd_scale", TUMBLE_MEMBER(kd_scale), {0, 100}),
       K::drawn("torque_cap", TUMBLE_MEMBER(torque_cap), kLarge, "N m"),
   };
 }
@@ -289,6 +293,13 @@ const Keys<SensorRule>& sensor_keys() {
 }
 
 void check_model(const Job& job) {
+  if (job.planner.enabled && job.fps < kLeastPlannedFps) {
+    throw InputError("fps is {}, but the planner acts once a frame; set it to {} or more", job.fps,
+                     kLeastPlannedFps);
+  }
+  if (job.planner.enabled && job.step_settings().drive != kernel::Drive::kPowered) {
+    throw InputError("the planner has no motor to act with; set character.state to powered");
+  }
   std::vector<std::string> profiles{kDefaultProfile};
   for (const Profile& profile : job.profiles) {
     if (profile.name.text == kDefaultProfile) {

@@ -93,6 +93,9 @@ BodySet select_bodies(const Selection& selection, const Fit& fit, BodySet struck
 }
 
 BodySet select_bodies(const BodyRule& rule, const Fit& fit) {
+  if (rule.rig && (rule.rig == RigKind::kHumanoid) != fit.is_humanoid) {
+    return {};
+  }
   return select_bodies(
       rule.bodies.names.empty() ? Selection{{rule.name}, rule.bodies.below} : rule.bodies, fit);
 }

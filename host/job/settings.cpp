@@ -47,8 +47,9 @@ void read_fields(Job& job, const Value& value) {
 
 Keys<BodyRule> character_keys() {
   Keys<BodyRule> keys = body_keys();
-  std::erase_if(
-      keys, [](const Key<BodyRule>& key) { return key.name == "match" || key.name == "below"; });
+  std::erase_if(keys, [](const Key<BodyRule>& key) {
+    return key.name == "match" || key.name == "below" || key.name == "rig";
+  });
   *std::ranges::find(keys, "state", &Key<BodyRule>::name) = KeyMaker<BodyRule>::choice<BodyState>(
       "state", TUMBLE_MEMBER(state), {"unpowered", "powered", "keyframed"});
   return keys;
@@ -83,7 +84,13 @@ Keys<Job> make_settings() {
 
       K::boolean("reference.grounded", TUMBLE_MEMBER(fit.grounded)),
       K::number("reference.clearance", TUMBLE_MEMBER(fit.clearance), {0, 0.2}),
+      K::number("reference.smoothing", TUMBLE_MEMBER(fit.smoothing), {0, 0.5}),
       K::number("reference.lost_distance", TUMBLE_MEMBER(lost_distance), {0.001, 1e6}),
+
+      K::boolean("planner.enabled", TUMBLE_MEMBER(planner.enabled)),
+      K::number("planner.effort", TUMBLE_MEMBER(planner.effort), {0.1, 100}),
+      K::number("planner.smoothness", TUMBLE_MEMBER(planner.smoothness), {0, 100}),
+      K::not_physical(K::boolean("planner.resume", TUMBLE_MEMBER(planner.resume))),
 
       K::drawn("start.phase", TUMBLE_MEMBER(start.phase), {0, 1}),
       K::drawn("start.time", TUMBLE_MEMBER(start.time), {0, 86400}, "s"),

@@ -17,8 +17,6 @@ namespace tumble {
 namespace {
 
 constexpr int kSamples = 64;  // poses on which the skeleton is measured
-/// Seconds. It takes out the capture's noise, which velocities would magnify, and little else.
-constexpr double kSmoothing = 0.008;
 // In metres, from tip to tip through the skeleton.
 constexpr double kTypicalSpan = 1.8;
 constexpr double kLeastSpan = 0.02;
@@ -53,7 +51,7 @@ class Fitter {
 
     read_.centre = fit_.motion.root(0).head<2>();
     fit_.motion.translate(read_.shift());
-    fit_.motion.smooth(kSmoothing);
+    fit_.motion.smooth(options_.smoothing);
     if (options_.change_joints) {
       options_.change_joints(fit_);
     }

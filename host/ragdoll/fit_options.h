@@ -31,6 +31,9 @@ struct FitOptions {
   /// Whether to bend the motion so that a simulated body can follow it: see grounding.h.
   bool grounded = false;
   double clearance = 0.035;
+  /// Seconds. The default takes out the capture's noise, which velocities would magnify, and little
+  /// else.
+  double smoothing = 0.008;
   ClipOptions clip = {};
   std::shared_ptr<const RigAsset> asset = nullptr;  // if `clip.rig` names a file
   /// Called when there is a ragdoll and its motion, before either is adapted to the other.

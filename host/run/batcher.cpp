@@ -48,7 +48,11 @@ std::vector<Episode> Batcher::next_batch() {
                        !same_topology(batch[0].source->fit.ragdoll, source_->fit.ragdoll))))) {
       break;
     }
-    batch.push_back(std::move(episode));
+    if (replay_ != nullptr) {
+      std::ranges::move(replay_->segments(episode), std::back_inserter(batch));
+    } else {
+      batch.push_back(std::move(episode));
+    }
     ++next_number_;
   }
   return batch;

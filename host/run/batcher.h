@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/run/clip_reader.h"
+#include "host/run/replay.h"
 #include "host/sim/backend.h"
 
 namespace tumble {
@@ -8,9 +9,11 @@ namespace tumble {
 /// Deals the clips' episodes into batches, in order.
 class Batcher {
  public:
-  /// A batch has at most `most_episodes`.
-  Batcher(const Job& job, ClipReader& reader, const Backend& backend, std::size_t most_episodes)
+  /// A batch has at most `most_episodes`. With a `replay` they take their actions from it.
+  Batcher(const Job& job, ClipReader& reader, const Backend& backend, std::size_t most_episodes,
+          const Replay* replay)
       : job_(job),
+        replay_(replay),
         reader_(reader),
         backend_(backend),
         maker_(job),
@@ -25,6 +28,7 @@ class Batcher {
   bool find_source();
 
   const Job& job_;
+  const Replay* replay_;
   ClipReader& reader_;
   const Backend& backend_;
   EpisodeMaker maker_;

@@ -25,7 +25,9 @@ constexpr double kPackedBodyBytes = 70;
 struct SampleSize {
   double plain = 0, stored = 0;
 
-  void add(const Job& job, std::vector<Episode> episodes) {
+  /// Planning would take long, and tracked frames pack as planned ones do.
+  void add(Job job, std::vector<Episode> episodes) {
+    job.planner.enabled = false;
     const Piece piece = make_cpu_backend(job)->start(std::move(episodes))->collect(0);
     for (int output = 0; output < kernel::kOutputCount; ++output) {
       if (piece.outputs[output]) {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <mutex>
 
 #include "host/core/error.h"
 #include "host/core/text.h"
@@ -18,6 +19,7 @@ namespace {
 
 /// With fewer episodes than this, most of a GPU would idle.
 constexpr double kLeastForGpu = 1024;
+constexpr double kLeastPlannedForGpu = 64;
 constexpr std::size_t kFailuresListed = 20;
 
 /// A piece on its way through the pipeline. The last may have only news.
@@ -35,17 +37,23 @@ using ParcelPtr = std::shared_ptr<Parcel>;
 class Pipeline {
  public:
   Pipeline(const Job& job, const RunOptions& options, const RunListener& listener,
-           std::vector<std::string> clips, const Backend& backend, int threads)
+           std::vector<std::string> clips, Backend& backend, int threads)
       : job_(job),
         listener_(listener),
         backend_(backend),
         clip_count_(clips.size()),
         reader_(job, std::move(clips), threads),
-        batcher_(job, reader_, backend, batch_size(options, threads)),
+        replay_(options.replay.empty() ? nullptr : std::make_unique<Replay>(options.replay, job)),
+        batcher_(job, reader_, backend, batch_size(options, threads), replay_.get()),
         cutter_(find_fields(job.fields)),
         writer_(options.output, options.overwrite, job, backend.device()) {
     summary_.device = backend.device();
     summary_.threads = threads;
+    backend.pulse = [this](double share) {
+      const std::lock_guard lock(summary_mutex_);
+      planned_ += share;
+      show_progress();
+    };
   }
 
   RunSummary run() {
@@ -124,16 +132,24 @@ class Pipeline {
   }
 
   void write(const Parcel& parcel) {
-    std::ranges::for_each(parcel.news, [&](const ClipNews& news) { report(news); });
     if (parcel.piece) {
       writer_.add_episodes(*parcel.piece);
       writer_.add_chunks(parcel.chunks);
+    }
+    const std::lock_guard lock(summary_mutex_);
+    std::ranges::for_each(parcel.news, [&](const ClipNews& news) { report(news); });
+    if (parcel.piece) {
       count(*parcel.piece);
     }
+    show_progress();
+  }
+
+  void show_progress() {
+    const auto each = static_cast<double>(job_.episodes);
     summary_.seconds = elapsed();
-    summary_.share_done =
-        static_cast<double>(summary_.episodes + summary_.skipped * job_.episodes) /
-        (static_cast<double>(clip_count_) * static_cast<double>(job_.episodes));
+    summary_.share_done = (std::max(planned_, static_cast<double>(written_)) +
+                           static_cast<double>(summary_.skipped) * each) /
+                          (static_cast<double>(clip_count_) * each);
     listener_.progress(summary_);
   }
 
@@ -150,6 +166,7 @@ class Pipeline {
     for (std::size_t e = 0; e < piece.episodes.size(); ++e) {
       const kernel::EpisodeResult& result = piece.results[e];
       ++summary_.episodes;
+      written_ += piece.episodes[e].segment == 0 ? 1 : 0;
       summary_.frames += result.frames;
       summary_.steps += std::int64_t{result.frames} * job_.steps_per_frame();
       summary_.judged_frames += result.judged_frames;
@@ -162,7 +179,8 @@ class Pipeline {
       ++(result.status == kernel::Status::kDiverged ? summary_.diverged : summary_.lost);
       if (summary_.first_failures.size() < kFailuresListed) {
         summary_.first_failures.push_back({piece.episodes[e].source->path, piece.episodes[e].number,
-                                           result.status, result.frames / job_.fps});
+                                           piece.episodes[e].segment, result.status,
+                                           result.frames / job_.fps});
       }
     }
   }
@@ -173,12 +191,17 @@ class Pipeline {
   const Backend& backend_;
   std::size_t clip_count_;
   ClipReader reader_;
+  std::unique_ptr<Replay> replay_;
   Batcher batcher_;
   std::shared_ptr<RunningBatch> batch_;
   int next_piece_ = 0;
   ChunkCutter cutter_;
   DatasetWriter writer_;
+  std::mutex summary_mutex_;
   RunSummary summary_;
+  // Episodes, not counting later segments.
+  double planned_ = 0;
+  std::int64_t written_ = 0;
 };
 
 }  // namespace
@@ -189,9 +212,10 @@ RunSummary run_job(const Job& job, const RunOptions& options, const RunListener&
   }
   std::vector<std::string> clips = find_job_clips(job, listener);
   const double episodes = static_cast<double>(clips.size()) * static_cast<double>(job.episodes);
-  const bool on_gpu = options.device == DeviceChoice::kCuda ||
-                      (options.device == DeviceChoice::kAuto && options.instruction_set.empty() &&
-                       episodes >= kLeastForGpu && has_gpu());
+  const bool on_gpu =
+      options.device == DeviceChoice::kCuda ||
+      (options.device == DeviceChoice::kAuto && options.instruction_set.empty() &&
+       episodes >= (job.planner.enabled ? kLeastPlannedForGpu : kLeastForGpu) && has_gpu());
   const std::unique_ptr<Backend> backend =
       on_gpu ? make_cuda_backend(job) : make_cpu_backend(job, options.instruction_set);
 

@@ -16,6 +16,7 @@ enum class DeviceChoice { kAuto, kCpu, kCuda };
 struct RunOptions {
   std::string output;
   bool overwrite = false;
+  std::string replay;  // a dataset whose actions are taken, in place of planning
   DeviceChoice device = DeviceChoice::kAuto;
   int threads = 0;              // 0 for all the cores
   std::string instruction_set;  // empty for the fastest
@@ -25,6 +26,7 @@ struct RunOptions {
 struct FailedEpisode {
   std::string clip;
   std::int64_t number;
+  int segment;
   kernel::Status status;
   double time;  // of its last good frame
 };

@@ -1,5 +1,6 @@
 tumble_library(sim
-  SOURCES batch.cpp cpu_backend.cpp cuda_backend.cpp pieces.cpp record.cpp reference.cpp
+  SOURCES batch.cpp cpu_backend.cpp cuda_backend.cpp pieces.cpp pilot.cpp planner.cpp
+          record.cpp reference.cpp
           schedule.cpp
   PUBLIC tumble_job
   PRIVATE tumble_cpu tumble_cuda TBB::tbb)

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "host/job/episode.h"
+#include "host/sim/planner.h"
 
 namespace tumble {
 
@@ -51,6 +51,9 @@ class Backend {
   virtual std::size_t batch_size(std::size_t episodes, int threads) const = 0;
   /// The episodes share a topology.
   virtual std::shared_ptr<RunningBatch> start(std::vector<Episode> episodes) const = 0;
+
+  /// Called from any thread while episodes are planned.
+  Pulse pulse = [](double) {};
 };
 
 /// `instruction_set` is empty for the fastest. The job must outlive the back end.

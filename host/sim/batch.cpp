@@ -29,7 +29,8 @@ std::vector<int> lanes_by_length(std::span<const Episode> episodes) {
 }
 
 /// Each clip's keys are stored once, from the first that any of its episodes reads to the last.
-void add_references(HostBatch& batch, const Job& job, std::span<const Episode> episodes) {
+void add_references(HostBatch& batch, const Job& job, std::span<const Episode> episodes,
+                    int frames_ahead) {
   struct Stored {
     const Source* source;
     KeyRange keys;
@@ -38,8 +39,8 @@ void add_references(HostBatch& batch, const Job& job, std::span<const Episode> e
   std::vector<Stored> clips;
   std::vector<std::size_t> clip_of;
   for (std::size_t e = 0; e < episodes.size(); ++e) {
-    const KeyRange keys =
-        keys_read(batch.plans[batch.lane[e]].reference = reference_span(job, episodes[e]));
+    const KeyRange keys = keys_read(batch.plans[batch.lane[e]].reference =
+                                        reference_span(job, episodes[e], frames_ahead));
     if (clips.empty() || clips.back().source != episodes[e].source.get()) {
       clips.push_back({episodes[e].source.get(), keys});
     }
@@ -97,10 +98,11 @@ kernel::Batch HostBatch::view() const {
           .plans = plans.data(),
           .references = references.data(),
           .stretches = schedule.stretches.empty() ? nullptr : schedule.stretches.data(),
-          .changes = schedule.changes.data()};
+          .changes = schedule.changes.data(),
+          .actions = actions.data()};
 }
 
-HostBatch make_batch(const Job& job, std::span<const Episode> episodes) {
+HostBatch make_batch(const Job& job, std::span<const Episode> episodes, int frames_ahead) {
   const std::size_t count = episodes.size();
   HostBatch batch;
   batch.topology = make_topology(*episodes[0].source);
@@ -108,7 +110,7 @@ HostBatch make_batch(const Job& job, std::span<const Episode> episodes) {
   batch.lane = lanes_by_length(episodes);
   batch.plans.resize(count);
   if (batch.settings.features.reference) {
-    add_references(batch, job, episodes);
+    add_references(batch, job, episodes, frames_ahead);
   }
   batch.records.resize(count * kernel::tile_size(*batch.topology).record);
   std::vector<Schedule> schedules(count);
@@ -122,7 +124,12 @@ HostBatch make_batch(const Job& job, std::span<const Episode> episodes) {
     plan.first_stretch = batch.schedule.append(schedules[e]);
     plan.end_stretch = std::ssize(batch.schedule.stretches);
     batch.rows += episodes[e].frames;
+    if (episodes[e].actions) {
+      batch.actions.insert(batch.actions.end(), episodes[e].actions->begin(),
+                           episodes[e].actions->end());
+    }
   }
+  batch.actions.resize(batch.actions.size() + kernel::action_width(batch.topology->bodies));
   return batch;
 }
 

@@ -19,12 +19,14 @@ struct HostBatch {
   std::vector<float> records;              // by lane
   std::vector<float> references;
   Schedule schedule;
+  std::vector<float> actions;
   std::int64_t rows = 0;
 
   /// With no outputs or results yet.
   kernel::Batch view() const;
 };
 
-HostBatch make_batch(const Job& job, std::span<const Episode> episodes);
+/// Each reference reaches `frames_ahead` past its episode's end.
+HostBatch make_batch(const Job& job, std::span<const Episode> episodes, int frames_ahead = 0);
 
 }  // namespace tumble

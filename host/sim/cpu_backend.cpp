@@ -1,23 +1,40 @@
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
 #include <algorithm>
 
 #include "host/core/error.h"
 #include "host/core/text.h"
 #include "host/sim/batch.h"
 #include "host/sim/pieces.h"
-#include "kernels/cpu/launcher.h"
+#include "kernels/cpu/searcher.h"
 
 namespace tumble {
 namespace {
 
+/// Threads with no episode of their own to plan help with this one's rollouts.
+void share_out(int count, const std::function<void(int)>& work) {
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, count, work); });
+}
+
 /// One small piece, which the thread that collects it steps. Threads each take their own batch.
 class CpuBatch : public RunningBatch {
  public:
-  CpuBatch(const Job& job, kernel::cpu::InstructionSet set, std::vector<Episode> episodes)
-      : job_(job), set_(set), episodes_(std::move(episodes)) {}
+  CpuBatch(const Job& job, kernel::cpu::InstructionSet set, const Pulse& pulse,
+           std::vector<Episode> episodes)
+      : job_(job), set_(set), pulse_(pulse), episodes_(std::move(episodes)) {}
 
   int pieces() const override { return 1; }
 
   Piece collect(int /*piece*/) override {
+    if (job_.planner.enabled && !episodes_[0].actions) {
+      episodes_ = plan_episodes(
+          job_, std::move(episodes_),
+          [&](const HostBatch& batch, const kernel::SearchSettings& settings) {
+            return kernel::cpu::make_searcher(batch.view(), batch.rows, settings, set_, share_out);
+          },
+          pulse_);
+    }
     const HostBatch inputs = make_batch(job_, episodes_);
     std::vector<kernel::EpisodeResult> results(episodes_.size());
     Piece piece = empty_piece(job_.produced_outputs(), std::move(episodes_));
@@ -32,6 +49,7 @@ class CpuBatch : public RunningBatch {
  private:
   const Job& job_;
   kernel::cpu::InstructionSet set_;
+  const Pulse& pulse_;
   std::vector<Episode> episodes_;
 };
 
@@ -47,12 +65,15 @@ class CpuBackend : public Backend {
   }
 
   std::size_t batch_size(std::size_t episodes, int threads) const override {
+    if (job_.planner.enabled) {
+      return 1;
+    }
     const std::size_t lanes = set_.lanes;
     return std::max<std::size_t>(episodes / (lanes * threads * 4), 1) * lanes;
   }
 
   std::shared_ptr<RunningBatch> start(std::vector<Episode> episodes) const override {
-    return std::make_shared<CpuBatch>(job_, set_, std::move(episodes));
+    return std::make_shared<CpuBatch>(job_, set_, pulse, std::move(episodes));
   }
 
  private:

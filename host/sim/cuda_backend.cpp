@@ -12,7 +12,18 @@ namespace tumble {
 namespace {
 
 constexpr std::size_t kMostEpisodes = 32768;
+constexpr std::size_t kMostSearches = 2048;
 constexpr std::size_t kPieceBytes = std::size_t{16} << 20;
+
+kernel::cuda::Extent extent_of(const HostBatch& inputs) {
+  return {inputs.references.size(), inputs.schedule.stretches.size(),
+          inputs.schedule.changes.size(), inputs.actions.size(), inputs.rows};
+}
+
+std::unique_ptr<kernel::Searcher> search_on_gpu(const HostBatch& inputs,
+                                                const kernel::SearchSettings& settings) {
+  return kernel::cuda::make_searcher(inputs.view(), extent_of(inputs), settings);
+}
 
 /// A large batch that is stepped at once, and brought back a piece at a time.
 class CudaBatch : public RunningBatch {
@@ -20,8 +31,7 @@ class CudaBatch : public RunningBatch {
   CudaBatch(const Job& job, std::vector<Episode> episodes)
       : outputs_(job.produced_outputs()), episodes_(std::move(episodes)) {
     HostBatch inputs = make_batch(job, episodes_);
-    kernel::cuda::Extent extent{inputs.references.size(), inputs.schedule.stretches.size(),
-                                inputs.schedule.changes.size(), inputs.rows};
+    kernel::cuda::Extent extent = extent_of(inputs);
     for (int output = 0; output < kernel::kOutputCount; ++output) {
       extent.wanted[output] = outputs_[output];
     }
@@ -85,7 +95,14 @@ class CudaBackend : public Backend {
   BatchLimits limits(const Source& source) const override {
     // One batch is written while the next is stepped, and a third may be starting.
     const std::size_t share = device_.free_bytes / 4;
-    const std::size_t each = kernel::cuda::bytes_per_episode(*make_topology(source));
+    const std::unique_ptr<kernel::Topology> rig = make_topology(source);
+    if (job_.planner.enabled) {
+      // A search is over before its batch is stepped, and has a share to itself.
+      const std::size_t searches =
+          share / kernel::cuda::bytes_per_search(*rig, search_settings(job_));
+      return {std::clamp<std::size_t>(searches, 1, kMostSearches), 1, share / 2, share / 2};
+    }
+    const std::size_t each = kernel::cuda::bytes_per_episode(*rig);
     const std::size_t lanes = kernel::cuda::kWarpSize;
     const std::size_t episodes = std::clamp(share / 4 / each / lanes * lanes, lanes, kMostEpisodes);
     return {episodes, lanes, share * 3 / 4, share * 3 / 4};
@@ -94,6 +111,9 @@ class CudaBackend : public Backend {
   std::size_t batch_size(std::size_t episodes, int /*threads*/) const override { return episodes; }
 
   std::shared_ptr<RunningBatch> start(std::vector<Episode> episodes) const override {
+    if (job_.planner.enabled && !episodes[0].actions) {
+      episodes = plan_episodes(job_, std::move(episodes), search_on_gpu, pulse);
+    }
     return std::make_shared<CudaBatch>(job_, std::move(episodes));
   }
 

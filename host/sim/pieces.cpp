@@ -33,7 +33,10 @@ void finish_piece(Piece& piece, std::span<const int> lanes,
   std::int64_t planned = 0;
   piece.rows = 0;
   for (std::size_t e = 0; e < piece.episodes.size(); ++e) {
-    const kernel::EpisodeResult& result = piece.results.emplace_back(results[lanes[e]]);
+    kernel::EpisodeResult& result = piece.results.emplace_back(results[lanes[e]]);
+    if (piece.episodes[e].is_lost && result.status == kernel::Status::kWhole) {
+      result.status = kernel::Status::kLost;
+    }
     for (int output = 0; output < kernel::kOutputCount && planned != piece.rows; ++output) {
       if (float* data = piece.outputs[output].get()) {
         const std::size_t width = piece.row_shape().floats(output);

@@ -128,6 +128,7 @@ std::unique_ptr<kernel::Topology> make_topology(const Ragdoll& ragdoll) {
     rig.parent[b] = ragdoll.bodies[b].parent;
     rig.joint[b] = ragdoll.bodies[b].joint;
     rig.by_level[b] = b;
+    rig.is_end[b] = std::ranges::count(ragdoll.bodies, b, &Body::parent) == 0;
     level[b] = b == 0 ? 0 : level[rig.parent[b]] + 1;
     rig.first_point[b + 1] =
         rig.first_point[b] + static_cast<int>(std::ranges::count(points, b, &FloorPoint::body));

@@ -67,12 +67,12 @@ StartState start_state(const Job& job, const Episode& episode, const Figure& fig
   return start;
 }
 
-kernel::ReferenceSpan reference_span(const Job& job, const Episode& episode) {
+kernel::ReferenceSpan reference_span(const Job& job, const Episode& episode, int frames_ahead) {
   const Trajectory& motion = episode.source->fit.motion;
   const std::int64_t lead = lead_keys(job, motion);
   const double start = static_cast<double>(lead) + episode.start_time / motion.frame_time();
   const double per_step = episode.holds_pose ? 0 : 1 / (job.step_rate() * motion.frame_time());
-  const double steps = static_cast<double>(episode.frames) * job.steps_per_frame();
+  const double steps = (static_cast<double>(episode.frames) + frames_ahead) * job.steps_per_frame();
   const auto stopped = static_cast<double>(lead + motion.keys() + stopping_keys(motion) + 1);
   return {0, start, per_step, std::min(start + per_step * steps, stopped)};
 }

@@ -13,7 +13,7 @@ namespace tumble {
 StartState start_state(const Job& job, const Episode& episode, const Figure& figure);
 
 /// With no offset yet.
-kernel::ReferenceSpan reference_span(const Job& job, const Episode& episode);
+kernel::ReferenceSpan reference_span(const Job& job, const Episode& episode, int frames_ahead);
 
 struct KeyRange {
   std::int64_t first, end;

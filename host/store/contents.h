@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "host/store/reader.h"
+
 namespace tumble {
 
 struct RigContents {
@@ -21,8 +23,6 @@ struct DatasetContents {
   std::vector<RigContents> rigs;
   std::vector<std::string> skipped_paths, skipped_reasons;
 };
-
-bool is_hdf5(const std::string& path);
 
 /// Throws InputError if the file is damaged, is not Tumble's, or is from a later version.
 DatasetContents read_contents(const std::string& path);

@@ -14,7 +14,16 @@ void set_scalar(hid_t object, const char* name, hid_t type, const void* value) {
 
 }  // namespace
 
-void quieten() {
+namespace {
+
+std::recursive_mutex& library_mutex() {
+  static std::recursive_mutex mutex;
+  return mutex;
+}
+
+}  // namespace
+
+Turn::Turn() : lock_(library_mutex()) {
   // After a failed write, the library's own clean-up at exit crashes.
   [[maybe_unused]] static const herr_t kOnce = H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);

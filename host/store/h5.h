@@ -3,14 +3,22 @@
 
 #include <hdf5.h>
 
+#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace tumble::h5 {
 
-/// Stops the library printing its error stack. Each thread must call it before its first use.
-void quieten();
+/// Held around every use of the library, which need not be built for threads. It also stops the
+/// library printing its errors.
+class Turn {
+ public:
+  Turn();
+
+ private:
+  std::lock_guard<std::recursive_mutex> lock_;
+};
 
 /// Throws with the library's innermost message.
 [[noreturn]] void fail();

@@ -173,7 +173,8 @@ void add_episode(Table& episodes, const Job& job, const Episode& episode,
       episode.id);
   t.add_integer({"clip", kInt64, {}, "", "The row in clips/."}, place.clip);
   t.add_integer({"number", kInt64, {}, "", "Which episode of its clip, from 0."}, episode.number);
-  t.add_integer({"segment", kInt32, {}, "", "Which piece of that episode, from 0."}, 0);
+  t.add_integer({"segment", kInt32, {}, "", "Which piece of that episode, from 0."},
+                episode.segment);
   t.add_integer({"first", kInt64, {}, "", "Its first row in frames/."}, place.first);
   t.add_integer({"length", kInt64, {}, "", "Its number of rows in frames/."}, result.frames);
   t.add_integer({"status",

@@ -166,7 +166,7 @@ struct DatasetWriter::File {
 
 template <class Work>
 void DatasetWriter::guarded(const Work& work) {
-  h5::quieten();
+  const h5::Turn turn;
   try {
     work(*file_);
   } catch (const std::runtime_error& error) {
@@ -190,7 +190,10 @@ DatasetWriter::DatasetWriter(const std::filesystem::path& path, bool overwrite, 
   });
 }
 
-DatasetWriter::~DatasetWriter() { h5::quieten(); }
+DatasetWriter::~DatasetWriter() {
+  const h5::Turn turn;
+  file_.reset();
+}
 
 void DatasetWriter::add_episodes(const Piece& piece) {
   guarded([&](File& file) {

@@ -8,8 +8,6 @@
 
 namespace tumble {
 
-inline constexpr int kFormatVersion = 1;
-
 /// Writes a dataset as its pieces come, in bounded memory. Only one thread may use it at a time.
 /// The file appears under its name when `finish` returns, and otherwise never.
 class DatasetWriter {

@@ -1,4 +1,5 @@
-tumble_library(cpu SOURCES launcher.cpp tile_portable.cpp PUBLIC tumble_data PRIVATE tumble_physics)
+tumble_library(cpu SOURCES launcher.cpp searcher.cpp tile_portable.cpp
+  PUBLIC tumble_data PRIVATE tumble_physics)
 
 # The same source again for each instruction set. launcher.cpp checks for the same features.
 function(vector_tiles name lanes)
@@ -7,7 +8,8 @@ function(vector_tiles name lanes)
   # -O3 unrolls the short loops over contacts, which is slower.
   target_compile_options(tumble_tiles_${name} PRIVATE ${ARGN} $<$<CONFIG:Release>:-O2>)
   target_compile_definitions(tumble_tiles_${name} PRIVATE
-    TUMBLE_TILE_FUNCTION=run_tile_${name} TUMBLE_TILE_LANES=${lanes}
+    TUMBLE_TILE_FUNCTION=run_tile_${name} TUMBLE_SEARCH_FUNCTION=run_search_${name}
+    TUMBLE_TILE_LANES=${lanes}
     HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES HWY_DISABLE_F16C)
   target_sources(tumble_cpu PRIVATE $<TARGET_OBJECTS:tumble_tiles_${name}>)
 endfunction()

@@ -1,32 +1,8 @@
 #include "kernels/cpu/launcher.h"
 
-#include <cfenv>
-
-#include "kernels/data/character.h"
+#include "kernels/cpu/float_mode.h"
 
 namespace tumble::kernel::cpu {
-namespace {
-
-struct alignas(64) CacheLine {
-  float numbers[16];
-};
-
-/// Another library in the process may have turned denormals off, which would change the bits.
-class DefaultFloatMode {
- public:
-  DefaultFloatMode() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultFloatMode() { std::fesetenv(&saved_); }
-  DefaultFloatMode(const DefaultFloatMode&) = delete;
-  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
-
- private:
-  std::fenv_t saved_{};
-};
-
-}  // namespace
 
 std::vector<InstructionSet> instruction_sets() {
   std::vector<InstructionSet> sets;
@@ -36,22 +12,21 @@ std::vector<InstructionSet> instruction_sets() {
   if (avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512cd")) {
-    sets.push_back({"avx512", 16, run_tile_avx512});
+    sets.push_back({"avx512", 16, run_tile_avx512, run_search_avx512});
   }
   if (avx2) {
-    sets.push_back({"avx2", 8, run_tile_avx2});
+    sets.push_back({"avx2", 8, run_tile_avx2, run_search_avx2});
   }
 #elif defined(__aarch64__)
-  sets.push_back({"neon", 4, run_tile_neon});
+  sets.push_back({"neon", 4, run_tile_neon, run_search_neon});
 #endif
-  sets.push_back({"portable", 1, run_tile_portable});
+  sets.push_back({"portable", 1, run_tile_portable, run_search_portable});
   return sets;
 }
 
 void run(const Batch& batch, const InstructionSet& set) {
   const DefaultFloatMode mode;
-  std::vector<CacheLine> tile(
-      static_cast<std::size_t>(tile_size(*batch.rig).whole) * set.lanes / 16 + 1);
+  std::vector<CacheLine> tile(lines(std::int64_t{tile_size(*batch.rig).whole} * set.lanes));
   for (int first = 0; first < batch.episodes; first += set.lanes) {
     set.run_tile(batch, first, tile.data());
   }

@@ -12,6 +12,7 @@ struct InstructionSet {
   std::string_view name;
   int lanes;
   TileFunction* run_tile;
+  SearchFunction* run_search;
 };
 
 /// Those that this processor runs, fastest first. The last is always "portable".

@@ -43,6 +43,8 @@ class Pack {
   /// Lane i has the four floats from rows[i][column] on.
   TUMBLE_INLINE static Quat<Pack> load_fours(const float* const* rows, int column);
 
+  TUMBLE_INLINE static Pack load(const float* from) { return Pack(hn::LoadU(Tag(), from)); }
+  TUMBLE_INLINE void store(float* to) const { hn::StoreU(v_, Tag(), to); }
   TUMBLE_INLINE float get(int lane) const { return v_.raw[lane]; }
   TUMBLE_INLINE void set(int lane, float value) { v_.raw[lane] = value; }
 

@@ -1,7 +1,8 @@
-// Compiled once for each vector instruction set, with TUMBLE_TILE_FUNCTION naming the result.
+// Compiled once for each vector instruction set, with macros that name the results.
 #include "kernels/cpu/pack.h"
 #include "kernels/cpu/tiles.h"
 #include "kernels/physics/episode.h"
+#include "kernels/search/stages.h"
 
 namespace tumble::kernel::cpu {
 
@@ -11,6 +12,11 @@ void TUMBLE_TILE_FUNCTION(const Batch& batch, int first, void* tile) {
   with_drive(batch.settings.drive, [&](auto drive) {
     run_tile<decltype(drive)::kValue>(batch, first, static_cast<Pack*>(tile), 0, INT32_MAX);
   });
+}
+
+void TUMBLE_SEARCH_FUNCTION(SearchStage stage, const Search& search, int task, int first,
+                            void* tile) {
+  run_stage(stage, search, task, first, static_cast<HWY_NAMESPACE::Pack*>(tile));
 }
 
 }  // namespace tumble::kernel::cpu

@@ -1,7 +1,7 @@
 // The entry points that are compiled once for each instruction set.
 #pragma once
 
-#include "kernels/data/batch.h"
+#include "kernels/search/search.h"
 
 namespace tumble::kernel::cpu {
 
@@ -9,5 +9,18 @@ namespace tumble::kernel::cpu {
 using TileFunction = void(const Batch& batch, int first, void* tile);
 
 TileFunction run_tile_portable, run_tile_avx2, run_tile_avx512, run_tile_neon;
+
+/// Runs a task's stage for the lanes from `first` on that fit in one tile.
+using SearchFunction = void(SearchStage stage, const Search& search, int task, int first,
+                            void* tile);
+
+SearchFunction run_search_portable, run_search_avx2, run_search_avx512, run_search_neon;
+
+struct alignas(64) CacheLine {
+  float numbers[16];
+};
+
+/// Enough for so many floats.
+inline std::size_t lines(std::int64_t floats) { return floats / 16 + 1; }
 
 }  // namespace tumble::kernel::cpu

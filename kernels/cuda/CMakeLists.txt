@@ -1,13 +1,13 @@
 if(TUMBLE_GPU_LAUNCHER STREQUAL "cuda")
-  tumble_library(cuda SOURCES launcher.cu PUBLIC tumble_data PRIVATE tumble_physics)
+  tumble_library(cuda SOURCES launcher.cu searcher.cu PUBLIC tumble_data PRIVATE tumble_physics)
   # These keep every operation correctly rounded, as it is on the CPU.
   target_compile_options(tumble_cuda PRIVATE
     --fmad=false --prec-div=true --prec-sqrt=true --ftz=false)
   # The static runtime loads the driver only when asked, so the program starts without one.
   set_target_properties(tumble_cuda PROPERTIES CUDA_RUNTIME_LIBRARY Static)
 elseif(TUMBLE_GPU_LAUNCHER STREQUAL "host")
-  tumble_library(cuda SOURCES launcher.cu PUBLIC tumble_data PRIVATE tumble_physics thrust_headers)
-  set_source_files_properties(launcher.cu PROPERTIES LANGUAGE CXX)
+  tumble_library(cuda SOURCES launcher.cu searcher.cu PUBLIC tumble_data PRIVATE tumble_physics thrust_headers)
+  set_source_files_properties(launcher.cu searcher.cu PROPERTIES LANGUAGE CXX)
   target_compile_definitions(tumble_cuda PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
 else()
   tumble_library(cuda SOURCES absent.cpp PUBLIC tumble_data)

@@ -27,4 +27,13 @@ void Flight::read_results(int /*first*/, int /*count*/, EpisodeResult* /*to*/) c
 void Flight::read_rows(Output /*output*/, std::int64_t /*first*/, std::int64_t /*count*/,
                        float* /*to*/) const {}
 
+std::size_t bytes_per_search(const Topology& /*rig*/, const SearchSettings& /*settings*/) {
+  return 0;
+}
+
+std::unique_ptr<Searcher> make_searcher(const Batch& /*batch*/, const Extent& /*extent*/,
+                                        const SearchSettings& /*settings*/) {
+  throw std::runtime_error(find_device().name);
+}
+
 }  // namespace tumble::kernel::cuda

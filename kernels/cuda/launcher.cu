@@ -1,9 +1,8 @@
 #include <thrust/copy.h>
-#include <thrust/device_vector.h>
 
 #include <algorithm>
 
-#include "kernels/cuda/launcher.h"
+#include "kernels/cuda/buffers.h"
 #include "kernels/cuda/runtime.h"
 #include "kernels/physics/episode.h"
 
@@ -16,37 +15,20 @@ constexpr int kStepsPerLaunch = 128;
 template <Drive Mode>
 struct RunFrames {
   Batch batch;
-  float* tiles;
-  int tile_reals;
+  Tiles tiles;
   int from, to;
 
   TUMBLE_INLINE void operator()(int episode) const {
-    const int lane = episode % kWarpSize;
-    float* tile = tiles + std::int64_t{episode - lane} * tile_reals;
-    run_tile<Mode>(batch, episode, reinterpret_cast<WarpLane*>(tile + lane), from, to);
+    run_tile<Mode>(batch, episode, tiles.of(episode), from, to);
   }
 };
-
-template <class T>
-T* pointer(thrust::device_vector<T>& buffer) {
-  return buffer.empty() ? nullptr : thrust::raw_pointer_cast(buffer.data());
-}
-
-template <class T>
-T* upload(thrust::device_vector<T>& buffer, const T* from, std::size_t count) {
-  buffer.assign(from, from + count);
-  return pointer(buffer);
-}
 
 }  // namespace
 
 struct Flight::Buffers {
   RowShape row;
-  thrust::device_vector<Topology> rig;
-  thrust::device_vector<float> records, references, tiles;
-  thrust::device_vector<EpisodePlan> plans;
-  thrust::device_vector<Stretch> stretches;
-  thrust::device_vector<Change> changes;
+  DeviceInputs inputs;
+  thrust::device_vector<float> tiles;
   thrust::device_vector<EpisodeResult> results;
   thrust::device_vector<float> outputs[kOutputCount];
   Stream stream;  // last, so that it has finished before the buffers go
@@ -61,18 +43,14 @@ std::size_t bytes_per_episode(const Topology& rig) {
 
 Flight::Flight(const Batch& batch, const Extent& extent) : buffers_(std::make_unique<Buffers>()) {
   Buffers& own = *buffers_;
-  const TileSize size = tile_size(*batch.rig);
+
   const auto episodes = static_cast<std::size_t>(batch.episodes);
   own.row = row_shape(*batch.rig);
 
-  Batch device = batch;
-  try {
-    device.rig = upload(own.rig, batch.rig, 1);
-    device.records = upload(own.records, batch.records, episodes * size.record);
-    device.plans = upload(own.plans, batch.plans, episodes);
-    device.references = upload(own.references, batch.references, extent.reference_floats);
-    device.stretches = upload(own.stretches, batch.stretches, extent.stretches);
-    device.changes = upload(own.changes, batch.changes, extent.changes);
+  Batch device;
+  Tiles tiles{};
+  allocating(batch.episodes, [&] {
+    device = own.inputs.copy(batch, extent);
     own.results.resize(episodes);
     device.results = pointer(own.results);
     for (int output = 0; output < kOutputCount; ++output) {
@@ -81,13 +59,8 @@ Flight::Flight(const Batch& batch, const Extent& extent) : buffers_(std::make_un
       }
       device.outputs[output] = pointer(own.outputs[output]);
     }
-    // Whole warps, and the padding of the last lane's last Real.
-    const std::size_t warps = (episodes + kWarpSize - 1) / kWarpSize;
-    own.tiles.resize((warps * size.whole + 1) * kWarpSize);
-  } catch (const std::bad_alloc&) {
-    throw std::runtime_error("the GPU has too little free memory for a batch of " +
-                             std::to_string(episodes) + " episodes");
-  }
+    tiles = Tiles::make(own.tiles, episodes, tile_size(*batch.rig).whole);
+  });
   Stream::wait_for_copies();
 
   int longest = 0;
@@ -98,8 +71,7 @@ Flight::Flight(const Batch& batch, const Extent& extent) : buffers_(std::make_un
   with_drive(batch.settings.drive, [&](auto drive) {
     using Work = RunFrames<decltype(drive)::kValue>;
     for (int from = 0; from < longest; from += frames) {
-      own.stream.launch(Work{device, pointer(own.tiles), size.whole, from, from + frames},
-                        batch.episodes);
+      own.stream.launch(Work{device, tiles, from, from + frames}, batch.episodes);
     }
   });
 }

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "kernels/data/batch.h"
+#include "kernels/search/searcher.h"
 
 namespace tumble::kernel::cuda {
 
@@ -23,10 +23,17 @@ std::size_t bytes_per_episode(const Topology& rig);
 
 /// What a batch's pointers do not tell.
 struct Extent {
-  std::size_t reference_floats = 0, stretches = 0, changes = 0;
+  std::size_t reference_floats = 0, stretches = 0, changes = 0, action_floats = 0;
   std::int64_t rows = 0;
   bool wanted[kOutputCount] = {};
 };
+
+/// The device memory that an episode takes while it is planned.
+std::size_t bytes_per_search(const Topology& rig, const SearchSettings& settings);
+
+/// It plans with a rollout in each thread.
+std::unique_ptr<Searcher> make_searcher(const Batch& batch, const Extent& extent,
+                                        const SearchSettings& settings);
 
 /// A batch on its way through the GPU. Its frames stay there until they are asked for, so the host
 /// needs room only for the piece that it is writing.

@@ -1,6 +1,8 @@
 // All that differs between a GPU and Thrust's CPP system, on which the tests run the launcher.
 #pragma once
 
+#include <thrust/execution_policy.h>
+
 #include <stdexcept>
 #include <string>
 
@@ -50,6 +52,7 @@ class Stream {
     check(cudaGetLastError(), "launching the step");
   }
 
+  auto policy() const { return thrust::cuda::par_nosync.on(stream_); }
   void wait() const { check(cudaStreamSynchronize(stream_), "stepping"); }
   static void wait_for_copies() { check(cudaStreamSynchronize(nullptr), "copying a batch"); }
 
@@ -88,6 +91,7 @@ class Stream {
     }
   }
 
+  auto policy() const { return thrust::device; }
   void wait() const {}
   static void wait_for_copies() {}
 };

@@ -13,6 +13,7 @@ enum class Drive : std::uint8_t { kUnpowered, kPowered, kKeyframed };
 /// Each turns on stages of its own, so that a run pays only for what it uses.
 struct Features {
   bool reference = false;    // the clip is read into the targets
+  bool actions = false;      // the motors take `Batch::actions` in its place
   bool controller = false;   // the rigid-body controller
   bool body_forces = false;  // damping and gravity scale
   bool pushes = false;
@@ -34,6 +35,9 @@ struct StepSettings {
 /// A reference is a clip's keys, each a row of fours: the root's position, its move to the next
 /// key, and each body's quaternion (w x y z) in its parent's frame.
 TUMBLE_INLINE constexpr int reference_width(int bodies) { return 4 * (2 + bodies); }
+
+/// Actions are a row for each frame: each body's quaternion, a spare number, and its spin.
+TUMBLE_INLINE constexpr int action_width(int bodies) { return 8 * bodies; }
 
 /// Where an episode stands in its reference. Places count in keys, and are at least 1.
 struct ReferenceSpan {
@@ -89,6 +93,7 @@ struct Batch {
   const float* references = nullptr;
   const Stretch* stretches = nullptr;  // null if nothing changes
   const Change* changes = nullptr;
+  const float* actions = nullptr;     // in the rows of the outputs, and one to spare
   float* outputs[kOutputCount] = {};  // [row][item][width]; null where not wanted
   EpisodeResult* results = nullptr;
 };

@@ -34,13 +34,15 @@ struct Character : Record<R> {
   Vec3<R>* point_load;
   PlacedCapsule<R>* placed;
   PairMemory<R>* pair_memory;
-  JointTarget<R>* joint_target;
+  JointTarget<R>* joint_target;  // the clip's
+  JointTarget<R>* action;
   BodyTarget<R>* target;
   BodyTally<R>* body_tally;
   Tally<R>* tally;
   LastQuats<R>* last_quats;
   ExtraTally<R>* extra_tally;
   PinMemory<R>* pin_memory;
+  LoadHistory<R>* load_history;
   R* point_approach;  // the speed at which it came to the floor
   SensorState<R>* sensor_state;
 
@@ -49,6 +51,7 @@ struct Character : Record<R> {
   BodySolve<R>* solve;
   JointLimits<R>* limits;
   MotorRow<R>* motor;
+  JointTarget<R>* motor_aim;  // the action, at the end of this step
   Pin<R>* pin;
   Vec3<R>* blend_pos;
   FloorContact<R>* floor;
@@ -110,12 +113,14 @@ TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c) {
   cursor.take(c.placed, rig.shapes);
   cursor.take(c.pair_memory, rig.pairs);
   cursor.take(c.joint_target, rig.bodies);
+  cursor.take(c.action, rig.bodies);
   cursor.take(c.target, rig.bodies);
   cursor.take(c.body_tally, rig.bodies);
   cursor.take(c.tally, 1);
   cursor.take(c.last_quats, rig.bodies);
   cursor.take(c.extra_tally, rig.bodies);
   cursor.take(c.pin_memory, rig.bodies);
+  cursor.take(c.load_history, rig.bodies);
   cursor.take(c.point_approach, points);
   cursor.take(c.sensor_state, rig.sensors);
   size.kept = cursor.used();
@@ -125,6 +130,7 @@ TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c) {
   cursor.take(c.solve, rig.bodies);
   cursor.take(c.limits, rig.bodies);
   cursor.take(c.motor, rig.bodies);
+  cursor.take(c.motor_aim, rig.bodies);
   cursor.take(c.pin, rig.bodies);
   cursor.take(c.blend_pos, rig.bodies);
   cursor.take(c.floor, points);

@@ -77,6 +77,12 @@ struct LastQuats {
   Quat<R> body, reference, blend, joint, motor_target;
 };
 
+/// For the planner: how hard the floor has lately pushed a body up, or the root's for them all.
+template <class R>
+struct LoadHistory {
+  R last, before;
+};
+
 template <class R>
 struct PinMemory {
   Wrench<R> load;  // λ

@@ -33,6 +33,7 @@ struct Topology {
   int parent[kMaxBodies] = {};
   Joint joint[kMaxBodies] = {};
   bool is_trunk[kMaxBodies] = {};
+  bool is_end[kMaxBodies] = {};  // it has no child
   /// The bodies level by level. Neighbours in this order rarely wait for each other's results.
   int by_level[kMaxBodies] = {};
   /// Body b meets the floor at the points first_point[b] to first_point[b + 1].

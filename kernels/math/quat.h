@@ -10,6 +10,17 @@ struct Quat {
   Vec3<R> v;
 };
 
+/// Lane i has the four floats from rows[i][column] on.
+template <class R>
+TUMBLE_INLINE Quat<R> load_fours(const float* const* rows, int column) {
+  if constexpr (kLanes<R> == 1) {
+    const float* at = rows[0] + column;
+    return {R(at[0]), {R(at[1]), R(at[2]), R(at[3])}};
+  } else {
+    return R::load_fours(rows, column);
+  }
+}
+
 template <class R>
 TUMBLE_INLINE Quat<R> operator*(const Quat<R>& a, const Quat<R>& b) {
   return {sub_dot(a.w * b.w, a.v, b.v), add_cross(madd(a.v, b.w, b.v * a.w), a.v, b.v)};

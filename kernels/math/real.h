@@ -12,11 +12,13 @@
 #ifdef __CUDACC__
 #define TUMBLE_INLINE __host__ __device__ __forceinline__
 #define TUMBLE_STAGE __host__ __device__ __forceinline__
+#define TUMBLE_UNROLL
 #else
 // Forced, so that no copy compiled for one instruction set is left for the linker to share.
 #define TUMBLE_INLINE inline __attribute__((always_inline))
 // A stage of the step. It stays a function of its own, so that a profile names it.
 #define TUMBLE_STAGE __attribute__((noinline))
+#define TUMBLE_UNROLL _Pragma("GCC unroll 16")
 #endif
 
 namespace tumble::kernel {
@@ -85,6 +87,25 @@ TUMBLE_INLINE void set_lane(R& real, int lane, float value) {
     real = value;
   } else {
     real.set(lane, value);
+  }
+}
+
+/// From as many floats as R has lanes.
+template <class R>
+TUMBLE_INLINE R load_lanes(const float* from) {
+  if constexpr (kLanes<R> == 1) {
+    return R(*from);
+  } else {
+    return R::load(from);
+  }
+}
+
+template <class R>
+TUMBLE_INLINE void store_lanes(const R& real, float* to) {
+  if constexpr (kLanes<R> == 1) {
+    *to = static_cast<float>(real);
+  } else {
+    real.store(to);
   }
 }
 

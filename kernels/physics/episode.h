@@ -40,14 +40,25 @@ class TileRun {
   /// Runs the frames from `from` up to `to`, or until every episode is over.
   TUMBLE_INLINE void run(int from, int to) const {
     const int steps = batch_.settings.steps_per_frame;
+    const Clock<R> clock(batch_.settings.step_rate);
     for (int frame = from; frame < to && any_running(); ++frame) {
+      const bool acts = batch_.settings.features.actions;
+      if (acts) {
+        take_actions(frame);
+      }
       for (int i = 0; i < steps; ++i) {
         const std::int64_t done = std::int64_t{frame} * steps + i;
         if (batch_.stretches != nullptr) {
           make_changes(done);
         }
         read_reference(done + 1);
+        if (acts) {
+          aim_motors(c_, steps - 1 - i, clock);
+        }
         step<Mode>(c_, batch_.settings);
+        if (batch_.rig->sensors > 0) {
+          read_sensors(c_, clock);
+        }
       }
       end_frame(frame);
     }
@@ -79,6 +90,16 @@ class TileRun {
       follow_schedule(batch_, batch_.plans[first_ + lane], step,
                       batch_.results[first_ + lane].stretches_done, tile_, lane);
     }
+  }
+
+  TUMBLE_INLINE void take_actions(int frame) const {
+    const float* rows[kLanes<R>];
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      const EpisodePlan& plan = batch_.plans[episode(lane)];
+      rows[lane] = batch_.actions + (plan.first_row + (frame < plan.frames ? frame : 0)) *
+                                        action_width(batch_.rig->bodies);
+    }
+    read_actions(c_, rows);
   }
 
   /// Sets the targets to where the clip is after so many steps.

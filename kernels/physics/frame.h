@@ -38,8 +38,10 @@ TUMBLE_STAGE void store_joints(const Character<R>& c, const FrameRows<R>& rows) 
 template <class R>
 TUMBLE_STAGE void store_targets(const Character<R>& c, const FrameRows<R>& rows) {
   for (int b = 0; b < c.rig->bodies; ++b) {
-    rows.store(kMotorTarget, b, c.joint_target[b].quat, c.last_quats[b].motor_target);
-    rows.store(kMotorTargetVel, b, c.joint_target[b].spin);
+    const JointTarget<R>& target =
+        rows.batch->settings.features.actions ? c.action[b] : c.joint_target[b];
+    rows.store(kMotorTarget, b, target.quat, c.last_quats[b].motor_target);
+    rows.store(kMotorTargetVel, b, target.spin);
     rows.store(kReferencePos, b, c.target[b].pos);
     rows.store(kReferenceQuat, b, c.target[b].quat, c.last_quats[b].reference);
   }

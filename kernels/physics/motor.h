@@ -16,12 +16,13 @@ namespace tumble::kernel {
 inline constexpr float kCapTolerance = 1.01F;
 
 template <class R>
-TUMBLE_STAGE void start_motors(const Character<R>& c, const Clock<R>& clock) {
+TUMBLE_STAGE void start_motors(const Character<R>& c, const JointTarget<R>* targets,
+                               const Clock<R>& clock) {
   const Topology& rig = *c.rig;
   for (int b = 1; b < rig.bodies; ++b) {
     const BodyState<R>& parent = c.body[rig.parent[b]];
     const BodyDrive<R>& joint = c.drive[b];
-    const JointTarget<R>& target = c.joint_target[b];
+    const JointTarget<R>& target = targets[b];
     const Vec3<R> error = rotation_vector(parent.quat * target.quat * conjugate(c.body[b].quat));
     const Vec3<R> target_spin = parent.turn * target.spin;
     const Vec3<R> spin = c.body[b].spin - parent.spin;

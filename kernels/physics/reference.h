@@ -25,14 +25,7 @@ struct ReferencePlace {
     set_lane(per_step, lane, static_cast<float>(span.per_step));
   }
 
-  TUMBLE_INLINE Quat<R> four(int column) const {
-    if constexpr (kLanes<R> == 1) {
-      const float* at = before[0] + column;
-      return {R(at[0]), {R(at[1]), R(at[2]), R(at[3])}};
-    } else {
-      return R::load_fours(before, column);
-    }
-  }
+  TUMBLE_INLINE Quat<R> four(int column) const { return load_fours<R>(before, column); }
 };
 
 template <class R>

@@ -1,6 +1,7 @@
 // The step, once, for every kind of Real.
 #pragma once
 
+#include "kernels/physics/actions.h"
 #include "kernels/physics/controller.h"
 #include "kernels/physics/keyframe.h"
 #include "kernels/physics/kinematics.h"
@@ -47,7 +48,7 @@ template <bool Powered, class R>
 TUMBLE_INLINE void find_constraints(const Character<R>& c, const StepSettings& settings,
                                     const Clock<R>& clock) {
   if constexpr (Powered) {
-    start_motors(c, clock);
+    start_motors(c, settings.features.actions ? c.motor_aim : c.joint_target, clock);
   }
   find_limits(c, clock, settings.joint_limits);
   if (settings.features.restitution) {
@@ -84,9 +85,6 @@ TUMBLE_INLINE void step(const Character<R>& c, const StepSettings& settings) {
     settle_forces<kPowered>(c, clock);
     integrate(c, clock);
     restore_momentum(c, place_bodies(c));
-  }
-  if (c.rig->sensors > 0) {
-    read_sensors(c, clock);
   }
 }
 

@@ -14,7 +14,10 @@ JOBS = [*sorted(ROOT.glob("datasets/*/*.toml")), ROOT / "tests" / "kernels" / "e
 
 @pytest.mark.parametrize("job", JOBS, ids=lambda path: path.stem)
 def test_the_stored_job_makes_the_same_bits(out, tmp_path, job):
-    first = run(out, WALK, "--job", job, "--episodes", 3, "--duration", 1)
+    size = ["--episodes=3", "--duration=1"]
+    if job.stem == "unassisted":
+        size = ["--duration=0.1", "--set=planner.effort=0.1"]
+    first = run(out, WALK, "--job", job, *size)
     with h5py.File(out) as file:
         text = file["job"].asstr()[()]
     (tmp_path / "again.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from harness import BUILD, ROOT, TUMBLE, WALK, episode_bits, read_rigs, run, tumble
 
-PRESETS = ["drop", "track", "keyframe"]
+PRESETS = ["drop", "track", "keyframe", "fall"]
 
 
 @pytest.fixture
@@ -50,13 +50,16 @@ def test_the_c_librarys_choice_of_instructions_does_not_matter(out):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [*PRESETS, "unassisted", ROOT / "tests/kernels/everything.toml"])
 def test_arm_gives_this_machines_bits(tmp_path, preset):
     for_arm = ROOT / "build-arm" / "kernel_check"
     if not for_arm.exists() or not shutil.which("qemu-aarch64"):
         pytest.skip("it needs QEMU and the `arm` CMake preset built")
     scene = tmp_path / "scene"
-    subprocess.run([BUILD / "make_scene", scene, preset, "5", WALK], check=True)
+    subprocess.run(
+        [BUILD / "make_scene", scene, preset, "1" if preset == "unassisted" else "5", WALK],
+        check=True,
+    )
 
     def hashes(*command):
         said = subprocess.run([*command, scene], capture_output=True, text=True, check=True).stdout

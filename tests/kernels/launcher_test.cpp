@@ -108,6 +108,26 @@ TEST_P(EachPreset, TheCallersRoundingModeDoesNotReachTheStep) {
   EXPECT_TRUE(upward == positions(FE_TONEAREST));
 }
 
+TEST(Planner, EveryLauncherFindsTheSamePlan) {
+  const Job job = resolve_job({"unassisted",
+                               "",
+                               {{"duration", "0.13", ""},
+                                {"planner.effort", "0.1", ""},
+                                {"start.phase", "{uniform=[0.9,1]}", ""},
+                                {"events.hit", "{type='impulse',speed=0.2,time=0.05}", ""}},
+                               {kWalk}});
+  const auto source = load_source(kWalk, job);
+  const std::vector<Episode> episodes{EpisodeMaker(job).make(source, 0),
+                                      EpisodeMaker(job).make(source, 1)};
+  const std::vector<Bits> expected = simulate(*make_cpu_backend(job, "portable"), episodes);
+  ASSERT_GT(expected[0].size(), 1);
+  EXPECT_TRUE(simulate(*make_cpu_backend(job), episodes) == expected);
+  EXPECT_TRUE(simulate(*make_cpu_backend(job), {episodes[1]})[0] == expected[1]);
+  if (has_gpu()) {
+    EXPECT_TRUE(simulate(*make_cuda_backend(job), episodes) == expected);
+  }
+}
+
 TEST(Divergence, StopsOneCharacterKeepsItsGoodFramesAndSparesTheRest) {
   Job job = resolve_job({"drop", "", {{"duration", "0.5", ""}}, {kWalk}});
   job.physics.gravity = 100;

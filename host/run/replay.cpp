@@ -1,0 +1,78 @@
+#include "host/run/replay.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/core/error.h"
+#include "host/core/version.h"
+
+namespace tumble {
+
+Replay::Replay(const std::string& path, const Job& job) : job_(job), maker_(job), file_(path) {
+  if (file_.number_attribute("physics_version") != kPhysicsVersion) {
+    throw InputError("{}: it was made by {}, whose physics differs; replay it with that version",
+                     path, file_.text_attribute("software"));
+  }
+  for (const std::string& name : file_.members("rigs")) {
+    const std::string& rig = rigs_.emplace_back("rigs/" + name);
+    const std::vector<std::string> fields = file_.members(rig + "/frames");
+    if (!job.planner.enabled || std::ranges::count_if(fields, [](const std::string& own) {
+                                  return own.starts_with("motor_target");
+                                }) < 2) {
+      throw InputError(
+          "{}: it holds no actions; make it with --preset unassisted --fields "
+          "+motor_target,+motor_target_vel",
+          path);
+    }
+    const std::vector<std::int64_t> ids = file_.read<std::int64_t>(rig + "/episodes/id");
+    const RowRange all{0, std::ssize(ids)};
+    const auto first = file_.read<std::int64_t>(rig + "/episodes/first", all);
+    const auto length = file_.read<std::int64_t>(rig + "/episodes/length", all);
+    const auto status = file_.read<std::int64_t>(rig + "/episodes/status", all);
+    const auto clip_time = file_.read<double>(rig + "/episodes/clip_time", all);
+    for (std::size_t e = 0; e < ids.size(); ++e) {
+      episodes_[ids[e]] = {rigs_.size() - 1, {first[e], length[e]}, clip_time[e], status[e] != 0};
+    }
+  }
+}
+
+void Replay::take_actions(Episode& episode, const Stored& stored) const {
+  const auto quats = file_.read<float>(rigs_[stored.rig] + "/frames/motor_target", stored.rows);
+  const auto spins = file_.read<float>(rigs_[stored.rig] + "/frames/motor_target_vel", stored.rows);
+  const std::int64_t count = stored.rows.count * episode.source->row_shape().bodies;
+  if (stored.rows.count > episode.frames || std::ssize(quats) != 4 * count ||
+      std::ssize(spins) != 3 * count) {
+    throw InputError("{}: its actions do not fit the episode; make it again", file_.path());
+  }
+  std::vector<float> actions(8 * count);
+  for (std::int64_t i = 0; i < count; ++i) {
+    std::copy_n(&quats[4 * i], 4, &actions[8 * i]);
+    std::copy_n(&spins[3 * i], 3, &actions[8 * i + 5]);
+  }
+  episode.frames = static_cast<int>(stored.rows.count);
+  episode.is_lost = stored.is_lost;
+  episode.actions = std::make_shared<const std::vector<float>>(std::move(actions));
+}
+
+std::vector<Episode> Replay::segments(const Episode& whole) const {
+  const auto start = episodes_.find(whole.id);
+  if (start == episodes_.end()) {
+    throw InputError(
+        "{}: it has no episode {} of {} with these settings; change only what is stored, such as "
+        "fields and sensors",
+        file_.path(), whole.number, whole.source->path);
+  }
+  std::vector<Episode> all{whole};
+  take_actions(all[0], start->second);
+  for (int segment = 1;; ++segment) {
+    const auto next = episodes_.find(maker_.id(whole, segment));
+    if (next == episodes_.end()) {
+      return all;
+    }
+    const auto frame = static_cast<int>(
+        std::lround((next->second.clip_time - start->second.clip_time) * job_.fps));
+    take_actions(all.emplace_back(maker_.make_segment(whole, segment, frame)), next->second);
+  }
+}
+
+}  // namespace tumble

@@ -1,0 +1,37 @@
+// The actions of a planned dataset, to be stepped again with no planning.
+#pragma once
+
+#include <unordered_map>
+
+#include "host/job/episode.h"
+#include "host/store/reader.h"
+
+namespace tumble {
+
+class Replay {
+ public:
+  /// Throws InputError if the dataset has no actions, or its physics is not this program's.
+  Replay(const std::string& path, const Job& job);
+
+  /// The stored segments of an episode that has yet to be planned, with their actions. Throws
+  /// InputError if there is none.
+  std::vector<Episode> segments(const Episode& whole) const;
+
+ private:
+  struct Stored {
+    std::size_t rig;
+    RowRange rows;
+    double clip_time;
+    bool is_lost;
+  };
+
+  void take_actions(Episode& episode, const Stored& stored) const;
+
+  const Job& job_;
+  EpisodeMaker maker_;
+  DatasetReader file_;
+  std::vector<std::string> rigs_;                      // their groups
+  std::unordered_map<std::int64_t, Stored> episodes_;  // by id
+};
+
+}  // namespace tumble

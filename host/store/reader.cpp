@@ -1,0 +1,160 @@
+#include "host/store/reader.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "host/core/error.h"
+#include "host/core/version.h"
+
+namespace tumble {
+namespace {
+
+using h5::check;
+using h5::Handle;
+
+std::string take_text(char* text) {
+  std::string own = text == nullptr ? "" : text;
+  H5free_memory(text);
+  return own;
+}
+
+template <class T>
+T read_attribute(hid_t object, const char* name, hid_t type) {
+  const Handle attribute(H5Aopen(object, name, H5P_DEFAULT));
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1) {
+    throw std::runtime_error(fmt::format("the attribute {} is not a single value", name));
+  }
+  T value{};
+  check(H5Aread(attribute, type, static_cast<void*>(&value)));
+  return value;
+}
+
+h5::Shape shape_of(hid_t space) {
+  h5::Shape shape(check(H5Sget_simple_extent_ndims(space)));
+  check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
+  return shape;
+}
+
+template <class T>
+std::vector<T> read_rows(hid_t file, const std::string& path, hid_t type, RowRange rows) {
+  const Handle array(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
+  const Handle space(H5Dget_space(array));
+  if (h5::Shape shape = shape_of(space); rows.count >= 0) {
+    if (shape.empty() || rows.first < 0 ||
+        static_cast<hsize_t>(rows.first) + rows.count > shape[0]) {
+      throw std::runtime_error(path + " has too few rows");
+    }
+    h5::Shape start(shape.size(), 0);
+    start[0] = rows.first;
+    shape[0] = rows.count;
+    check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, shape.data(), nullptr));
+  }
+  std::vector<T> values(check(H5Sget_select_npoints(space)));
+  if (!values.empty()) {
+    // Of the same shape, or HDF5 maps the chunks to memory one number at a time.
+    h5::Shape shape = shape_of(space);
+    if (rows.count >= 0) {
+      shape[0] = rows.count;
+    }
+    const Handle in_memory(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+    check(H5Dread(array, type, in_memory, space, H5P_DEFAULT, static_cast<void*>(values.data())));
+  }
+  return values;
+}
+
+}  // namespace
+
+template <class Work>
+auto DatasetReader::guarded(const Work& work) const {
+  const h5::Turn turn;
+  try {
+    return work();
+  } catch (const std::runtime_error& error) {
+    throw InputError("{}: the dataset is damaged: {}; copy it or make it again", path_,
+                     error.what());
+  }
+}
+
+DatasetReader::DatasetReader(std::string path) : path_(std::move(path)) {
+  if (std::error_code error; !std::filesystem::exists(path_, error)) {
+    throw InputError("{}: there is no such file; check the path", path_);
+  }
+  const h5::Turn turn;
+  Handle file = guarded(
+      [&] { return Handle(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, h5::without_locking())); });
+  if (H5Aexists(file, "format") <= 0 ||
+      guarded([&] { return take_text(read_attribute<char*>(file, "format", h5::text_type())); }) !=
+          "tumble") {
+    throw InputError("{}: this HDF5 file is not a Tumble dataset; name one that `tumble run` made",
+                     path_);
+  }
+  const int version =
+      guarded([&] { return read_attribute<int>(file, "format_version", H5T_NATIVE_INT); });
+  if (version > kFormatVersion) {
+    throw InputError("{}: its format is version {}, and this program reads up to {}; update Tumble",
+                     path_, version, kFormatVersion);
+  }
+  file_ = std::move(file);
+}
+
+DatasetReader::~DatasetReader() {
+  const h5::Turn turn;
+  file_ = Handle();
+}
+
+double DatasetReader::number_attribute(const char* name) const {
+  return guarded([&] { return read_attribute<double>(file_, name, H5T_NATIVE_DOUBLE); });
+}
+
+std::string DatasetReader::text_attribute(const char* name) const {
+  return guarded([&] { return take_text(read_attribute<char*>(file_, name, h5::text_type())); });
+}
+
+std::vector<std::string> DatasetReader::members(const std::string& group) const {
+  return guarded([&] {
+    std::vector<std::string> names;
+    const auto add = [](hid_t, const char* name, const H5L_info_t*, void* out) -> herr_t {
+      static_cast<std::vector<std::string>*>(out)->emplace_back(name);
+      return 0;
+    };
+    check(H5Literate(Handle(H5Gopen2(file_, group.c_str(), H5P_DEFAULT)), H5_INDEX_NAME,
+                     H5_ITER_INC, nullptr, add, &names));
+    return names;
+  });
+}
+
+h5::Shape DatasetReader::shape(const std::string& array) const {
+  return guarded([&] {
+    return shape_of(Handle(H5Dget_space(Handle(H5Dopen2(file_, array.c_str(), H5P_DEFAULT)))));
+  });
+}
+
+template <class T>
+std::vector<T> DatasetReader::read(const std::string& array, RowRange rows) const {
+  return guarded([&] {
+    if constexpr (std::is_same_v<T, std::string>) {
+      std::vector<std::string> texts;
+      std::ranges::transform(read_rows<char*>(file_, array, h5::text_type(), rows),
+                             std::back_inserter(texts), take_text);
+      return texts;
+    } else if constexpr (std::is_integral_v<T>) {
+      return read_rows<T>(file_, array, H5T_NATIVE_INT64, rows);
+    } else {
+      return read_rows<T>(file_, array, sizeof(T) == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE,
+                          rows);
+    }
+  });
+}
+
+template std::vector<float> DatasetReader::read(const std::string&, RowRange) const;
+template std::vector<double> DatasetReader::read(const std::string&, RowRange) const;
+template std::vector<std::int64_t> DatasetReader::read(const std::string&, RowRange) const;
+template std::vector<std::string> DatasetReader::read(const std::string&, RowRange) const;
+
+bool is_hdf5(const std::string& path) {
+  const h5::Turn turn;
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) && H5Fis_hdf5(path.c_str()) > 0;
+}
+
+}  // namespace tumble

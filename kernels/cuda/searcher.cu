@@ -1,0 +1,103 @@
+#include <thrust/copy.h>
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
+
+#include "kernels/cuda/buffers.h"
+#include "kernels/cuda/runtime.h"
+#include "kernels/search/stages.h"
+
+namespace tumble::kernel::cuda {
+namespace {
+
+struct SteppingStage {
+  SearchStage stage;
+  Search search;
+  Tiles tiles;
+
+  TUMBLE_INLINE void operator()(int thread) const {
+    const int width = stage_width(stage, search.settings);
+    run_stepping_stage(stage, search, thread / width, thread % width, tiles.of(thread));
+  }
+};
+
+struct OtherStage {
+  SearchStage stage;
+  Search search;
+
+  TUMBLE_INLINE void operator()(int thread) const {
+    const int width = stage_width(stage, search.settings);
+    run_other_stage<float>(stage, search, thread / width, thread % width);
+  }
+};
+
+/// Only the tasks go to the device, and only the reports come back.
+class CudaSearcher : public Searcher {
+ public:
+  CudaSearcher(const Batch& batch, const Extent& extent, const SearchSettings& settings) {
+    const SearchSizes sizes(*batch.rig, settings);
+    const auto episodes = static_cast<std::size_t>(batch.episodes);
+    allocating(batch.episodes, [&] {
+      search_ = {inputs_.copy(batch, extent), settings};
+      tasks_.resize(episodes);
+      reports_.resize(episodes);
+      workspaces_.resize(episodes * sizes.workspace());
+      checkpoints_.resize(episodes * settings.slots * sizes.checkpoint);
+      actions_.resize(extent.rows * action_width(batch.rig->bodies));
+      tiles_ = Tiles::make(tile_floats_, episodes * settings.samples, sizes.tile);
+    });
+    search_.tasks = pointer(tasks_);
+    search_.reports = pointer(reports_);
+    search_.workspaces = pointer(workspaces_);
+    search_.checkpoints = pointer(checkpoints_);
+    search_.actions = pointer(actions_);
+  }
+
+  std::vector<SearchReport> run(std::span<const SearchStage> stages,
+                                std::span<const SearchTask> tasks) override {
+    thrust::copy_n(tasks.data(), tasks.size(), tasks_.begin());
+    Stream::wait_for_copies();
+    for (const SearchStage stage : stages) {
+      const int threads = static_cast<int>(tasks.size()) * stage_width(stage, search_.settings);
+      if (steps_a_character(stage)) {
+        stream_.launch(SteppingStage{stage, search_, tiles_}, threads);
+      } else {
+        thrust::for_each_n(stream_.policy(), thrust::counting_iterator<int>(0), threads,
+                           OtherStage{stage, search_});
+      }
+    }
+    stream_.wait();
+    std::vector<SearchReport> reports(tasks.size());
+    thrust::copy_n(reports_.cbegin(), reports.size(), reports.data());
+    return reports;
+  }
+
+  std::vector<float> actions() const override {
+    std::vector<float> all(actions_.size());
+    thrust::copy(actions_.begin(), actions_.end(), all.data());
+    return all;
+  }
+
+ private:
+  DeviceInputs inputs_;
+  thrust::device_vector<SearchTask> tasks_;
+  thrust::device_vector<SearchReport> reports_;
+  thrust::device_vector<float> workspaces_, checkpoints_, actions_, tile_floats_;
+  Tiles tiles_{};
+  Search search_;
+  Stream stream_;  // last, so that it has finished before the buffers go
+};
+
+}  // namespace
+
+std::size_t bytes_per_search(const Topology& rig, const SearchSettings& settings) {
+  const SearchSizes sizes(rig, settings);
+  return sizeof(float) * (sizes.workspace() + std::size_t{1} * settings.slots * sizes.checkpoint +
+                          std::size_t{1} * settings.samples * sizes.tile);
+}
+
+std::unique_ptr<Searcher> make_searcher(const Batch& batch, const Extent& extent,
+                                        const SearchSettings& settings) {
+  return std::make_unique<CudaSearcher>(batch, extent, settings);
+}
+
+}  // namespace tumble::kernel::cuda

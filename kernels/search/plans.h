@@ -1,0 +1,184 @@
+// Making plans: by noise, by mixing the noisy ones, and by moving the best on.
+#pragma once
+
+#include "kernels/math/random.h"
+#include "kernels/search/workspace.h"
+
+namespace tumble::kernel {
+
+// Noise, as shares of that on a limb that bears weight.
+inline constexpr float kTrunkNoise = 0.6F;
+inline constexpr float kFreeLimbNoise = 0.3F;
+inline constexpr float kFreeEndNoise = 0.15F;
+// From one knot to the next.
+inline constexpr float kNoiseMemory = 0.3F;
+inline constexpr float kNoiseGrowth = 0.2F;
+inline constexpr float kOffsetDecay = 0.7F;
+// Of the first mix, and from each to the next.
+inline constexpr float kLeastDamping = 0.008F;
+inline constexpr float kDampingRatio = 2.5F;
+
+/// With a variance of 1.
+TUMBLE_INLINE float triangular(std::uint32_t bits) {
+  return static_cast<float>(static_cast<int>((bits & 0xFFFF) + (bits >> 16)) - 0xFFFF) *
+         (2.44948974F / 65536);
+}
+
+/// Copies the plan into a column, with or without noise.
+TUMBLE_INLINE void draw_plan(const Workspace& work, int column, bool is_noisy) {
+  const Topology& rig = *work.search.batch.rig;
+  const Record<float> record = view_record(rig, work.checkpoint());
+  const float* plan = work.plan();
+  for (int b = 0; b < rig.bodies; ++b) {
+    const bool bears = (work.task.bearing >> b & 1) != 0;
+    const bool is_still = !is_noisy || b == 0 || rig.joint[b] == Joint::kFixed;
+    const float size = is_still ? 0
+                                : work.task.noise * (rig.is_trunk[b] ? kTrunkNoise
+                                                     : bears         ? 1
+                                                     : rig.is_end[b] ? kFreeEndNoise
+                                                                     : kFreeLimbNoise);
+    const Vec3<float> axis = z_axis(record.joint_model[b].child_frame);
+    Vec3<float> noise = Vec3<float>::zero();
+    for (int knot = 0; knot <= work.search.settings.most_knots; ++knot) {
+      if (knot > 0 && knot <= work.task.knots) {
+        const auto bits = random_bits(work.episode().noise_key, work.task.draw,
+                                      (column * kMaxBodies + b) * 256 + knot);
+        const Vec3<float> fresh =
+            has_axis(rig.joint[b])
+                ? axis * triangular(bits[0])
+                : Vec3<float>{triangular(bits[0]), triangular(bits[1]), triangular(bits[2])};
+        noise = madd(fresh, size * madd(static_cast<float>(knot - 1), kNoiseGrowth, 1.0F),
+                     noise * float{kNoiseMemory});
+      }
+      const int row = knot * work.knot_size() + 3 * b;
+      *work.plans.at(row, column) = plan[row] + noise.x;
+      *work.plans.at(row + 1, column) = plan[row + 1] + noise.y;
+      *work.plans.at(row + 2, column) = plan[row + 2] + noise.z;
+    }
+  }
+}
+
+/// The dot products of these columns' errors with those of each column up to their own.
+template <class R>
+TUMBLE_STAGE void multiply_errors(const Workspace& work, int column) {
+  constexpr int kAtOnce = 8;
+  const int rows = work.task.knots * SearchSizes::knot_errors(work.search.batch.rig->bodies);
+  for (int first = 0; first < column + kLanes<R>; first += kAtOnce) {
+    const float* own = work.errors.at(0, column);
+    const float* others = work.errors.at(0, first);
+    R sums[kAtOnce] = {R(0), R(0), R(0), R(0), R(0), R(0), R(0), R(0)};
+    for (int row = 0; row < rows; ++row, own += kBlock, others += kBlock) {
+      const R error = load_lanes<R>(own);
+      TUMBLE_UNROLL
+      for (int i = 0; i < kAtOnce; ++i) {
+        sums[i] = madd(error, R(others[i]), sums[i]);
+      }
+    }
+    TUMBLE_UNROLL
+    for (int i = 0; i < kAtOnce; ++i) {
+      store_lanes(sums[i], work.products.at(first + i, column));
+    }
+  }
+}
+
+/// Damped least squares. With r the plan's errors and column i of D the change that sample i makes
+/// to them, it solves (DᵀD + damping·diag(DᵀD))·w = −Dᵀr by Cholesky's method. Returns w, which it
+/// leaves in `room`, from index 1.
+template <class R>
+TUMBLE_STAGE R* solve_weights(const Workspace& work, const R& damping, R* room) {
+  const int count = work.search.settings.samples;
+  const auto product = [&](int low, int high) { return *work.products.at(low, high); };
+  R* weights = room;
+  // The factor's diagonal is kept inverted.
+  const auto row = [&](int i) { return room + count + i * (i - 1) / 2 - 1; };
+  for (int i = 1; i < count; ++i) {
+    R* own = row(i);
+    const float slope = product(0, i) - product(0, 0);
+    R right(-slope);
+    for (int j = 1; j <= i; ++j) {
+      const R* other = row(j);
+      R sums[2] = {R(product(j, i) - product(0, j) - slope), R(0)};
+      const R floor = madd(abs(sums[0]), damping, R(product(0, 0) * 1e-5F + 1e-12F));
+      for (int k = 1; k + 1 < j; k += 2) {
+        sums[0] = nmadd(own[k], other[k], sums[0]);
+        sums[1] = nmadd(own[k + 1], other[k + 1], sums[1]);
+      }
+      if (j % 2 == 0) {
+        sums[1] = nmadd(own[j - 1], other[j - 1], sums[1]);
+      }
+      const R sum = sums[0] + sums[1];
+      if (j < i) {
+        own[j] = sum * other[j];
+        right = nmadd(own[j], weights[j], right);
+      } else {
+        own[i] = R(1) / sqrt(max(sum, R(0)) + floor);
+      }
+    }
+    weights[i] = right * own[i];
+  }
+  for (int i = count - 1; i > 0; --i) {
+    const R* own = row(i);
+    weights[i] = weights[i] * own[i];
+    for (int j = 1; j < i; ++j) {
+      weights[j] = nmadd(own[j], weights[i], weights[j]);
+    }
+  }
+  return weights;
+}
+
+/// The mixes from `first` on. Each trusts the fit less than the one before.
+template <class R>
+TUMBLE_STAGE void mix_plans(const Workspace& work, int first, R* room) {
+  const int count = work.search.settings.samples;
+  R damping(0);
+  for (int lane = 0; lane < kLanes<R>; ++lane) {
+    float own = kLeastDamping;
+    for (int i = 0; i < first + lane; ++i) {
+      own *= kDampingRatio;
+    }
+    set_lane(damping, lane, own);
+  }
+  const R* weights = solve_weights(work, damping, room);
+  for (int row = 0; row < work.sizes.plan; ++row) {
+    const float plain = *work.plans.at(row, 0);
+    R sum(plain);
+    for (int i = 1; i < count; ++i) {
+      sum = madd(weights[i], R(*work.plans.at(row, i) - plain), sum);
+    }
+    store_lanes(sum, work.plans.at(row, count + first));
+  }
+}
+
+TUMBLE_INLINE SearchReport report_on(const Workspace& work, int column) {
+  const auto figure = [&](Workspace::Figure which, int own) {
+    return *work.figures.at(which, own);
+  };
+  const auto knots = static_cast<float>(work.task.knots);
+  return {figure(Workspace::kCost, 0) / knots, figure(Workspace::kCost, column) / knots,
+          figure(Workspace::kPoseError, column), figure(Workspace::kError, column)};
+}
+
+TUMBLE_INLINE SearchReport keep_best_plan(const Workspace& work) {
+  int best = 0;
+  for (int column = 1; column < work.search.settings.samples + kMixes; ++column) {
+    const bool is_better =
+        *work.figures.at(Workspace::kCost, column) < *work.figures.at(Workspace::kCost, best);
+    best = is_better ? column : best;
+  }
+  for (int row = 0; row < work.sizes.plan; ++row) {
+    work.plan()[row] = *work.plans.at(row, best);
+  }
+  return report_on(work, best);
+}
+
+/// For the next checkpoint. Past the knots that were searched, the offsets die away.
+TUMBLE_INLINE void shift_plan(const Workspace& work) {
+  const int knot = work.knot_size();
+  float* next = work.plan(1);
+  for (int row = 0; row < work.sizes.plan; ++row) {
+    next[row] =
+        row < work.task.knots * knot ? work.plan()[row + knot] : next[row - knot] * kOffsetDecay;
+  }
+}
+
+}  // namespace tumble::kernel

@@ -1,0 +1,104 @@
+// The seam between the host's planner and a launcher. docs/unassisted.md describes the method.
+//
+// A plan is an offset to each joint's target, at knots a few frames apart. A round rolls out noisy
+// copies of it, fits the mix of their noises that best cancels its errors, rolls out a few such
+// mixes, and keeps whichever plan did best. The host decides only when to search and when to go on.
+#pragma once
+
+#include "kernels/data/batch.h"
+#include "kernels/data/character.h"
+
+namespace tumble::kernel {
+
+/// Plans are stored in blocks of this many, side by side: a whole number of vectors on any CPU.
+inline constexpr int kBlock = 16;
+inline constexpr int kMixes = 8;
+/// The floor's forces are judged this many times from knot to knot.
+inline constexpr int kBeats = 3;
+
+struct SearchSettings {
+  int samples = 0;  // whole blocks; the first is the plan itself
+  int frames_per_knot = 0;
+  int most_knots = 0;
+  int slots = 0;  // checkpoints that an episode keeps
+  float smoothness = 1;
+};
+
+/// What one episode is to do next.
+struct SearchTask {
+  int episode = 0;
+  int slot = 0;    // of the checkpoint that it starts from
+  int frame = 0;   // where that stands
+  int knots = 0;   // to look ahead
+  int frames = 0;  // to go on by
+  int stretches_done = 0;
+  float noise = 0;            // rad, on a joint that bears weight
+  std::uint64_t bearing = 0;  // a bit for each such joint
+  std::uint64_t draw = 0;     // which of the episode's rounds this is
+};
+
+struct SearchReport {
+  float cost_before = 0, cost = 0;  // of the plan, for each knot
+  // At the end of the plan, or of the frames that were gone through, in a person's metres.
+  float pose_error =
+      0;            // the bodies' mean distance from the clip, but for the drift over the floor
+  float error = 0;  // with it, and in true metres
+};
+
+enum class SearchStage : std::uint8_t {
+  kBegin,    // makes the first checkpoint
+  kSample,   // rolls out the noisy plans
+  kCompare,  // multiplies their errors with each other's
+  kMix,      // fits and rolls out the mixes
+  kChoose,   // keeps the best plan
+  kAdvance,  // follows the plan for a knot, stores the actions, and makes the next checkpoint
+};
+
+/// Counts of floats.
+struct SearchSizes {
+  int plan;        // [knot][body][axis], from the knot that has been reached
+  int errors;      // of one rollout
+  int checkpoint;  // the kept part of a tile, and then the plan
+  int columns;     // the samples, and a block for the mixes
+  int tile;        // Reals
+
+  static constexpr int kBodyErrors = 24 + kBeats;
+  static constexpr int kWholeErrors = 5 + kBeats;
+
+  TUMBLE_INLINE static int knot_errors(int bodies) { return kBodyErrors * bodies + kWholeErrors; }
+
+  TUMBLE_INLINE SearchSizes(const Topology& rig, const SearchSettings& settings)
+      : plan((settings.most_knots + 1) * rig.bodies * 3),
+        errors(settings.most_knots * knot_errors(rig.bodies)),
+        checkpoint(tile_size(rig).kept + plan),
+        columns(settings.samples + kBlock),
+        tile(tile_size(rig).whole) {
+    // The tile is also where a mix is solved for.
+    const int system = settings.samples * (settings.samples + 3) / 2;
+    tile = system > tile ? system : tile;
+  }
+
+  /// A task's plans, errors, products and reports.
+  TUMBLE_INLINE std::int64_t workspace() const {
+    return std::int64_t{columns} * (plan + errors + columns + 3);
+  }
+};
+
+struct Search {
+  Batch batch;  // with no outputs or results
+  SearchSettings settings;
+  const SearchTask* tasks = nullptr;
+  SearchReport* reports = nullptr;  // for each task
+  float* workspaces = nullptr;      // for each task
+  float* checkpoints = nullptr;     // [episode][slot]
+  float* actions = nullptr;         // as `Batch::actions`
+};
+
+/// How many lanes a stage takes for each task.
+TUMBLE_INLINE int stage_width(SearchStage stage, const SearchSettings& settings) {
+  return stage == SearchStage::kSample || stage == SearchStage::kCompare ? settings.samples
+         : stage == SearchStage::kMix                                    ? kMixes
+                                                                         : 1;
+}
+
+}  // namespace tumble::kernel

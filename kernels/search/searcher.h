@@ -1,0 +1,23 @@
+// A batch of episodes that are being planned, on some device.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/search/search.h"
+
+namespace tumble::kernel {
+
+class Searcher {
+ public:
+  virtual ~Searcher() = default;
+
+  /// Runs the stages, in order, for each task. No two tasks may be of one episode.
+  virtual std::vector<SearchReport> run(std::span<const SearchStage> stages,
+                                        std::span<const SearchTask> tasks) = 0;
+
+  /// Of all the batch's rows.
+  virtual std::vector<float> actions() const = 0;
+};
+
+}  // namespace tumble::kernel

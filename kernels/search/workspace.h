@@ -1,0 +1,57 @@
+// A view of one task's memory.
+#pragma once
+
+#include "kernels/search/search.h"
+
+namespace tumble::kernel {
+
+/// Rows of numbers, with a column for each plan.
+struct Columns {
+  float* numbers;
+  int rows;
+
+  /// The block's later columns follow it, and the next row is `kBlock` further on.
+  TUMBLE_INLINE float* at(int row, int column) const {
+    return numbers + (std::int64_t{column / kBlock} * rows + row) * kBlock + column % kBlock;
+  }
+};
+
+struct Workspace {
+  enum Figure { kCost, kPoseError, kError };
+
+  const Search& search;
+  const SearchTask& task;
+  SearchSizes sizes;
+  Columns plans{}, errors{}, products{}, figures{};
+
+  TUMBLE_INLINE Workspace(const Search& whole, int index)
+      : search(whole), task(whole.tasks[index]), sizes(*whole.batch.rig, whole.settings) {
+    const auto after = [&](const Columns& last, int rows) {
+      return Columns{last.numbers + std::int64_t{last.rows} * sizes.columns, rows};
+    };
+    plans = {search.workspaces + index * sizes.workspace(), sizes.plan};
+    errors = after(plans, sizes.errors);
+    products = after(errors, sizes.columns);
+    figures = after(products, 3);
+  }
+
+  /// `slot` counts on from the task's own.
+  TUMBLE_INLINE float* checkpoint(int slot = 0) const {
+    const int slots = search.settings.slots;
+    return search.checkpoints +
+           (std::int64_t{task.episode} * slots + (task.slot + slot) % slots) * sizes.checkpoint;
+  }
+  TUMBLE_INLINE float* plan(int slot = 0) const {
+    return checkpoint(slot) + (sizes.checkpoint - sizes.plan);
+  }
+  TUMBLE_INLINE int knot_size() const { return 3 * search.batch.rig->bodies; }
+  TUMBLE_INLINE const EpisodePlan& episode() const { return search.batch.plans[task.episode]; }
+
+  template <class R>
+  TUMBLE_INLINE Vec3<R> offset(int knot, int body, int column) const {
+    const float* first = plans.at(knot * knot_size() + 3 * body, column);
+    return {load_lanes<R>(first), load_lanes<R>(first + kBlock), load_lanes<R>(first + 2 * kBlock)};
+  }
+};
+
+}  // namespace tumble::kernel
