@@ -22,14 +22,14 @@ inline constexpr float kFirmTurnWeight = 3;  // of a foot, or the trunk
 inline constexpr float kVelocityWeight = 1.5F;
 // Those that the smoothness setting scales.
 inline constexpr float kMotorWeight = 0.3F;
-inline constexpr float kStrainWeight = 50;  // on limits, and across hinges
+inline constexpr float kStrainWeight = 60;  // on limits, and across hinges
 inline constexpr float kSelfContactWeight = 8;
-inline constexpr float kOffsetWeight = 1.2F;
-inline constexpr float kOffsetChangeWeight = 2.5F;
+inline constexpr float kOffsetWeight = 0.7F;
+inline constexpr float kOffsetChangeWeight = 2;
 inline constexpr float kLoadKinkWeight = 0.55F;  // the second difference of the floor's push
-inline constexpr float kScuffWeight = 2;         // its push on a body that is faster than
+inline constexpr float kScuffWeight = 1;         // its push on a body that is faster than
 inline constexpr float kSweepingSpeed = 1.4F;
-inline constexpr float kOverloadWeight = 2;  // its whole push, beyond
+inline constexpr float kOverloadWeight = 1;  // its whole push, beyond
 inline constexpr float kEasyLoad = 1.25F;
 
 template <class R>
