@@ -13,3 +13,11 @@ target_link_libraries(make_scene PRIVATE tumble_sim)
 add_executable(tumble_bench benchmarks.cpp)
 target_link_libraries(tumble_bench PRIVATE tumble_store tumble_formats tumble_cpu TBB::tbb benchmark::benchmark)
 target_compile_definitions(tumble_bench PRIVATE TUMBLE_SAMPLE_CLIP="${PROJECT_SOURCE_DIR}/datasets/walk.bvh")
+
+# It is compiled for one instruction set, and needs a processor that has it.
+if(DEFINED TUMBLE_FLAGS_avx2 OR DEFINED TUMBLE_FLAGS_neon)
+  add_executable(tumble_stages stages.cpp)
+  target_link_libraries(tumble_stages PRIVATE tumble_sim highway_headers benchmark::benchmark)
+  target_compile_options(tumble_stages PRIVATE ${TUMBLE_FLAGS_avx2} ${TUMBLE_FLAGS_neon})
+  target_compile_definitions(tumble_stages PRIVATE TUMBLE_SAMPLE_CLIP="${PROJECT_SOURCE_DIR}/datasets/walk.bvh")
+endif()

@@ -1,13 +1,17 @@
 // tumble_bench [Google Benchmark's flags] [CLIP]: each part of the path, on one core.
 #include <benchmark/benchmark.h>
+#include <fmt/core.h>
 #include <tbb/global_control.h>
 
+#include <unistd.h>
+
 #include <cstdio>
+#include <fstream>
 
 #include "host/core/files.h"
 #include "host/formats/bvh.h"
 #include "host/sim/backend.h"
-#include "host/store/chunks.h"
+#include "host/store/writer.h"
 #include "kernels/cpu/launcher.h"
 
 namespace tumble::bench {
@@ -75,6 +79,58 @@ void compressing(benchmark::State& state, const std::string& clip) {
   state.counters["bytes"] = benchmark::Counter(bytes, benchmark::Counter::kIsRate);
 }
 
+constexpr int kPiecesWritten = 48;
+
+std::filesystem::path scratch_file() {
+  return std::filesystem::temp_directory_path() / fmt::format("tumble-bench-{}.h5", ::getpid());
+}
+
+void write_plainly(const Piece& piece) {
+  PendingFile file(scratch_file(), true);
+  std::ofstream out(file.path(), std::ios::binary);
+  for (int i = 0; i < kPiecesWritten * kernel::kOutputCount; ++i) {
+    const int output = i % kernel::kOutputCount;
+    if (piece.outputs[output]) {
+      out.write(reinterpret_cast<const char*>(piece.outputs[output].get()),
+                piece.rows * piece.row_shape().floats(output) * 4);
+    }
+  }
+  out.close();
+  file.publish();
+}
+
+void write_dataset(const Job& job, const Piece& piece) {
+  DatasetWriter writer(scratch_file(), true, job, "none");
+  ChunkCutter cutter(find_fields(job.fields));
+  for (int i = 0; i < kPiecesWritten; ++i) {
+    std::vector<Chunk> chunks = cutter.cut(piece);
+    std::ranges::for_each(chunks, [&](Chunk& chunk) { chunk.encode(job.compress); });
+    writer.add_episodes(piece);
+    writer.add_chunks(chunks);
+  }
+  writer.finish();
+}
+
+/// With no compression, from frames in memory to a synced file; or as many bytes by `write` alone.
+void writing(benchmark::State& state, const std::string& clip, bool is_plain) {
+  Workload work(clip, "track");
+  work.job.compress = Compression::kNone;
+  const Piece piece = work.simulate("");
+  double bytes = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    if (is_plain) {
+      write_plainly(piece);
+    } else {
+      write_dataset(work.job, piece);
+    }
+    state.PauseTiming();
+    bytes += static_cast<double>(std::filesystem::file_size(scratch_file()));
+    std::filesystem::remove(scratch_file());
+    state.ResumeTiming();
+  }
+  state.counters["bytes"] = benchmark::Counter(bytes, benchmark::Counter::kIsRate);
+}
+
 void register_all(const std::string& clip) {
   for (const std::string preset : {"drop", "track", "keyframe"}) {
     for (const kernel::cpu::InstructionSet& set : kernel::cpu::instruction_sets()) {
@@ -85,6 +141,8 @@ void register_all(const std::string& clip) {
   benchmark::RegisterBenchmark("read", reading, clip);
   benchmark::RegisterBenchmark("fit", fitting, clip);
   benchmark::RegisterBenchmark("compress", compressing, clip);
+  benchmark::RegisterBenchmark("write/dataset", writing, clip, false)->UseRealTime()->Iterations(3);
+  benchmark::RegisterBenchmark("write/plain", writing, clip, true)->UseRealTime()->Iterations(3);
 }
 
 }  // namespace

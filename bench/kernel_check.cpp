@@ -76,7 +76,8 @@ void on_gpu(const Scene& scene, Frames& frames) {
   flight.read_results(0, static_cast<int>(frames.results.size()), frames.results.data());
   for (int output = 0; output < kOutputCount; ++output) {
     if (extent.wanted[output]) {
-      flight.read_rows(Output(output), 0, frames.rows, frames.outputs[output].data());
+      std::vector<float>& own = frames.outputs[output];
+      std::copy_n(flight.read_rows(Output(output), 0, frames.rows).get(), own.size(), own.data());
     }
   }
 }

@@ -30,3 +30,9 @@ foreach(set avx2 avx512 neon)
                      $<TARGET_OBJECTS:tumble_tiles_${set}>)
   endif()
 endforeach()
+
+if(TUMBLE_GPU_LAUNCHER STREQUAL "cuda")
+  add_test(NAME GpuKernelsKeepToTheirBudget COMMAND_EXPAND_LISTS
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/check_gpu_budget.sh
+                   "$<JOIN:$<TARGET_OBJECTS:tumble_cuda>,.ptxas;>.ptxas")
+endif()

@@ -1,4 +1,4 @@
-add_executable(tumble clip_commands.cpp inspect.cpp main.cpp progress.cpp run_command.cpp)
+add_executable(tumble bench_command.cpp clip_commands.cpp inspect.cpp main.cpp progress.cpp run_command.cpp)
 set_target_properties(tumble PROPERTIES UNITY_BUILD ${TUMBLE_UNITY})
 # Nothing here is hot, and its libraries are slow to optimise.
 target_compile_options(tumble PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -17,6 +17,7 @@ namespace {
 struct Arguments {
   JobRequest request;
   RunOptions options;
+  BenchOptions bench;
   std::vector<std::string> assignments;
   std::vector<Override> flags;
   std::string device = "auto";
@@ -63,6 +64,22 @@ void add_job_options(CLI::App& command, Arguments& args) {
       ->take_all();
 }
 
+void add_device_options(CLI::App& command, Arguments& args) {
+  command.add_option("--device", args.device, "Default: auto")
+      ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
+  command.add_option("--threads", args.options.threads, "Default: all the cores")
+      ->check(CLI::Range(1, 4096));
+  command
+      .add_option("--simd", args.options.instruction_set,
+                  "avx512, avx2, neon or portable; default: the fastest that there is")
+      ->type_name("NAME");
+  command
+      .add_option("--batch", args.options.batch_size, "The most episodes that are stepped together")
+      ->check(CLI::Range(1, 1 << 20));
+  command.add_option("--gpu", args.options.gpu, "Which visible GPU, from 0; default: 0")
+      ->check(CLI::Range(0, 4096));
+}
+
 void add_run_options(CLI::App& command, Arguments& args) {
   command.add_option("INPUT", args.request.inputs, "BVH clips, or folders searched recursively")
       ->take_all();
@@ -84,17 +101,7 @@ void add_run_options(CLI::App& command, Arguments& args) {
   setting("fields", "NAME,...",
           "The frame fields to store, or +NAME,... to add to the default ones");
   setting("compress", "fast|none", "Default: fast");
-  command.add_option("--device", args.device, "Default: auto")
-      ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
-  command.add_option("--threads", args.options.threads, "Default: all the cores")
-      ->check(CLI::Range(1, 4096));
-  command
-      .add_option("--simd", args.options.instruction_set,
-                  "avx512, avx2, neon or portable; default: the fastest that there is")
-      ->type_name("NAME");
-  command
-      .add_option("--batch", args.options.batch_size, "The most episodes that are stepped together")
-      ->check(CLI::Range(1, 1 << 20));
+  add_device_options(command, args);
   command
       .add_option("--replay", args.options.replay,
                   "Step a planned dataset's actions again, with its job unless one is given")
@@ -154,6 +161,15 @@ ExitStatus dispatch(int argc, char** argv) {
   rig_command.add_flag("--overwrite", args.options.overwrite, "Replace the output if it exists");
   add_job_options(rig_command, args);
 
+  CLI::App& bench_command = *app.add_subcommand("bench", "Measure the throughput on this machine");
+  bench_command.add_option("CLIP", args.bench.clip, "Default: a built-in walk");
+  bench_command.add_option("--seconds", args.bench.seconds, "The most for one run; default: 10")
+      ->check(CLI::NonNegativeNumber);
+  bench_command.add_option("--folder", args.bench.folder,
+                           "Where to write; default: the temporary folder");
+  bench_command.add_flag("--json", args.json, "Print JSON");
+  add_device_options(bench_command, args);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& success) {
@@ -180,6 +196,9 @@ ExitStatus dispatch(int argc, char** argv) {
   }
   if (inspect_command) {
     return inspect(args.request, args.json);
+  }
+  if (bench_command) {
+    return bench(args.bench, args.options, args.json);
   }
   if (rig_command) {
     return rig(args.request, args.options.output, args.options.overwrite);

@@ -1,2 +1,3 @@
-tumble_library(core SOURCES files.cpp hash.cpp text.cpp PUBLIC fmt::fmt PRIVATE OpenSSL::Crypto Threads::Threads)
+tumble_library(core 
+  SOURCES block_file.cpp files.cpp hash.cpp text.cpp PUBLIC fmt::fmt PRIVATE OpenSSL::Crypto Threads::Threads)
 target_compile_definitions(tumble_core PUBLIC TUMBLE_VERSION="${PROJECT_VERSION}")

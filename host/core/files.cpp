@@ -16,6 +16,8 @@ namespace tumble {
 namespace fs = std::filesystem;
 namespace {
 
+
+
 std::atomic<const char*> newest_pending = nullptr;
 
 std::string last_error() { return std::generic_category().message(errno); }
@@ -92,7 +94,6 @@ PendingFile::PendingFile(fs::path target, bool overwrite)
 }
 
 PendingFile::~PendingFile() {
-  syncing_ = {};
   ::close(descriptor_);
   if (!keep_) {
     ::unlink(temporary_.c_str());
@@ -105,25 +106,10 @@ void PendingFile::forget() {
   newest_pending.compare_exchange_strong(own, nullptr);
 }
 
-void PendingFile::finish_syncing() {
-  if (const int error = syncing_.valid() ? syncing_.get() : 0) {
-    throw std::system_error(error, std::generic_category(), target_.string() + ": cannot write it");
-  }
-}
-
-void PendingFile::write_behind() {
-  if (!syncing_.valid() ||
-      syncing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
-    finish_syncing();
-    syncing_ =
-        std::async(std::launch::async, [this] { return ::fsync(descriptor_) == 0 ? 0 : errno; });
-  }
-}
-
 void PendingFile::publish() {
-  finish_syncing();
-  write_behind();
-  finish_syncing();
+  if (::fsync(descriptor_) != 0) {
+    throw std::system_error(errno, std::generic_category(), target_.string() + ": cannot write it");
+  }
   // The work is done, so it is kept even if it cannot have its name.
   keep_ = true;
   forget();

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <future>
+
 #include <string>
 #include <string_view>
 
@@ -24,9 +24,6 @@ class PendingFile {
   /// Where to write meanwhile.
   const std::filesystem::path& path() const { return temporary_; }
 
-  /// Starts what has been written on its way to the disk, so that `publish` has little to wait for.
-  void write_behind();
-
   void publish();
 
   /// Removes the newest pending file, if there is one. It is safe in a signal handler.
@@ -34,14 +31,13 @@ class PendingFile {
 
  private:
   void forget();
-  void finish_syncing();
+  
 
   std::filesystem::path target_, temporary_;
   bool overwrite_;
   bool keep_ = false;
   int descriptor_ = -1;
-  std::future<int> syncing_;  // zero, or the error
-};
+  };
 
 /// Writes a small file as a PendingFile.
 void write_file(const std::filesystem::path& path, std::string_view bytes, bool overwrite);

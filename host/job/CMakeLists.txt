@@ -5,6 +5,8 @@ foreach(preset ${presets})
   file(READ ${preset} text)
   string(APPEND PRESET_ENTRIES "    {\"${name}\", R\"toml(${text})toml\"},\n")
 endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/datasets/walk.bvh)
+file(READ ${PROJECT_SOURCE_DIR}/datasets/walk.bvh SAMPLE_CLIP)
 configure_file(presets.cpp.in presets.cpp @ONLY)
 
 tumble_library(job

@@ -6,6 +6,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <mutex>
 
@@ -45,8 +46,11 @@ class Pipeline {
         reader_(job, std::move(clips), threads),
         replay_(options.replay.empty() ? nullptr : std::make_unique<Replay>(options.replay, job)),
         batcher_(job, reader_, backend, batch_size(options, threads), replay_.get()),
-        cutter_(find_fields(job.fields)),
-        writer_(options.output, options.overwrite, job, backend.device()) {
+        cutter_(find_fields(job.fields)) {
+    if (!options.output.empty()) {
+      writer_ =
+          std::make_unique<DatasetWriter>(options.output, options.overwrite, job, backend.device());
+    }
     summary_.device = backend.device();
     summary_.threads = threads;
     backend.pulse = [this](double share) {
@@ -76,11 +80,13 @@ class Pipeline {
     if (summary_.clips == 0) {
       throw InputError("none of the {} could be read", counted(summary_.skipped, "clip"));
     }
-    Parcel last;
-    last.chunks = cutter_.finish();
-    compress(last);
-    writer_.add_chunks(last.chunks);
-    writer_.finish();
+    if (writer_) {
+      Parcel last;
+      last.chunks = cutter_.finish();
+      compress(last);
+      writer_->add_chunks(last.chunks);
+      writer_->finish();
+    }
     summary_.seconds = elapsed();
     return summary_;
   }
@@ -97,13 +103,17 @@ class Pipeline {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }
 
+  std::shared_ptr<RunningBatch> start_batch() {
+    std::vector<Episode> episodes = batcher_.next_batch();
+    return episodes.empty() ? nullptr : backend_.start(std::move(episodes));
+  }
+
   ParcelPtr plan(tbb::flow_control& flow) {
     if (!batch_ || next_piece_ == batch_->pieces()) {
-      batch_.reset();
+      // A GPU steps the next batch while this one is copied back and written.
+      batch_ = next_batch_ ? std::move(next_batch_) : start_batch();
+      next_batch_ = batch_ && batch_->pieces() > 1 ? start_batch() : nullptr;
       next_piece_ = 0;
-      if (std::vector<Episode> episodes = batcher_.next_batch(); !episodes.empty()) {
-        batch_ = backend_.start(std::move(episodes));
-      }
     }
     auto parcel =
         std::make_shared<Parcel>(Parcel{reader_.take_news(), batch_, next_piece_++, {}, {}});
@@ -120,7 +130,7 @@ class Pipeline {
   }
 
   void cut(Parcel& parcel) {
-    if (parcel.piece) {
+    if (parcel.piece && writer_) {
       parcel.chunks = cutter_.cut(*parcel.piece);
     }
   }
@@ -132,9 +142,9 @@ class Pipeline {
   }
 
   void write(const Parcel& parcel) {
-    if (parcel.piece) {
-      writer_.add_episodes(*parcel.piece);
-      writer_.add_chunks(parcel.chunks);
+    if (parcel.piece && writer_) {
+      writer_->add_episodes(*parcel.piece);
+      writer_->add_chunks(parcel.chunks);
     }
     const std::lock_guard lock(summary_mutex_);
     std::ranges::for_each(parcel.news, [&](const ClipNews& news) { report(news); });
@@ -158,11 +168,24 @@ class Pipeline {
       ++summary_.clips;
     } else {
       ++summary_.skipped;
-      writer_.add_skipped(news.path, news.fault.value_or(""));
+      if (writer_) {
+        writer_->add_skipped(news.path, news.fault.value_or(""));
+      }
+    }
+  }
+
+  void hash_row(const Piece& piece, std::int64_t row) {
+    if (const float* positions = piece.outputs[kernel::kBodyPos].get()) {
+      const std::int64_t width = piece.row_shape().floats(kernel::kBodyPos);
+      for (const float number : std::span(positions + row * width, width)) {
+        summary_.state_hash =
+            (summary_.state_hash ^ std::bit_cast<std::uint32_t>(number)) * 0x100000001B3;
+      }
     }
   }
 
   void count(const Piece& piece) {
+    std::int64_t rows = 0;
     for (std::size_t e = 0; e < piece.episodes.size(); ++e) {
       const kernel::EpisodeResult& result = piece.results[e];
       ++summary_.episodes;
@@ -170,6 +193,11 @@ class Pipeline {
       summary_.frames += result.frames;
       summary_.steps += std::int64_t{result.frames} * job_.steps_per_frame();
       summary_.judged_frames += result.judged_frames;
+      summary_.floor_depth += result.floor_depth;
+      summary_.most_floor_depth = std::max<double>(summary_.most_floor_depth, result.floor_depth);
+      if (rows += result.frames; result.frames > 0) {
+        hash_row(piece, rows - 1);
+      }
       summary_.error += result.error;
       summary_.assist_lift += result.assist_lift;
       summary_.assist_force += result.assist_force;
@@ -193,10 +221,10 @@ class Pipeline {
   ClipReader reader_;
   std::unique_ptr<Replay> replay_;
   Batcher batcher_;
-  std::shared_ptr<RunningBatch> batch_;
+  std::shared_ptr<RunningBatch> batch_, next_batch_;
   int next_piece_ = 0;
   ChunkCutter cutter_;
-  DatasetWriter writer_;
+  std::unique_ptr<DatasetWriter> writer_;
   std::mutex summary_mutex_;
   RunSummary summary_;
   // Episodes, not counting later segments.
@@ -207,17 +235,17 @@ class Pipeline {
 }  // namespace
 
 RunSummary run_job(const Job& job, const RunOptions& options, const RunListener& listener) {
-  if (!options.output.ends_with(".h5")) {
+  if (!options.output.empty() && !options.output.ends_with(".h5")) {
     throw InputError("{}: the output's name must end in .h5", options.output);
   }
   std::vector<std::string> clips = find_job_clips(job, listener);
   const double episodes = static_cast<double>(clips.size()) * static_cast<double>(job.episodes);
-  const bool on_gpu =
-      options.device == DeviceChoice::kCuda ||
-      (options.device == DeviceChoice::kAuto && options.instruction_set.empty() &&
-       episodes >= (job.planner.enabled ? kLeastPlannedForGpu : kLeastForGpu) && has_gpu());
+  const bool on_gpu = options.device == DeviceChoice::kCuda ||
+                      (options.device == DeviceChoice::kAuto && options.instruction_set.empty() &&
+                       episodes >= (job.planner.enabled ? kLeastPlannedForGpu : kLeastForGpu) &&
+                       has_gpu(options.gpu));
   const std::unique_ptr<Backend> backend =
-      on_gpu ? make_cuda_backend(job) : make_cpu_backend(job, options.instruction_set);
+      on_gpu ? make_cuda_backend(job, options.gpu) : make_cpu_backend(job, options.instruction_set);
 
   const int threads = options.threads > 0 ? options.threads : tbb::info::default_concurrency();
   const tbb::global_control allow(tbb::global_control::max_allowed_parallelism, threads);

@@ -14,10 +14,11 @@ enum class DeviceChoice { kAuto, kCpu, kCuda };
 
 /// None of these changes an episode.
 struct RunOptions {
-  std::string output;
+  std::string output;  // empty to keep nothing but the summary
   bool overwrite = false;
   std::string replay;  // a dataset whose actions are taken, in place of planning
   DeviceChoice device = DeviceChoice::kAuto;
+  int gpu = 0;                  // among those that are visible, going round if there are fewer
   int threads = 0;              // 0 for all the cores
   std::string instruction_set;  // empty for the fastest
   std::size_t batch_size = 0;   // the most episodes in a batch; 0 to let the back end choose
@@ -40,6 +41,8 @@ struct RunSummary {
   std::int64_t frames = 0, judged_frames = 0, steps = 0;
   // Sums over the frames; see kernel::EpisodeResult.
   double error = 0, assist_lift = 0, assist_force = 0;
+  double floor_depth = 0, most_floor_depth = 0;  // of the episodes' deepest: the sum, and the most
+  std::uint64_t state_hash = 0;                  // of their last frames, in order
   double seconds = 0;
   double share_done = 0;
 };

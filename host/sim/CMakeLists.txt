@@ -1,5 +1,6 @@
 tumble_library(sim
-  SOURCES batch.cpp cpu_backend.cpp cuda_backend.cpp pieces.cpp pilot.cpp planner.cpp
+  SOURCES batch.cpp cpu_backend.cpp cross_check.cpp cuda_backend.cpp pieces.cpp pilot.cpp
+          planner.cpp
           record.cpp reference.cpp
           schedule.cpp
   PUBLIC tumble_job

@@ -15,7 +15,7 @@ struct Piece {
   std::vector<Episode> episodes;
   std::vector<kernel::EpisodeResult> results;
   /// Null where the job does not store the output, or where it can only be zero.
-  std::array<std::unique_ptr<float[]>, kernel::kOutputCount> outputs;
+  std::array<std::shared_ptr<float[]>, kernel::kOutputCount> outputs;
   std::int64_t rows = 0;
 
   const Ragdoll& layout() const { return episodes.front().source->fit.ragdoll; }
@@ -59,9 +59,10 @@ class Backend {
 /// `instruction_set` is empty for the fastest. The job must outlive the back end.
 std::unique_ptr<Backend> make_cpu_backend(const Job& job, const std::string& instruction_set = "");
 
-/// Throws std::runtime_error, with the reason, if there is no GPU to use.
-std::unique_ptr<Backend> make_cuda_backend(const Job& job);
+/// Throws std::runtime_error, with the reason, if there is no GPU to use. Before its first batch
+/// it checks a few episodes against the CPU.
+std::unique_ptr<Backend> make_cuda_backend(const Job& job, int gpu = 0);
 
-bool has_gpu();
+bool has_gpu(int gpu = 0);
 
 }  // namespace tumble

@@ -125,8 +125,10 @@ HostBatch make_batch(const Job& job, std::span<const Episode> episodes, int fram
     plan.end_stretch = std::ssize(batch.schedule.stretches);
     batch.rows += episodes[e].frames;
     if (episodes[e].actions) {
-      batch.actions.insert(batch.actions.end(), episodes[e].actions->begin(),
-                           episodes[e].actions->end());
+      batch.actions.insert(
+          batch.actions.end(), episodes[e].actions->begin(),
+          episodes[e].actions->begin() +
+              std::int64_t{plan.frames} * kernel::action_width(batch.topology->bodies));
     }
   }
   batch.actions.resize(batch.actions.size() + kernel::action_width(batch.topology->bodies));

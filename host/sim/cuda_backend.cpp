@@ -1,8 +1,11 @@
 #include <algorithm>
+#include <atomic>
+#include <cmath>
 #include <mutex>
 
 #include "host/core/error.h"
 #include "host/sim/batch.h"
+#include "host/sim/cross_check.h"
 #include "host/sim/pieces.h"
 #include "host/sim/record.h"
 #include "kernels/cuda/launcher.h"
@@ -12,6 +15,7 @@ namespace tumble {
 namespace {
 
 constexpr std::size_t kMostEpisodes = 32768;
+constexpr std::size_t kLeastChecked = 32;  // a smaller batch is not a long run
 constexpr std::size_t kMostSearches = 2048;
 constexpr std::size_t kPieceBytes = std::size_t{16} << 20;
 
@@ -59,11 +63,10 @@ class CudaBatch : public RunningBatch {
     const Start from = starts_[index];
     const std::size_t count = starts_[index + 1].episode - from.episode;
     const auto episodes = std::span(episodes_).subspan(from.episode, count);
-    Piece piece = empty_piece(outputs_, {episodes.begin(), episodes.end()});
+    Piece piece = empty_piece({}, {episodes.begin(), episodes.end()});
     for (int output = 0; output < kernel::kOutputCount; ++output) {
-      if (piece.outputs[output]) {
-        flight_->read_rows(kernel::Output(output), from.row, piece.rows,
-                           piece.outputs[output].get());
+      if (outputs_[output]) {
+        piece.outputs[output] = flight_->read_rows(kernel::Output(output), from.row, piece.rows);
       }
     }
     finish_piece(piece, std::span(lanes_).subspan(from.episode, count), results_);
@@ -111,6 +114,13 @@ class CudaBackend : public Backend {
   std::size_t batch_size(std::size_t episodes, int /*threads*/) const override { return episodes; }
 
   std::shared_ptr<RunningBatch> start(std::vector<Episode> episodes) const override {
+    if (episodes.size() >= kLeastChecked && !is_checked_.exchange(true)) {
+      const CudaBackend quiet(job_, device_);
+      const bool plans = job_.planner.enabled;
+      const auto few = std::span(episodes).first(plans ? 1 : kLeastChecked / 2);
+      cross_check(quiet, *make_cpu_backend(job_), few,
+                  static_cast<int>(std::ceil(job_.fps * (plans ? 0.2 : 2))));
+    }
     if (job_.planner.enabled && !episodes[0].actions) {
       episodes = plan_episodes(job_, std::move(episodes), search_on_gpu, pulse);
     }
@@ -120,12 +130,13 @@ class CudaBackend : public Backend {
  private:
   const Job& job_;
   kernel::cuda::Device device_;
+  mutable std::atomic<bool> is_checked_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cuda_backend(const Job& job) {
-  kernel::cuda::Device device = kernel::cuda::find_device();
+std::unique_ptr<Backend> make_cuda_backend(const Job& job, int gpu) {
+  kernel::cuda::Device device = kernel::cuda::find_device(gpu);
   if (!device.usable) {
     throw std::runtime_error(
         fmt::format("there is no GPU to use: {}; run with --device cpu", device.name));
@@ -133,6 +144,6 @@ std::unique_ptr<Backend> make_cuda_backend(const Job& job) {
   return std::make_unique<CudaBackend>(job, std::move(device));
 }
 
-bool has_gpu() { return kernel::cuda::find_device().usable; }
+bool has_gpu(int gpu) { return kernel::cuda::find_device(gpu).usable; }
 
 }  // namespace tumble

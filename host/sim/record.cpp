@@ -70,6 +70,8 @@ void fill_shapes(const kernel::Topology& topology, const Ragdoll& ragdoll,
   kernel::PointModel<float>* point = record.point;
   for (const FloorPoint& own : floor_points(ragdoll)) {
     *point++ = {convert(own.centre), to_float(own.radius)};
+    float& reach = record.body_model[own.body].reach;
+    reach = std::max(reach, to_float(own.centre.norm() + own.radius + 0.001));
   }
   for (int s = 0; s < topology.shapes; ++s) {
     const Shape capsule = as_capsule(ragdoll.shapes[s]);
@@ -180,8 +182,9 @@ void fill_record(const kernel::Topology& topology, const Figure& figure,
                    to_float(conditions.lost_distance)};
   for (int b = 0; b < topology.bodies; ++b) {
     const Body& body = ragdoll.bodies[b];
-    record.body_model[b] = {to_float(body.mass), convert(body.com), convert(body.inertia),
-                            convert(Matrix(body.inertia.inverse())), convert(body.anchor)};
+    record.body_model[b] = {to_float(body.mass),   convert(body.com),
+                            convert(body.inertia), convert(Matrix(body.inertia.inverse())),
+                            convert(body.anchor),  0};
     record.joint_model[b] = {convert(body.parent_frame),    convert(body.child_frame),
                              to_float(body.swing_limit[0]), to_float(body.swing_limit[1]),
                              to_float(body.twist_limit[0]), to_float(body.twist_limit[1]),

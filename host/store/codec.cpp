@@ -123,17 +123,16 @@ std::uint32_t fletcher32(std::span<const std::uint8_t> bytes) {
 
 Bytes encode_chunk(std::span<const float> values, bool compress) {
   const std::size_t count = values.size();
-  std::uint32_t zeros = 0;
-  for (const float value : values) {
-    zeros += std::bit_cast<std::uint32_t>(value) == 0 ? 1 : 0;
-  }
-  if (zeros == count) {
+  const auto is_zero = [](float value) { return std::bit_cast<std::uint32_t>(value) == 0; };
+  if (std::ranges::all_of(values, is_zero)) {
     return {};
   }
   Bytes out;
   if (compress) {
     const auto planes = std::make_unique_for_overwrite<std::uint8_t[]>(4 * count);
     shuffle(values, planes.get());
+ // The high byte tells a zero well enough.
+ const auto zeros = static_cast<std::size_t>(std::count(&planes[3 * count], planes.get() + 4 * count, 0));
     // Low bytes of simulated values are noise, on which deflate spends most of its time for
     // nothing. Only where many values are zero is there anything to gain in them.
     out = to_zlib({planes.get(), 4 * count}, zeros > count / 2 ? 0 : 3 * count);

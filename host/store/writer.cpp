@@ -3,6 +3,7 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/version.h"
+#include "host/store/driver.h"
 #include "host/store/event_rows.h"
 #include "host/store/schema.h"
 
@@ -180,7 +181,7 @@ DatasetWriter::DatasetWriter(const std::filesystem::path& path, bool overwrite, 
                              const std::string& device)
     : path_(path), file_(std::make_unique<File>(path, overwrite, job)) {
   guarded([&](File& file) {
-    const Handle access = h5::without_locking();
+    const Handle access = h5::writing_in_blocks();
     // This format checksums its metadata, and every library since 2008 reads it.
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
     file.handle =
@@ -208,7 +209,7 @@ void DatasetWriter::add_chunks(std::span<const Chunk> chunks) {
       file.rigs.at(chunk.rig).add_chunk(chunk);
     }
   });
-  file_->pending.write_behind();
+  
 }
 
 void DatasetWriter::add_skipped(const std::string& path, const std::string& reason) {

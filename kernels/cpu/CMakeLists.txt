@@ -6,11 +6,12 @@ function(vector_tiles name lanes)
   add_library(tumble_tiles_${name} OBJECT tile_vector.cpp)
   target_link_libraries(tumble_tiles_${name} PRIVATE tumble_physics highway_headers)
   # -O3 unrolls the short loops over contacts, which is slower.
-  target_compile_options(tumble_tiles_${name} PRIVATE ${ARGN} $<$<CONFIG:Release>:-O2>)
-  target_compile_definitions(tumble_tiles_${name} PRIVATE
-    TUMBLE_TILE_FUNCTION=run_tile_${name} TUMBLE_SEARCH_FUNCTION=run_search_${name}
-    TUMBLE_TILE_LANES=${lanes}
-    HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES HWY_DISABLE_F16C)
+  set(flags ${ARGN} $<$<CONFIG:Release>:-O2> -DHWY_COMPILE_ONLY_STATIC -DHWY_DISABLE_PCLMUL_AES
+            -DHWY_DISABLE_F16C)
+  set(TUMBLE_FLAGS_${name} ${flags} CACHE INTERNAL "")
+  target_compile_options(tumble_tiles_${name} PRIVATE ${flags})
+  target_compile_definitions(tumble_tiles_${name} PRIVATE TUMBLE_TILE_LANES=${lanes}
+    TUMBLE_TILE_FUNCTION=run_tile_${name} TUMBLE_SEARCH_FUNCTION=run_search_${name})
   target_sources(tumble_cpu PRIVATE $<TARGET_OBJECTS:tumble_tiles_${name}>)
 endfunction()
 

@@ -43,6 +43,10 @@ class Pack {
   /// Lane i has the four floats from rows[i][column] on.
   TUMBLE_INLINE static Quat<Pack> load_fours(const float* const* rows, int column);
 
+  /// The other way, for the lanes whose row is not negative.
+  TUMBLE_INLINE static void store_fours(const Quat<Pack>& fours, float* to,
+                                        const std::int64_t* rows, std::int64_t stride);
+
   TUMBLE_INLINE static Pack load(const float* from) { return Pack(hn::LoadU(Tag(), from)); }
   TUMBLE_INLINE void store(float* to) const { hn::StoreU(v_, Tag(), to); }
   TUMBLE_INLINE float get(int lane) const { return v_.raw[lane]; }
@@ -107,21 +111,52 @@ TUMBLE_INLINE hn::Vec<D> load_blocks(D tag, const float* const* rows, int column
   }
 }
 
-TUMBLE_INLINE Quat<Pack> Pack::load_fours(const float* const* rows, int column) {
-  // A 4×4 transposition within each block.
+template <class D>
+TUMBLE_INLINE void store_blocks(D tag, hn::Vec<D> blocks, float* to, const std::int64_t* rows,
+                                std::int64_t stride) {
+  if constexpr (hn::MaxLanes(D()) > 4) {
+    const hn::Half<D> half;
+    store_blocks(half, hn::LowerHalf(half, blocks), to, rows, stride);
+    store_blocks(half, hn::UpperHalf(half, blocks), to, rows + hn::MaxLanes(half), stride);
+  } else if (rows[0] >= 0) {
+    hn::StoreU(blocks, tag, to + rows[0] * stride);
+  }
+}
+
+/// As a 4×4 matrix within each block.
+TUMBLE_INLINE void transpose_blocks(Pack::Vector& a, Pack::Vector& b, Pack::Vector& c,
+                                    Pack::Vector& d) {
   const Tag tag;
-  const Vector a = load_blocks(tag, rows, column);
-  const Vector b = load_blocks(tag, rows + 1, column);
-  const Vector c = load_blocks(tag, rows + 2, column);
-  const Vector d = load_blocks(tag, rows + 3, column);
-  const Vector low_ac = hn::InterleaveLower(tag, a, c);
-  const Vector low_bd = hn::InterleaveLower(tag, b, d);
-  const Vector high_ac = hn::InterleaveUpper(tag, a, c);
-  const Vector high_bd = hn::InterleaveUpper(tag, b, d);
-  return {Pack(hn::InterleaveLower(tag, low_ac, low_bd)),
-          {Pack(hn::InterleaveUpper(tag, low_ac, low_bd)),
-           Pack(hn::InterleaveLower(tag, high_ac, high_bd)),
-           Pack(hn::InterleaveUpper(tag, high_ac, high_bd))}};
+  const Pack::Vector low_ac = hn::InterleaveLower(tag, a, c);
+  const Pack::Vector low_bd = hn::InterleaveLower(tag, b, d);
+  const Pack::Vector high_ac = hn::InterleaveUpper(tag, a, c);
+  const Pack::Vector high_bd = hn::InterleaveUpper(tag, b, d);
+  a = hn::InterleaveLower(tag, low_ac, low_bd);
+  b = hn::InterleaveUpper(tag, low_ac, low_bd);
+  c = hn::InterleaveLower(tag, high_ac, high_bd);
+  d = hn::InterleaveUpper(tag, high_ac, high_bd);
+}
+
+TUMBLE_INLINE Quat<Pack> Pack::load_fours(const float* const* rows, int column) {
+  Vector a = load_blocks(Tag(), rows, column);
+  Vector b = load_blocks(Tag(), rows + 1, column);
+  Vector c = load_blocks(Tag(), rows + 2, column);
+  Vector d = load_blocks(Tag(), rows + 3, column);
+  transpose_blocks(a, b, c, d);
+  return {Pack(a), {Pack(b), Pack(c), Pack(d)}};
+}
+
+TUMBLE_INLINE void Pack::store_fours(const Quat<Pack>& fours, float* to, const std::int64_t* rows,
+                                     std::int64_t stride) {
+  Vector a{fours.w.v_.raw};
+  Vector b{fours.v.x.v_.raw};
+  Vector c{fours.v.y.v_.raw};
+  Vector d{fours.v.z.v_.raw};
+  transpose_blocks(a, b, c, d);
+  store_blocks(Tag(), a, to, rows, stride);
+  store_blocks(Tag(), b, to, rows + 1, stride);
+  store_blocks(Tag(), c, to, rows + 2, stride);
+  store_blocks(Tag(), d, to, rows + 3, stride);
 }
 
 }  // namespace tumble::kernel::HWY_NAMESPACE

@@ -12,7 +12,7 @@ constexpr const char* kReason = "this program was built without CUDA";
 
 struct Flight::Buffers {};
 
-Device find_device() { return {false, kReason, 0}; }
+Device find_device(int /*index*/) { return {false, kReason, 0}; }
 
 std::size_t bytes_per_episode(const Topology& /*rig*/) { throw std::runtime_error(kReason); }
 
@@ -24,8 +24,10 @@ Flight::Flight(const Batch& /*batch*/, const Extent& /*extent*/) {
 Flight::~Flight() = default;
 void Flight::wait() const {}
 void Flight::read_results(int /*first*/, int /*count*/, EpisodeResult* /*to*/) const {}
-void Flight::read_rows(Output /*output*/, std::int64_t /*first*/, std::int64_t /*count*/,
-                       float* /*to*/) const {}
+std::shared_ptr<float[]> Flight::read_rows(Output /*output*/, std::int64_t /*first*/,
+                                           std::int64_t /*count*/) const {
+  return nullptr;
+}
 
 std::size_t bytes_per_search(const Topology& /*rig*/, const SearchSettings& /*settings*/) {
   return 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cuda/buffers.h"
-#include "kernels/cuda/runtime.h"
+#include "kernels/cuda/pinned.h"
 #include "kernels/physics/episode.h"
 
 namespace tumble::kernel::cuda {
@@ -27,6 +27,7 @@ struct RunFrames {
 
 struct Flight::Buffers {
   RowShape row;
+  std::shared_ptr<PinnedPool> pinned = PinnedPool::shared();
   DeviceInputs inputs;
   thrust::device_vector<float> tiles;
   thrust::device_vector<EpisodeResult> results;
@@ -34,7 +35,7 @@ struct Flight::Buffers {
   Stream stream;  // last, so that it has finished before the buffers go
 };
 
-Device find_device() { return probe_device<RunFrames<Drive::kUnpowered>>(); }
+Device find_device(int index) { return probe_device<RunFrames<Drive::kUnpowered>>(index); }
 
 std::size_t bytes_per_episode(const Topology& rig) {
   const TileSize size = tile_size(rig);
@@ -78,17 +79,25 @@ Flight::Flight(const Batch& batch, const Extent& extent) : buffers_(std::make_un
 
 Flight::~Flight() = default;
 
-void Flight::wait() const { buffers_->stream.wait(); }
+void Flight::wait() const {
+  use_device();
+  buffers_->stream.wait();
+}
 
 void Flight::read_results(int first, int count, EpisodeResult* to) const {
   wait();
   thrust::copy_n(buffers_->results.cbegin() + first, count, to);
 }
 
-void Flight::read_rows(Output output, std::int64_t first, std::int64_t count, float* to) const {
+std::shared_ptr<float[]> Flight::read_rows(Output output, std::int64_t first,
+                                           std::int64_t count) const {
   wait();
   const std::int64_t width = buffers_->row.floats(output);
-  thrust::copy_n(buffers_->outputs[output].cbegin() + first * width, count * width, to);
+  std::shared_ptr<float[]> rows = buffers_->pinned->take(count * width);
+  if (count > 0) {
+    copy_to_host(pointer(buffers_->outputs[output]) + first * width, count * width, rows.get());
+  }
+  return rows;
 }
 
 }  // namespace tumble::kernel::cuda

@@ -15,8 +15,9 @@ struct Device {
   std::size_t free_bytes = 0;
 };
 
-/// The first visible device. It does not throw, with or without a driver.
-Device find_device();
+/// Chooses one of the visible devices for the process, going round if there are fewer. It does not
+/// throw, with or without a driver.
+Device find_device(int index = 0);
 
 /// The device memory that an episode takes, without its frames and reference.
 std::size_t bytes_per_episode(const Topology& rig);
@@ -49,7 +50,8 @@ class Flight {
 
   // These wait for the batch to finish. Any thread may call them.
   void read_results(int first, int count, EpisodeResult* to) const;
-  void read_rows(Output output, std::int64_t first, std::int64_t count, float* to) const;
+  /// In pinned memory.
+  std::shared_ptr<float[]> read_rows(Output output, std::int64_t first, std::int64_t count) const;
 
  private:
   struct Buffers;

@@ -3,6 +3,8 @@
 
 #include <thrust/execution_policy.h>
 
+#include <algorithm>
+#include <atomic>
 #include <stdexcept>
 #include <string>
 
@@ -24,6 +26,27 @@ inline void check(cudaError_t error, const char* doing) {
   }
 }
 
+/// The GPU that this process uses. CUDA's own choice is each thread's, so every entry renews it.
+inline std::atomic<int> chosen_device = 0;
+
+inline void use_device() { check(cudaSetDevice(chosen_device), "choosing the GPU"); }
+
+inline float* allocate_pinned(std::size_t floats) {
+  void* block = nullptr;
+  check(cudaMallocHost(&block, floats * sizeof(float)), "locking host memory");
+  return static_cast<float*>(block);
+}
+
+inline void free_pinned(float* block) { cudaFreeHost(block); }
+
+/// On the calling thread's own stream, so that it overlaps stepping and other threads' copies.
+inline void copy_to_host(const float* from, std::size_t floats, float* to) {
+  check(cudaMemcpyAsync(to, from, floats * sizeof(float), cudaMemcpyDeviceToHost,
+                        cudaStreamPerThread),
+        "copying frames");
+  check(cudaStreamSynchronize(cudaStreamPerThread), "copying frames");
+}
+
 /// A block is one warp, so that a small batch still spreads over all the multiprocessors.
 template <class Work>
 __global__ void __launch_bounds__(kWarpSize)
@@ -38,7 +61,10 @@ __global__ void __launch_bounds__(kWarpSize)
 /// can be read while the next is stepped.
 class Stream {
  public:
-  Stream() { check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "making a stream"); }
+  Stream() {
+    use_device();
+    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "making a stream");
+  }
   ~Stream() {
     cudaStreamSynchronize(stream_);
     cudaStreamDestroy(stream_);
@@ -62,7 +88,7 @@ class Stream {
 
 /// `Work` must have machine code or PTX that the device can run.
 template <class Work>
-Device probe_device() {
+Device probe_device(int index) {
   int count = 0;
   cudaDeviceProp properties{};
   cudaFuncAttributes attributes{};
@@ -70,7 +96,9 @@ Device probe_device() {
   std::size_t total = 0;
   try {
     check(cudaGetDeviceCount(&count), "looking for a GPU");
-    check(cudaGetDeviceProperties(&properties, 0), "looking for a GPU");
+    chosen_device = index % std::max(count, 1);
+    use_device();
+    check(cudaGetDeviceProperties(&properties, chosen_device), "looking for a GPU");
     check(cudaFuncGetAttributes(&attributes, each_thread<Work>), "loading the step for this GPU");
     check(cudaMemGetInfo(&free, &total), "asking for the free memory");
   } catch (const std::runtime_error& error) {
@@ -80,6 +108,13 @@ Device probe_device() {
 }
 
 #else
+
+inline void use_device() {}
+inline float* allocate_pinned(std::size_t floats) { return new float[floats]; }
+inline void free_pinned(const float* block) { delete[] block; }
+inline void copy_to_host(const float* from, std::size_t floats, float* to) {
+  std::copy_n(from, floats, to);
+}
 
 class Stream {
  public:
@@ -97,7 +132,7 @@ class Stream {
 };
 
 template <class Work>
-Device probe_device() {
+Device probe_device(int /*index*/) {
   return {true, "Thrust's CPP system", std::size_t{64} << 20};
 }
 

@@ -77,9 +77,10 @@ struct EpisodeResult {
   int impact_frame = -1;  // the first in which the floor met the trunk
   int moving_frames = 0;  // up to the last in which it was not at rest
   int stretches_done = 0;
-  int judged_frames = 0;  // in which it was meant to follow its clip
-  float error = 0;        // the sum over those of the bodies' mean distance from the reference, m
-  // Sums over the good frames, in body weights.
+  int judged_frames = 0;   // in which it was meant to follow its clip
+  float error = 0;         // the sum over those of the bodies' mean distance from the reference, m
+  float floor_depth = 0;   // the most at any good frame, m
+                           // Sums over the good frames, in body weights.
   float assist_lift = 0;   // net upward assistance
   float assist_force = 0;  // its magnitudes added over the bodies
 };

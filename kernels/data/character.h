@@ -50,6 +50,7 @@ struct Character : Record<R> {
   BodyDynamics<R>* dynamics;
   BodySolve<R>* solve;
   JointLimits<R>* limits;
+  JointBend<R>* bend;
   MotorRow<R>* motor;
   JointTarget<R>* motor_aim;  // the action, at the end of this step
   Pin<R>* pin;
@@ -129,6 +130,7 @@ TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c) {
   cursor.take(c.dynamics, rig.bodies);
   cursor.take(c.solve, rig.bodies);
   cursor.take(c.limits, rig.bodies);
+  cursor.take(c.bend, rig.bodies);
   cursor.take(c.motor, rig.bodies);
   cursor.take(c.motor_aim, rig.bodies);
   cursor.take(c.pin, rig.bodies);

@@ -21,6 +21,7 @@ struct BodyModel {
   Sym3<R> inertia;  // about the centre of mass
   Sym3<R> inverse_inertia;
   Vec3<R> anchor;  // the body's origin in its parent's frame
+  R reach;         // more than that of any of its shapes from its origin
 };
 
 /// What only some jobs use.

@@ -82,6 +82,17 @@ struct JointLimits {
   LimitRow<R> swing, twist;
 };
 
+/// A ball joint's rotation, as its limits see it.
+template <class R>
+struct JointBend {
+  Quat<R> frame;
+  R cos_half, sin_half;  // of the swing
+  R ux, uy;              // its axis
+  R twist;
+  R lean, swing_room;  // L′/sin a, and L − a
+  Shared<R> body;
+};
+
 template <class R>
 struct MotorRow {
   Vec3<R> wanted;  // τ₀

@@ -26,19 +26,21 @@ template <class R>
 struct JointMemory {
   Vec3<R> acceleration;  // angular, relative to the parent
   R swing_load, twist_load;
+  R clearance;  // the angle that a ball joint can still turn without coming to a limit
 };
 
 template <class R>
 struct PlacedCapsule {
   Vec3<R> centre, axis;  // the centre is from the root's origin
   R travel;              // about how far it will move in this step, with half the contact margin
-  R moved;               // at most how far it has moved since the step before
+  R odometer;            // at least how far it has moved since the start
+  R reach;               // the two together
 };
 
 template <class R>
 struct PairMemory {
   R load;
-  R clearance;  // the two shapes are at least this far apart
+  R due;  // the two shapes cannot touch before their odometers add up to this
 };
 
 /// Where a motor is to have its body at the end of the step, in the parent's frame. The root's is

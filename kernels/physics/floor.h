@@ -13,14 +13,19 @@
 namespace tumble::kernel {
 
 inline constexpr float kOverRelaxation = 1.3F;
-inline constexpr float kFloorMargin = 0.01F;        // m, beyond the distance that a point closes
+inline constexpr float kFloorMargin = 0.004F;       // m, beyond the distance that a point closes
 inline constexpr float kFloorCorrection = 0.2F;     // of the penetration, each step
 inline constexpr float kMaxCorrectionSpeed = 0.5F;  // m/s
 // M, as shares of the character's mass: for a contact that carries or is about to, and otherwise.
 // The first is at least the body's own mass, or an impact would not be solved in one step, and what
 // is left of it would bounce the body.
 inline constexpr float kFirmContactMass = 0.07F;
-inline constexpr float kIdleContactMass = 0.004F;
+inline constexpr float kIdleContactMass = 0.008F;
+// A contact is the surer to hold the more it bears, and the further it is from slipping. So M rises
+// with each, in kg for a newton, up to a share of the character's mass.
+inline constexpr float kMassForLoad = 0.2F;
+inline constexpr float kMassForGrip = 0.1F;
+inline constexpr float kMostContactMass = 0.25F;
 
 /// A faster point is sliding, in m/s, even if a rise in friction leaves its force inside the cone.
 inline constexpr float kFastestStick = 0.5F;
@@ -45,11 +50,14 @@ TUMBLE_INLINE void start_floor_contact(FloorContact<R>& contact, const Mask<R>& 
   const Mask<R> carries = loaded | (coasting.z < R(0));
   const R grip = friction * load.z;
   const R slip = sqrt(madd(coasting.x, coasting.x, coasting.y * coasting.y));
-  const Mask<R> sticks = (madd(load.x, load.x, load.y * load.y) < grip * grip * 0.98F) &
-                         (slip < clock.rate * kFastestStick);
+  const R sideways = sqrt(madd(load.x, load.x, load.y * load.y));
+  const Mask<R> sticks = (sideways < grip * 0.99F) & (slip < clock.rate * kFastestStick);
   const R sliding_mass = clamp<R>(grip / max(slip, R(kTiny)), idle, firm);
-  const R across = select(near, select(sticks, firm, sliding_mass), R(0));
-  const R up = select(near, select(carries, firm, idle), R(0));
+  const R most = idle * (kMostContactMass / kIdleContactMass);
+  const auto firmer = [&](const R& mass) { return max(firm, min(mass, most)); };
+  const R across =
+      select(near, select(sticks, firmer((grip - sideways) * kMassForGrip), sliding_mass), R(0));
+  const R up = select(near, select(carries, firmer(load.z * kMassForLoad), idle), R(0));
 
   contact.tangent_mass = across;
   contact.normal_mass = up;
@@ -85,7 +93,15 @@ TUMBLE_STAGE void find_floor_contacts(const Character<R>& c, const Clock<R>& clo
     const Vec3<R> sink = nmadd(body.turn.x, body.spin.y, body.turn.y * body.spin.x);
     const R margin = select(c.drive[b].ghost > R(0), R(-1e30F), R(kFloorMargin));
     const R firm = max(c.world->mass * kFirmContactMass, c.body_model[b].mass);
-    c.solve[b].contacts.value.first = count;
+    c.solve[b].contacts.value = {count, count};
+    const R& reach = c.body_model[b].reach;
+    const R fastest = madd(abs(body.spin.x) + abs(body.spin.y), reach, abs(body.vel.z));
+    if (!Bounces && !any(nmadd(fastest, look_ahead, body.pos.z - reach) < margin)) {
+      for (int p = rig.first_point[b]; p < rig.first_point[b + 1]; ++p) {
+        c.point_load[p] = Vec3<R>::zero();
+      }
+      continue;
+    }
     for (int p = rig.first_point[b]; p < rig.first_point[b + 1]; ++p) {
       PointModel<R> point = c.point[p];
       if (rig.is_diagonal[p]) {

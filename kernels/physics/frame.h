@@ -177,6 +177,7 @@ TUMBLE_INLINE void store_frame(const Character<R>& c, const FrameRows<R>& rows) 
     store_extra_loads(c, rows);
   }
   store_bodies(c, rows);
+
   c.tally->pivot = c.body[0].pos;
 }
 

@@ -16,7 +16,7 @@ struct FrameRows {
 
   TUMBLE_INLINE bool wants(Output output) const { return batch->outputs[output] != nullptr; }
 
-  /// An output that is less than four wide takes the last of the numbers.
+  /// An output that is less than four wide takes the last of the numbers. Items come in order.
   TUMBLE_INLINE void store(Output output, int item, const Quat<R>& numbers) const {
     if (!wants(output)) {
       return;
@@ -25,6 +25,15 @@ struct FrameRows {
     const std::int64_t floats = row_shape(*batch->rig).floats(output);
     // Adding zero turns −0 into +0.
     const Quat<R> stored{numbers.w + R(0), numbers.v + Vec3<R>::zero()};
+    if constexpr (kLanes < R >> 1) {
+      // Three are stored as four where the next item will cover the last.
+      if (width == 4 || (width == 3 && (item + 1) * width < floats)) {
+        const Quat<R> fours =
+            width == 4 ? stored : Quat<R>{stored.v.x, {stored.v.y, stored.v.z, R(0)}};
+        R::store_fours(fours, batch->outputs[output] + std::int64_t{item} * width, row, floats);
+        return;
+      }
+    }
     for (int lane = 0; lane < kLanes<R>; ++lane) {
       if (row[lane] < 0) {
         continue;

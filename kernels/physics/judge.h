@@ -21,6 +21,8 @@ struct FrameFigures {
   R speed;  // NaN if anything that would be stored is not finite
   R error;  // negative if no body is meant to follow the clip
   R lost_distance;
+  R height;  // of the lowest point
+
   R landed;                     // 1 or 0
   R assist_lift, assist_force;  // in body weights
 };
@@ -44,7 +46,7 @@ TUMBLE_INLINE R summed_weight(const Character<R>& c, const StepSettings& setting
 
 template <class R>
 TUMBLE_STAGE FrameFigures<R> measure_frame(const Character<R>& c, const StepSettings& settings) {
-  FrameFigures<R> sum{R(0), R(0), R(0), R(0), R(0), R(0)};
+  FrameFigures<R> sum{R(0), R(0), R(0), R(0), R(0), R(0), R(0)};
   R judged(0);
   R trunk_force(0);
   for (int b = 0; b < c.rig->bodies; ++b) {
@@ -55,10 +57,12 @@ TUMBLE_STAGE FrameFigures<R> measure_frame(const Character<R>& c, const StepSett
     sum.speed = madd(all.x + all.y + all.z + body.quat.w, R(0), sum.speed + length(body.vel));
     sum.assist_lift = sum.assist_lift + tally.assist.force.z;
     sum.assist_force = sum.assist_force + length(tally.assist.force);
+    const R height = body_height(c, b);
+    sum.height = min(sum.height, height);
     if (c.rig->is_trunk[b]) {
       trunk_force = trunk_force + tally.ground.force.z;
       const Mask<R> lies =
-          (body_height(c, b) < c.world->size * kImpactHeight) & (body.vel.z > R(-kImpactSinking));
+          (height < c.world->size * kImpactHeight) & (body.vel.z > R(-kImpactSinking));
       sum.landed = select(lies, R(1), sum.landed);
     }
     if (settings.features.reference) {
@@ -70,6 +74,7 @@ TUMBLE_STAGE FrameFigures<R> measure_frame(const Character<R>& c, const StepSett
   return {sum.speed / R(static_cast<float>(c.rig->bodies)),
           select(judged > R(0), sum.error / max(judged, R(1)), R(-1)),
           c.world->lost_distance,
+          sum.height,
           select(trunk_force > weight * kImpactForce, R(1), sum.landed),
           sum.assist_lift / weight,
           sum.assist_force / weight};
@@ -90,6 +95,7 @@ TUMBLE_INLINE bool judge_frame(const FrameFigures<R>& figures, int lane, const E
     result.impact_frame = result.frames;
   }
   ++result.frames;
+  result.floor_depth = max(result.floor_depth, 0 - get_lane(figures.height, lane));
   if (speed > kRestSpeed) {
     result.moving_frames = result.frames;
   }

@@ -25,10 +25,26 @@ struct ReferencePlace {
     set_lane(per_step, lane, static_cast<float>(span.per_step));
   }
 
-  TUMBLE_INLINE Quat<R> four(int column) const { return load_fours<R>(before, column); }
+  TUMBLE_INLINE bool is_shared() const {
+    bool same = kLanes<R> > 1;
+    for (int lane = 1; lane < kLanes<R>; ++lane) {
+      same = same && before[lane] == before[0];
+    }
+    return same;
+  }
+
+  /// Episodes of one clip mostly stand between the same keys, which is quicker to read.
+  template <bool Shared>
+  TUMBLE_INLINE Quat<R> four(int column) const {
+    if constexpr (Shared) {
+      const float* at = before[0] + column;
+      return {R(at[0]), {R(at[1]), R(at[2]), R(at[3])}};
+    }
+    return load_fours<R>(before, column);
+  }
 };
 
-template <class R>
+template <bool Shared, class R>
 class ReferenceCurve {
  public:
   TUMBLE_INLINE ReferenceCurve(const ReferencePlace<R>& place, int bodies)
@@ -46,7 +62,8 @@ class ReferenceCurve {
 
   /// From the keys' moves, since differences of far positions would round badly.
   TUMBLE_INLINE Vec3<R> root_position() const {
-    return sum_moves(-weight_[0], weight_[2] + weight_[3], weight_[3]) + place_.four(width_).v;
+    return sum_moves(-weight_[0], weight_[2] + weight_[3], weight_[3]) +
+           place_.template four<Shared>(width_).v;
   }
 
   /// Over the step, as the step's own velocities are: the curve's slope half a step back.
@@ -58,10 +75,10 @@ class ReferenceCurve {
   }
 
   TUMBLE_INLINE Quat<R> rotation(int body) const {
-    const Quat<R> first = place_.four(8 + 4 * body);
+    const Quat<R> first = place_.template four<Shared>(8 + 4 * body);
     Quat<R> sum{first.w * weight_[0], first.v * weight_[0]};
     for (int key = 1; key < 4; ++key) {
-      const Quat<R> own = place_.four(key * width_ + 8 + 4 * body);
+      const Quat<R> own = place_.template four<Shared>(key * width_ + 8 + 4 * body);
       sum = {madd(own.w, weight_[key], sum.w), madd(own.v, weight_[key], sum.v)};
     }
     return normalized(sum);
@@ -69,8 +86,9 @@ class ReferenceCurve {
 
  private:
   TUMBLE_INLINE Vec3<R> sum_moves(const R& first, const R& second, const R& third) const {
-    return madd(place_.four(2 * width_ + 4).v, third,
-                madd(place_.four(width_ + 4).v, second, place_.four(4).v * first));
+    return madd(place_.template four<Shared>(2 * width_ + 4).v, third,
+                madd(place_.template four<Shared>(width_ + 4).v, second,
+                     place_.template four<Shared>(4).v * first));
   }
 
   const ReferencePlace<R>& place_;
@@ -79,10 +97,10 @@ class ReferenceCurve {
 };
 
 /// Moves the joints' targets, and the root's, on to the end of the coming step.
-template <class R>
-TUMBLE_STAGE void advance_joint_targets(const Character<R>& c, const ReferencePlace<R>& place,
-                                        const Clock<R>& clock) {
-  const ReferenceCurve<R> curve(place, c.rig->bodies);
+template <bool Shared, class R>
+TUMBLE_STAGE void read_joint_targets(const Character<R>& c, const ReferencePlace<R>& place,
+                                     const Clock<R>& clock) {
+  const ReferenceCurve<Shared, R> curve(place, c.rig->bodies);
   const Quat<R>& heading = c.world->heading;
   c.target[0].pos = rotate(heading, curve.root_position() * c.world->size);
   c.target[0].vel = rotate(heading, curve.root_move() * (c.world->size * clock.rate));
@@ -93,6 +111,16 @@ TUMBLE_STAGE void advance_joint_targets(const Character<R>& c, const ReferencePl
     }
     JointTarget<R>& target = c.joint_target[b];
     target = {quat, rotation_vector(quat * conjugate(target.quat)) * clock.rate};
+  }
+}
+
+template <class R>
+TUMBLE_INLINE void advance_joint_targets(const Character<R>& c, const ReferencePlace<R>& place,
+                                         const Clock<R>& clock) {
+  if (place.is_shared()) {
+    read_joint_targets<true>(c, place, clock);
+  } else {
+    read_joint_targets<false>(c, place, clock);
   }
 }
 

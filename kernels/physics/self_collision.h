@@ -32,7 +32,10 @@ TUMBLE_STAGE void place_capsules(const Character<R>& c, const Clock<R>& clock) {
     PlacedCapsule<R>& placed = c.placed[s];
     const R moved =
         madd(length(axis - placed.axis), model.half_length, length(centre - placed.centre));
-    placed = {centre, axis, travel + kSelfMargin / 2, moved};
+    // The odometer is nudged up by more than rounding can take from it.
+    const R odometer = madd(placed.odometer, R(1 + 0x1p-22F), moved);
+    const R ahead = travel + kSelfMargin / 2;
+    placed = {centre, axis, ahead, odometer, odometer + ahead};
   }
 }
 
@@ -67,74 +70,98 @@ TUMBLE_INLINE R parting(const SelfContact<R>& contact, const Acceleration<R>& fi
          sub_dot(dot(contact.first_lever, first.angular), contact.second_lever, second.angular);
 }
 
-/// Fills in the contact of pair `p`, and says whether any lane has it.
+// The list of contacts is narrowed in three short loops, so that the processor can overlap one
+// pair's work with the next's.
+
+/// Lists each pair whose shapes may have used up the room between them. Returns their count.
 template <class R>
-TUMBLE_INLINE bool start_self_contact(const Character<R>& c, int p, const R& last_load,
-                                      const Clock<R>& clock, SelfContact<R>& contact) {
-  const ShapePair pair = c.rig->pair[p];
-  const PlacedCapsule<R>& a = c.placed[pair.first];
-  const PlacedCapsule<R>& b = c.placed[pair.second];
-  const Vec3<R> apart = a.centre - b.centre;
-  R along_a(0);
-  R along_b(0);
-  closest_points(apart, a.axis, c.capsule[pair.first].half_length, b.axis,
-                 c.capsule[pair.second].half_length, along_a, along_b);
-  const Vec3<R> between = nmadd(b.axis, along_b, madd(a.axis, along_a, apart));
-  const R distance = sqrt(add_dot(R(kTiny), between, between));
-  const R gap = distance - c.pair_distance[p];
-  c.pair_memory[p].clearance =
-      nmadd(c.capsule[pair.first].half_length + c.capsule[pair.second].half_length,
-            R(kClosestPointError), gap - kRoundingAllowance);
-  const int first = c.rig->shape_body[pair.first];
-  const int second = c.rig->shape_body[pair.second];
-  const Mask<R> close =
-      (gap < a.travel + b.travel) & (c.drive[first].ghost + c.drive[second].ghost < R(2));
-  if (!any(close)) {
-    return false;
+TUMBLE_STAGE int list_doubtful_pairs(const Character<R>& c) {
+  int count = 0;
+  for (int p = 0; p < c.rig->pairs; ++p) {
+    const ShapePair pair = c.rig->pair[p];
+    if (any(c.pair_memory[p].due < c.placed[pair.first].reach + c.placed[pair.second].reach)) {
+      c.self[count++].key.value.pair = static_cast<std::uint16_t>(p);
+    }
   }
+  return count;
+}
 
-  const Vec3<R> normal = between * (R(1) / distance);
-  const Vec3<R> point = madd(a.axis, along_a, a.centre + c.body[0].pos);
-  contact.normal = normal;
-  contact.first_lever = cross(point - c.body[first].pos, normal);
-  contact.second_lever = cross(point - c.body[second].pos, normal);
-  const R allowance = closing_allowance<R>(gap, clock, kSelfCorrection, kMaxCorrectionSpeed);
-  const R coasting =
-      madd(allowance, clock.rate,
-           parting(contact, c.dynamics[first].coasting, c.dynamics[second].coasting));
-  const Mask<R> loaded = last_load > R(0);
-  const Mask<R> near = close & (loaded | (coasting < clock.rate * clock.rate * kSelfMargin));
-  if (!any(near)) {
-    return false;
+/// Measures them, and keeps those that are close. Until `start_self_contacts`, a contact's first
+/// lever is its point, its `coasting` its gap, and its `mass` 1 where it is close.
+template <class R>
+TUMBLE_STAGE int keep_close_pairs(const Character<R>& c, int listed) {
+  int count = 0;
+  for (int i = 0; i < listed; ++i) {
+    const std::uint16_t p = c.self[i].key.value.pair;
+    const ShapePair pair = c.rig->pair[p];
+    const PlacedCapsule<R>& a = c.placed[pair.first];
+    const PlacedCapsule<R>& b = c.placed[pair.second];
+    const R& half_a = c.capsule[pair.first].half_length;
+    const R& half_b = c.capsule[pair.second].half_length;
+    const Vec3<R> apart = a.centre - b.centre;
+    R along_a(0);
+    R along_b(0);
+    closest_points(apart, a.axis, half_a, b.axis, half_b, along_a, along_b);
+    const Vec3<R> between = nmadd(b.axis, along_b, madd(a.axis, along_a, apart));
+    const R distance = sqrt(add_dot(R(kTiny), between, between));
+    const R gap = distance - c.pair_distance[p];
+    const auto first = static_cast<std::uint8_t>(c.rig->shape_body[pair.first]);
+    const auto second = static_cast<std::uint8_t>(c.rig->shape_body[pair.second]);
+    const Mask<R> close =
+        (gap < a.travel + b.travel) & (c.drive[first].ghost + c.drive[second].ghost < R(2));
+
+    SelfContact<R>& contact = c.self[count];
+    contact.normal = between * (R(1) / distance);
+    contact.first_lever = madd(a.axis, along_a, a.centre + c.body[0].pos);
+    contact.coasting = gap;
+    contact.mass = select(close, R(1), R(0));
+    contact.load = c.pair_memory[p].load;
+    contact.key.value = {first, second, p};
+    c.pair_memory[p] = {R(0),
+                        nmadd(half_a + half_b, R(kClosestPointError), gap - kRoundingAllowance) +
+                            (a.odometer + b.odometer)};
+    count += any(close) ? 1 : 0;
   }
+  return count;
+}
 
-  const R both = mobility(c, first, contact.first_lever, normal) +
-                 mobility(c, second, contact.second_lever, normal);
-  contact.mass = select(near, R(1) / both, R(0));
-  contact.coasting = coasting;
-  contact.load = select(near, last_load, R(0));
-  contact.key.value = {static_cast<std::uint8_t>(first), static_cast<std::uint8_t>(second),
-                       static_cast<std::uint16_t>(p)};
-  return true;
+/// Keeps those that are loaded, or are about to touch.
+template <class R>
+TUMBLE_STAGE int start_self_contacts(const Character<R>& c, int listed, const Clock<R>& clock) {
+  int count = 0;
+  for (int i = 0; i < listed; ++i) {
+    const SelfContact<R>& close = c.self[i];
+    const SelfKey key = close.key.value;
+    const Vec3<R> normal = close.normal;
+    const Vec3<R> point = close.first_lever;
+    const R allowance =
+        closing_allowance<R>(close.coasting, clock, kSelfCorrection, kMaxCorrectionSpeed);
+
+    SelfContact<R>& contact = c.self[count];
+    contact.normal = normal;
+    contact.first_lever = cross(point - c.body[key.first].pos, normal);
+    contact.second_lever = cross(point - c.body[key.second].pos, normal);
+    const R coasting =
+        madd(allowance, clock.rate,
+             parting(contact, c.dynamics[key.first].coasting, c.dynamics[key.second].coasting));
+    const Mask<R> near = (close.mass > R(0)) &
+                         ((close.load > R(0)) | (coasting < clock.rate * clock.rate * kSelfMargin));
+    const R both = mobility(c, key.first, contact.first_lever, normal) +
+                   mobility(c, key.second, contact.second_lever, normal);
+    contact.mass = select(near, R(1) / both, R(0));
+    contact.coasting = coasting;
+    contact.load = select(near, close.load, R(0));
+    contact.key.value = key;
+    count += any(near) ? 1 : 0;
+  }
+  return count;
 }
 
 template <class R>
-TUMBLE_STAGE void find_self_contacts(const Character<R>& c, const Clock<R>& clock) {
+TUMBLE_INLINE void find_self_contacts(const Character<R>& c, const Clock<R>& clock) {
   place_capsules(c, clock);
-  int count = 0;
-  for (int p = 0; p < c.rig->pairs; ++p) {
-    const PlacedCapsule<R>& a = c.placed[c.rig->pair[p].first];
-    const PlacedCapsule<R>& b = c.placed[c.rig->pair[p].second];
-    PairMemory<R>& memory = c.pair_memory[p];
-    const R last_load = memory.load;
-    // A pair is measured again only once its shapes may have used up the room between them.
-    memory = {R(0), memory.clearance - (a.moved + b.moved)};
-    if (any(memory.clearance < a.travel + b.travel) &&
-        start_self_contact(c, p, last_load, clock, c.self[count])) {
-      ++count;
-    }
-  }
-  c.scratch->self_contacts.value = count;
+  c.scratch->self_contacts.value =
+      start_self_contacts(c, keep_close_pairs(c, list_doubtful_pairs(c)), clock);
 }
 
 template <class R>

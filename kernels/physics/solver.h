@@ -10,6 +10,9 @@ namespace tumble::kernel {
 
 /// A character stops iterating when what its constraints miss by is under this share of its weight.
 inline constexpr float kSolverTolerance = 0.003F;
+/// Each pass widens that by this over the most passes. A small miss that lingers is between
+/// contacts that hold the same thing twice; it moves nothing, and the next step goes on from it.
+inline constexpr float kToleranceGrowth = 6.4F;
 /// For weighing a torque against a force: the inverse square of a lever of a third of a metre.
 inline constexpr float kTorqueWeight = 9;
 
@@ -80,7 +83,8 @@ TUMBLE_STAGE R gather_loads(const Character<R>& c, const R& pace) {
 /// that other lanes need only repeat its last.
 template <bool Powered, class R>
 TUMBLE_INLINE void run_passes(const Character<R>& c, int most_passes, bool pins) {
-  const R tolerance = c.world->mass * (9.81F * kSolverTolerance);
+  const R growth(1 + kToleranceGrowth / static_cast<float>(most_passes));
+  R tolerance = c.world->mass * (9.81F * kSolverTolerance);
   R pace(1);
   gather_loads<Powered, false>(c, pace);
   if (pins) {
@@ -96,6 +100,7 @@ TUMBLE_INLINE void run_passes(const Character<R>& c, int most_passes, bool pins)
       missed = missed + gather_pins<true>(c, pace);
     }
     pace = select(missed > tolerance * tolerance, pace, R(0));
+    tolerance = tolerance * growth;
   }
 }
 
@@ -147,13 +152,18 @@ TUMBLE_STAGE void settle_forces(const Character<R>& c, const Clock<R>& clock) {
       iterate(row, accel, R(1));
       return row.load;
     };
-    c.joint_memory[b] = {accel, final_load(c.limits[b].swing), final_load(c.limits[b].twist)};
+    JointMemory<R>& memory = c.joint_memory[b];
+    memory.acceleration = accel;
+    memory.swing_load = final_load(c.limits[b].swing);
+    memory.twist_load = final_load(c.limits[b].twist);
     if constexpr (Powered) {
       tally.motor += applied_torque(c.motor[b], accel);
     }
   }
   for (int i = 0; i < c.scratch->self_contacts.value; ++i) {
-    c.pair_memory[c.self[i].key.value.pair].load = next_load(c, c.self[i], R(1));
+    PairMemory<R>& memory = c.pair_memory[c.self[i].key.value.pair];
+    memory.load = next_load(c, c.self[i], R(1));
+    memory.due = select(memory.load > R(0), R(0), memory.due);
   }
   c.tally->momentum = madd(outside, clock.h, c.tally->momentum);
 }

@@ -108,14 +108,14 @@ def test_an_existing_file_is_replaced_only_on_request_and_on_success(out, tmp_pa
     assert leftovers(out) == ["out.h5"]
 
 
-@pytest.mark.parametrize("room", [1_000, 300_000, 1_500_000])
+@pytest.mark.parametrize("room", [1_000, 300_000, 9_000_000])
 def test_a_full_disk_fails_cleanly(out, room):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     # HDF5 keeps what it could not write until the process ends.
     env = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}
-    args = ("run", WALK, "-o", out, "--preset", "keyframe", "--episodes", 16)
+    args = ("run", WALK, "-o", out, "--preset", "keyframe", "--episodes", 128)
     done = tumble(*args, status=1, preexec_fn=limit, env=env)
     assert done.stderr.startswith(f"tumble: error: {out}: cannot write it: File too large")
     assert leftovers(out) == []
@@ -166,3 +166,16 @@ def test_memory_does_not_grow_with_the_episodes(out):
 
     small = peak_mib(2048)
     assert peak_mib(20480) < small + 32 < 256
+
+
+@pytest.mark.heavy
+def test_bench_tells_the_quality_beside_each_speed(tmp_path):
+    said = tumble("bench", "--json", "--seconds=0", "--folder", tmp_path, "--device=cpu").stdout
+    runs = json.loads(said)["runs"]
+    assert [row["scene"] for row in runs[::2]] == ["drop", "track", "unassisted"]
+    assert len({row["state_hash"] for row in runs}) == 3 and not list(tmp_path.iterdir())
+    for unwritten, written in zip(runs[::2], runs[1::2], strict=True):
+        assert (unwritten["written"], written["written"]) == (False, True)
+        assert unwritten["state_hash"] == written["state_hash"]
+        assert (written["bodies"], written["step_rate"], written["diverged"]) == (16, 240, 0)
+        assert 0 < written["mean_depth_mm"] < 5

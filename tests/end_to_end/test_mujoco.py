@@ -47,7 +47,15 @@ def test_the_benchmarks_run():
     script = ROOT / "bench" / "compare_mujoco.py"
     small = ["--tumble", TUMBLE, "--episodes", "8", "--mujoco-episodes", "1", "--rounds", "1"]
     report = json.loads(subprocess.check_output([sys.executable, script, *small]))
-    assert report["step_rate"] == 240 and report["mujoco_steps_per_second"] > 0
+    for preset in ("drop", "track"):
+        assert report[preset]["tumble_none"]["times_mujoco_default"] > 0
+        assert report[preset]["mujoco_fastest"]["diverged"] == 0
+    flags = ["--benchmark_format=json", "--benchmark_filter=drop/(factor|whole)"]
+    if (BUILD / "tumble_stages").exists():
+        _, whole = json.loads(subprocess.check_output([BUILD / "tumble_stages", *flags]))[
+            "benchmarks"
+        ]
+        assert 10_000 < whole["per_step"] < 100_000
     flags = ["--benchmark_format=json", "--benchmark_filter=keyframe/portable|read|fit|compress"]
     report = json.loads(subprocess.check_output([BUILD / "tumble_bench", *flags]))
     assert len(report["benchmarks"]) == 4

@@ -1,3 +1,4 @@
+#include "host/core/block_file.h"
 #include "host/core/files.h"
 #include "host/core/hash.h"
 #include "host/core/text.h"
@@ -36,6 +37,26 @@ TEST(Text, NumbersAreGrouped) {
   EXPECT_EQ(counted(1, "clip"), "1 clip");
   EXPECT_EQ(counted(1234567, "clip"), "1,234,567 clips");
   EXPECT_EQ(grouped(-123), "-123");
+}
+
+TEST(BlockFile, HoldsWhatWasWrittenWhereverItWas) {
+  const TemporaryFolder folder;
+  write_file(folder / "file", "", false);
+  BlockFile file(folder / "file");
+  std::string expected(3 * BlockFile::kBlock, '\0');
+  // Within a block, across two, past a whole one, and back over what has gone to the disk.
+  constexpr std::size_t kBlock = BlockFile::kBlock;
+  char fill = 'a';
+  for (const std::size_t at : {std::size_t{900}, kBlock - 10, std::size_t{5}, 2 * kBlock + 7000, 2 * kBlock - 300, kBlock}) {
+    const std::string bytes(600, ++fill);
+    file.write(at, std::as_bytes(std::span(bytes)));
+    expected.replace(at, bytes.size(), bytes);
+    std::string seen(2000, '?');
+    file.read(at - 5, std::as_writable_bytes(std::span(seen)));
+    EXPECT_EQ(seen, expected.substr(at - 5, seen.size()));
+  }
+  file.flush(expected.size());
+  EXPECT_TRUE(read_file(folder / "file", expected.size()) == expected);
 }
 
 TEST(PendingFile, AppearsOnlyWhenPublished) {

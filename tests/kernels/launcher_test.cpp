@@ -4,6 +4,7 @@
 
 #include "host/sim/backend.h"
 #include "host/sim/batch.h"
+#include "host/sim/cross_check.h"
 #include "kernels/cpu/launcher.h"
 #include "kernels/data/character.h"
 #include "tests/support/helpers.h"
@@ -126,6 +127,17 @@ TEST(Planner, EveryLauncherFindsTheSamePlan) {
   if (has_gpu()) {
     EXPECT_TRUE(simulate(*make_cuda_backend(job), episodes) == expected);
   }
+}
+
+TEST(CrossCheck, StopsARunWhoseBackEndsDisagree) {
+  const Job job = resolve_job({"drop", "", {}, {kWalk}});
+  Job other = job;
+  other.physics.gravity = 9.8101;
+  const std::vector episodes{EpisodeMaker(job).make(load_source(kWalk, job), 0)};
+  EXPECT_NO_THROW(
+      cross_check(*make_cpu_backend(job, "portable"), *make_cpu_backend(job), episodes, 3));
+  EXPECT_THROW(cross_check(*make_cpu_backend(other), *make_cpu_backend(job), episodes, 3),
+               std::runtime_error);
 }
 
 TEST(Divergence, StopsOneCharacterKeepsItsGoodFramesAndSparesTheRest) {

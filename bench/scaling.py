@@ -1,0 +1,97 @@
+#!/usr/bin/env python3
+"""Measures, on whole processes, what threads, writing, many clips and many episodes cost.
+
+Each figure compares runs that take turns, and is the median over the rounds.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+from runs import ROOT, processor, time_run
+
+WALK = ROOT / "datasets" / "walk.bvh"
+
+
+def make_library(folder: Path, count: int) -> Path:
+    """Clips that differ in their legs, their speed and where in the stride they start."""
+    head, motion = WALK.read_text().split("Frame Time:")
+    rows = motion.splitlines()[1:]
+    folder.mkdir()
+    for i in range(count):
+        own = head.replace("OFFSET 0 -43 0", f"OFFSET 0 {-42 - 2 * i / count} 0")
+        kept = rows[i % 17 :]
+        own = own.replace(f"Frames: {len(rows)}", f"Frames: {len(kept)}")
+        time = f"Frame Time: {0.031 + 0.004 * (i * 7 % count) / count}"
+        (folder / f"{i}.bvh").write_text("\n".join([own + time, *kept]) + "\n")
+    return folder
+
+
+def measure(args: argparse.Namespace, folder: Path, library: Path) -> dict[str, float]:
+    def run(
+        *options: object, clips: Path = WALK, episodes: int = args.episodes, cores: int = 1
+    ) -> tuple[float, float]:
+        common = ("--device=cpu", "--duration=4", "--compress=none", f"--episodes={episodes}")
+        return time_run(args.tumble, folder / "out.h5", clips, *common, *options, cores=cores)
+
+    figures = {}
+    for preset in ("drop", "track"):
+        chosen = f"--preset={preset}"
+        plain = run(chosen)[0]
+        # One number a frame is as near to no file as a run can get.
+        figures[f"{preset}_share_spent_writing"] = 1 - run(chosen, "--fields=com_pos")[0] / plain
+        figures[f"{preset}_added_by_compression"] = run(chosen, "--compress=fast")[0] / plain - 1
+        figures[f"{preset}_two_threads"] = plain / run(chosen, cores=2)[0]
+        # Runs of a single frame give the time to read and fit.
+        many, one = (
+            run(chosen, clips=clips, episodes=episodes)[0]
+            - run(chosen, "--duration=0.03", clips=clips, episodes=episodes)[0]
+            for clips, episodes in ((library, 1), (WALK, args.clips))
+        )
+        figures[f"{preset}_rate_of_many_clips"] = one / many
+    (few, few_mib), (many, many_mib) = (
+        run("--preset=drop", episodes=n * args.episodes, cores=2) for n in (1, 10)
+    )
+    return figures | {
+        "time_for_ten_times": many / few,
+        "peak_mib": few_mib,
+        "peak_mib_for_ten_times": many_mib,
+    }
+
+
+def writer_share(tumble: Path) -> float:
+    """Of the speed of a plain write of as many bytes. Both are synced."""
+    flags = ["--benchmark_filter=^write", "--benchmark_format=json"]
+    report = json.loads(subprocess.check_output([tumble.with_name("tumble_bench"), *flags]))
+    speeds = {row["name"].split("/")[1]: float(row["bytes"]) for row in report["benchmarks"]}
+    return speeds["dataset"] / speeds["plain"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tumble", type=Path, default=ROOT / "build" / "tumble")
+    parser.add_argument("--episodes", type=int, default=2048)
+    parser.add_argument("--clips", type=int, default=1000)
+    parser.add_argument("--rounds", type=int, default=3)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        library = make_library(Path(name) / "clips", args.clips)
+        rounds = [
+            measure(args, Path(name), library)
+            | {"writer_share_of_plain_write": writer_share(args.tumble)}
+            for _ in range(args.rounds)
+        ]
+    medians = {key: round(statistics.median(own[key] for own in rounds), 2) for key in rounds[0]}
+    print(
+        json.dumps(
+            {"processor": processor(), "episodes": args.episodes, "clips": args.clips} | medians,
+            indent=2,
+        )
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,125 @@
+// `tumble bench`: fixed scenes through the whole pipeline, at growing sizes.
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "host/cli/commands.h"
+#include "host/core/error.h"
+#include "host/core/files.h"
+#include "host/core/text.h"
+#include "host/core/version.h"
+#include "host/job/presets.h"
+#include "host/job/source.h"
+
+namespace tumble::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t kLargestBench = 262144;
+
+struct BenchScene {
+  const char* preset;
+  const char* duration;
+  std::int64_t least_episodes;
+};
+
+constexpr BenchScene kBenchScenes[] = {
+    {"drop", "4", 64}, {"track", "4", 64}, {"unassisted", "1", 1}};
+
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const fs::path& parent)
+      : path(parent / fmt::format("tumble-bench-{:08x}", std::random_device()())) {
+    if (std::error_code error; !fs::create_directory(path, error)) {
+      throw InputError("{}: cannot make a folder in it: {}; choose another with --folder",
+                       parent.string(), error.message());
+    }
+  }
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  const fs::path path;
+};
+
+nlohmann::ordered_json bench_row(const Job& job, const Ragdoll& model, const RunSummary& run,
+                                 bool writes) {
+  return {{"scene", job.preset},
+          {"model", model.rig},
+          {"bodies", model.bodies.size()},
+          {"step_rate", job.step_rate()},
+          {"duration", job.duration.value_or(0)},
+          {"episodes", run.episodes},
+          {"written", writes},
+          {"seconds", run.seconds},
+          {"steps_per_second", static_cast<double>(run.steps) / run.seconds},
+          {"diverged", run.diverged},
+          {"lost", run.lost},
+          {"mean_depth_mm", 1000 * run.floor_depth / static_cast<double>(run.episodes)},
+          {"most_depth_mm", 1000 * run.most_floor_depth},
+          {"state_hash", fmt::format("{:016x}", run.state_hash)},
+          {"device", run.device},
+          {"threads", run.threads}};
+}
+
+void print_bench_row(const Job& job, const Ragdoll& model, const RunSummary& run, bool writes) {
+  fmt::print("{:<11}{:<14}{:>4}{:>10}{:>6}{:>13}{:>8}{:>6.1f} /{:>5.1f}  {:016x}  {}, {}\n",
+             job.preset, fmt::format("{} {}", model.rig.substr(0, 8), model.bodies.size()),
+             job.step_rate(), grouped(run.episodes), writes ? "yes" : "no",
+             grouped(std::llround(static_cast<double>(run.steps) / run.seconds)),
+             run.diverged + run.lost, 1000 * run.floor_depth / static_cast<double>(run.episodes),
+             1000 * run.most_floor_depth, run.state_hash, run.device,
+             counted(run.threads, "thread"));
+  std::fflush(stdout);
+}
+
+}  // namespace
+
+ExitStatus bench(const BenchOptions& bench, RunOptions options, bool as_json) {
+  const ScratchFolder folder(bench.folder.empty() ? fs::temp_directory_path()
+                                                  : fs::path(bench.folder));
+  const std::string clip = bench.clip.empty() ? (folder.path / "walk.bvh").string() : bench.clip;
+  write_file(folder.path / "walk.bvh", sample_clip(), false);
+  if (!as_json) {
+    fmt::print("{:<11}{:<14}{:>4}{:>10}{:>6}{:>13}{:>8}{:>13}  {:<16}  device\n", "scene",
+               "model, bodies", "Hz", "episodes", "file", "steps/s", "failed", "depth, mm",
+               "state hash");
+  }
+  nlohmann::ordered_json report{{"software", kSoftware},
+                                {"physics_version", kPhysicsVersion},
+                                {"clip", bench.clip.empty() ? "walk.bvh" : clip}};
+  for (const BenchScene& scene : kBenchScenes) {
+    Job job = resolve_job({scene.preset, "", {{"duration", scene.duration, ""}}, {clip}});
+    const Ragdoll model = load_source(clip, job)->fit.ragdoll;
+    for (const bool writes : {false, true}) {
+      options.output = writes ? (folder.path / "out.h5").string() : "";
+      for (job.episodes = scene.least_episodes; job.episodes <= kLargestBench; job.episodes *= 4) {
+        const RunSummary run = run_job(job, options);
+        report["runs"].push_back(bench_row(job, model, run, writes));
+        if (!as_json) {
+          print_bench_row(job, model, run, writes);
+        }
+        const std::uintmax_t bytes = writes ? fs::file_size(options.output) : 0;
+        fs::remove(folder.path / "out.h5");
+        if (4 * run.seconds > bench.seconds || 8 * bytes > fs::space(folder.path).available) {
+          break;
+        }
+      }
+    }
+  }
+  fmt::print("{}\n", as_json ? report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace)
+                             : fmt::format("\nDepth is each episode's deepest into the floor: the "
+                                           "mean, and the most. The planner's steps are\n"
+                                           "the stored ones. A size that would pass --seconds {}, "
+                                           "or half the free disk, is left out.",
+                                           bench.seconds));
+  return kDone;
+}
+
+}  // namespace tumble::cli

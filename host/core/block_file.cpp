@@ -1,0 +1,144 @@
+#include "host/core/block_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+#include <utility>
+
+namespace tumble {
+namespace {
+
+/// Blocks on their way at once. Frames come in bursts of a few.
+constexpr std::size_t kMostShipped = 4;
+
+[[noreturn]] void fail_with_errno() { throw std::system_error(errno, std::generic_category()); }
+
+void write_all(int descriptor, std::uint64_t at, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t done = ::pwrite(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(at));
+    if (done < 0 && errno != EINTR) {
+      fail_with_errno();
+    }
+    at += std::max<ssize_t>(done, 0);
+    bytes = bytes.subspan(std::max<ssize_t>(done, 0));
+  }
+}
+
+}  // namespace
+
+BlockFile::BlockFile(const std::string& path)
+    : filling_(std::make_unique_for_overwrite<Block>()), 
+      plain_(::open(path.c_str(), O_RDWR | O_CLOEXEC)), direct_(-1) {
+  if (plain_ < 0) {
+    fail_with_errno();
+  }
+  direct_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_DIRECT);
+}
+
+BlockFile::~BlockFile() {
+  for (const auto& [block, done] : shipped_) {
+ done.wait();
+}
+  ::close(plain_);
+  if (direct_ >= 0) {
+    ::close(direct_);
+  }
+}
+
+std::unique_ptr<BlockFile::Block> BlockFile::wait() {
+  auto [block, done] = std::move(shipped_.front());
+  shipped_.pop_front();
+  done.get();
+  return std::move(block);
+}
+
+void BlockFile::apply(const std::vector<Patch>& patches) const {
+  for (const Patch& patch : patches) {
+    write_all(plain_, patch.at, patch.bytes);
+  }
+}
+
+void BlockFile::catch_up() {
+ while (!shipped_.empty()) {
+ wait();
+}
+  apply(std::exchange(patches_, {}));
+}
+
+void BlockFile::fill_to(std::size_t end) {
+  if (end > filled_) {
+    std::fill(filling_->bytes + filled_, filling_->bytes + end, std::byte{0});
+    filled_ = end;
+  }
+}
+
+void BlockFile::ship() {
+  fill_to(kBlock);
+  auto next = shipped_.size() < kMostShipped ? std::make_unique_for_overwrite<Block>() : wait();
+  const auto send = [this, at = start_](const Block* block, std::shared_future<void> before, const std::vector<Patch>& patches) {
+    if (before.valid()) {
+      std::exchange(before, {}).wait();
+    }
+    if (direct_ < 0 || ::pwrite(direct_, block->bytes, kBlock, static_cast<off_t>(at)) != kBlock) {
+      // Whatever stopped that, the plain way either works or says why not.
+      write_all(plain_, at, block->bytes);
+    }
+    apply(patches);
+    // So that the sync at the end has little to wait for.
+    if (at / kBlock % 2 == 1 && ::fdatasync(plain_) != 0) {
+      fail_with_errno();
+    }
+  };
+  auto done = std::async(std::launch::async, send, filling_.get(), shipped_.empty() ? std::shared_future<void>() : shipped_.back().second, std::exchange(patches_, {}));
+  shipped_.emplace_back(std::exchange(filling_, std::move(next)), std::move(done));
+  start_ += kBlock;
+  filled_ = 0;
+}
+
+void BlockFile::write(std::uint64_t at, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    while (at >= start_ + kBlock) {
+      ship();
+    }
+    const auto part = bytes.first(std::min<std::uint64_t>(bytes.size(), start_ + (at < start_ ? 0 : kBlock) - at));
+    if (at < start_) {
+      patches_.push_back({at, {part.begin(), part.end()}});
+    } else {
+      fill_to(at - start_);
+      std::memcpy(filling_->bytes + (at - start_), part.data(), part.size());
+      filled_ = std::max<std::size_t>(filled_, at - start_ + part.size());
+    }
+    at += part.size();
+    bytes = bytes.subspan(part.size());
+  }
+}
+
+void BlockFile::read(std::uint64_t at, std::span<std::byte> bytes) {
+  while (!bytes.empty() && at < start_) {
+    catch_up();
+    const ssize_t done = ::pread(plain_, bytes.data(), std::min<std::uint64_t>(bytes.size(), start_ - at), static_cast<off_t>(at));
+    if (done == 0 || (done < 0 && errno != EINTR)) {
+      throw std::system_error(done == 0 ? EIO : errno, std::generic_category());
+    }
+    at += std::max<ssize_t>(done, 0);
+    bytes = bytes.subspan(std::max<ssize_t>(done, 0));
+  }
+  std::ranges::fill(bytes, std::byte{0});
+  if (!bytes.empty() && at < size()) {
+    std::copy_n(filling_->bytes + (at - start_), std::min<std::uint64_t>(bytes.size(), size() - at), bytes.data());
+  }
+}
+
+void BlockFile::flush(std::uint64_t size) {
+  catch_up();
+  write_all(plain_, start_, {filling_->bytes, filled_});
+  if (::ftruncate(plain_, static_cast<off_t>(size)) != 0) {
+    fail_with_errno();
+  }
+}
+
+}  // namespace tumble

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <future>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tumble {
+
+/// A new file that is written mostly at its end. Whole blocks go to the disk in the background, and
+/// past the page cache where the file system allows: the cache would cost a core a sixth of its time,
+/// and crowd out everyone else's files. Failures are std::system_error.
+class BlockFile {
+ public:
+  static constexpr std::size_t kBlock = std::size_t{8} << 20;
+
+  /// The file must exist, and be empty.
+  explicit BlockFile(const std::string& path);
+  ~BlockFile();
+  BlockFile(const BlockFile&) = delete;
+  BlockFile& operator=(const BlockFile&) = delete;
+
+  std::uint64_t size() const { return start_ + filled_; }
+  void write(std::uint64_t at, std::span<const std::byte> bytes);
+  /// What was never written reads as zeros.
+  void read(std::uint64_t at, std::span<std::byte> bytes);
+  /// Hands everything to the system, and gives the file this size.
+  void flush(std::uint64_t size);
+
+ private:
+  struct alignas(4096) Block {
+    std::byte bytes[kBlock];
+  };
+
+  /// A write to a block that has gone. It follows the next one, so that nobody waits for the disk.
+  struct Patch {
+    std::uint64_t at;
+    std::vector<std::byte> bytes;
+  };
+
+  void apply(const std::vector<Patch>& patches) const;
+  /// Until the system has every block that has gone, and every patch.
+  void catch_up();
+  void fill_to(std::size_t end);
+  void ship();
+  /// For the oldest block on its way, which it returns.
+  std::unique_ptr<Block> wait();
+
+  std::unique_ptr<Block> filling_;  // it starts at `start_`
+  std::uint64_t start_ = 0;
+  std::size_t filled_ = 0;
+  std::vector<Patch> patches_;
+ int plain_, direct_;
+  std::deque<std::pair<std::unique_ptr<Block>, std::shared_future<void>>> shipped_;
+};
+
+}  // namespace tumble

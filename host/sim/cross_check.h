@@ -1,0 +1,12 @@
+#pragma once
+
+#include "host/sim/backend.h"
+
+namespace tumble {
+
+/// Runs the start of a few of the episodes on both, and throws std::runtime_error unless they give
+/// the same bits.
+void cross_check(const Backend& tried, const Backend& trusted, std::span<const Episode> episodes,
+                 int frames);
+
+}  // namespace tumble

@@ -1,0 +1,50 @@
+// Host memory that the GPU copies into directly. Locking pages is slow, so blocks are reused.
+#pragma once
+
+#include <bit>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "kernels/cuda/runtime.h"
+
+namespace tumble::kernel::cuda {
+
+class PinnedPool : public std::enable_shared_from_this<PinnedPool> {
+ public:
+  /// The one that every batch under way shares. It goes with the last of them and their blocks.
+  static std::shared_ptr<PinnedPool> shared() {
+    static std::mutex mutex;
+    static std::weak_ptr<PinnedPool> known;
+    const std::lock_guard lock(mutex);
+    std::shared_ptr<PinnedPool> pool = known.lock();
+    known = pool = pool ? pool : std::make_shared<PinnedPool>();
+    return pool;
+  }
+
+  PinnedPool() = default;
+  PinnedPool(const PinnedPool&) = delete;
+  PinnedPool& operator=(const PinnedPool&) = delete;
+  ~PinnedPool() {
+    for (const auto& [floats, block] : idle_) {
+      free_pinned(block);
+    }
+  }
+
+  std::shared_ptr<float[]> take(std::size_t floats) {
+    floats = std::bit_ceil(floats);
+    const std::lock_guard lock(mutex_);
+    const auto node = idle_.extract(floats);
+    const auto give_back = [pool = shared_from_this(), floats](float* block) {
+      const std::lock_guard returning(pool->mutex_);
+      pool->idle_.emplace(floats, block);
+    };
+    return {node ? node.mapped() : allocate_pinned(floats), give_back};
+  }
+
+ private:
+  std::recursive_mutex mutex_;
+  std::multimap<std::size_t, float*> idle_;
+};
+
+}  // namespace tumble::kernel::cuda
