@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures, on whole processes, what threads, writing, many clips and many episodes cost.
 
-Each figure compares runs that take turns, and is the median over the rounds.
+The runs take turns, and each counts with its best time, which a busy spell spoils least.
 """
 
 import argparse
@@ -30,12 +30,17 @@ def make_library(folder: Path, count: int) -> Path:
     return folder
 
 
-def measure(args: argparse.Namespace, folder: Path, library: Path) -> dict[str, float]:
+def measure(
+    args: argparse.Namespace, folder: Path, library: Path, best: dict[str, tuple[float, float]]
+) -> dict[str, float]:
     def run(
         *options: object, clips: Path = WALK, episodes: int = args.episodes, cores: int = 1
     ) -> tuple[float, float]:
         common = ("--device=cpu", "--duration=4", "--compress=none", f"--episodes={episodes}")
-        return time_run(args.tumble, folder / "out.h5", clips, *common, *options, cores=cores)
+        key = repr((options, clips, episodes, cores))
+        own = time_run(args.tumble, folder / "out.h5", clips, *common, *options, cores=cores)
+        best[key] = min(own, best.get(key, own))
+        return best[key]
 
     figures = {}
     for preset in ("drop", "track"):
@@ -76,21 +81,16 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=2048)
     parser.add_argument("--clips", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--folder", type=Path, help="to write in; default: the temporary one")
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
+    best: dict[str, tuple[float, float]] = {}
+    with tempfile.TemporaryDirectory(dir=args.folder) as name:
         library = make_library(Path(name) / "clips", args.clips)
-        rounds = [
-            measure(args, Path(name), library)
-            | {"writer_share_of_plain_write": writer_share(args.tumble)}
-            for _ in range(args.rounds)
-        ]
-    medians = {key: round(statistics.median(own[key] for own in rounds), 2) for key in rounds[0]}
-    print(
-        json.dumps(
-            {"processor": processor(), "episodes": args.episodes, "clips": args.clips} | medians,
-            indent=2,
-        )
-    )
+        *_, figures = (measure(args, Path(name), library, best) for _ in range(args.rounds))
+    shares = [writer_share(args.tumble) for _ in range(args.rounds)]
+    figures["writer_share_of_plain_write"] = statistics.median(shares)
+    about = {"processor": processor(), "episodes": args.episodes, "clips": args.clips}
+    print(json.dumps(about | {key: round(value, 2) for key, value in figures.items()}, indent=2))
 
 
 if __name__ == "__main__":

@@ -31,8 +31,9 @@ void write_all(int descriptor, std::uint64_t at, std::span<const std::byte> byte
 }  // namespace
 
 BlockFile::BlockFile(const std::string& path)
-    : filling_(std::make_unique_for_overwrite<Block>()), 
-      plain_(::open(path.c_str(), O_RDWR | O_CLOEXEC)), direct_(-1) {
+    : filling_(std::make_unique_for_overwrite<Block>()),
+      plain_(::open(path.c_str(), O_RDWR | O_CLOEXEC)),
+      direct_(-1) {
   if (plain_ < 0) {
     fail_with_errno();
   }
@@ -41,8 +42,9 @@ BlockFile::BlockFile(const std::string& path)
 
 BlockFile::~BlockFile() {
   for (const auto& [block, done] : shipped_) {
- done.wait();
-}
+    done.wait();
+  }
+  syncing_ = {};
   ::close(plain_);
   if (direct_ >= 0) {
     ::close(direct_);
@@ -56,6 +58,12 @@ std::unique_ptr<BlockFile::Block> BlockFile::wait() {
   return std::move(block);
 }
 
+void BlockFile::finish_syncing() {
+  if (syncing_.valid()) {
+    syncing_.get();
+  }
+}
+
 void BlockFile::apply(const std::vector<Patch>& patches) const {
   for (const Patch& patch : patches) {
     write_all(plain_, patch.at, patch.bytes);
@@ -63,9 +71,9 @@ void BlockFile::apply(const std::vector<Patch>& patches) const {
 }
 
 void BlockFile::catch_up() {
- while (!shipped_.empty()) {
- wait();
-}
+  while (!shipped_.empty()) {
+    wait();
+  }
   apply(std::exchange(patches_, {}));
 }
 
@@ -79,7 +87,8 @@ void BlockFile::fill_to(std::size_t end) {
 void BlockFile::ship() {
   fill_to(kBlock);
   auto next = shipped_.size() < kMostShipped ? std::make_unique_for_overwrite<Block>() : wait();
-  const auto send = [this, at = start_](const Block* block, std::shared_future<void> before, const std::vector<Patch>& patches) {
+  const auto send = [this, at = start_](const Block* block, std::shared_future<void> before,
+                                        const std::vector<Patch>& patches) {
     if (before.valid()) {
       std::exchange(before, {}).wait();
     }
@@ -88,13 +97,21 @@ void BlockFile::ship() {
       write_all(plain_, at, block->bytes);
     }
     apply(patches);
-    // So that the sync at the end has little to wait for.
-    if (at / kBlock % 2 == 1 && ::fdatasync(plain_) != 0) {
-      fail_with_errno();
-    }
   };
-  auto done = std::async(std::launch::async, send, filling_.get(), shipped_.empty() ? std::shared_future<void>() : shipped_.back().second, std::exchange(patches_, {}));
+  auto done = std::async(std::launch::async, send, filling_.get(),
+                         shipped_.empty() ? std::shared_future<void>() : shipped_.back().second,
+                         std::exchange(patches_, {}));
   shipped_.emplace_back(std::exchange(filling_, std::move(next)), std::move(done));
+  // So that the sync at the end has little to wait for.
+  if (!syncing_.valid() ||
+      syncing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+    finish_syncing();
+    syncing_ = std::async(std::launch::async, [this] {
+      if (::fdatasync(plain_) != 0) {
+        fail_with_errno();
+      }
+    });
+  }
   start_ += kBlock;
   filled_ = 0;
 }
@@ -104,7 +121,8 @@ void BlockFile::write(std::uint64_t at, std::span<const std::byte> bytes) {
     while (at >= start_ + kBlock) {
       ship();
     }
-    const auto part = bytes.first(std::min<std::uint64_t>(bytes.size(), start_ + (at < start_ ? 0 : kBlock) - at));
+    const auto part = bytes.first(
+        std::min<std::uint64_t>(bytes.size(), start_ + (at < start_ ? 0 : kBlock) - at));
     if (at < start_) {
       patches_.push_back({at, {part.begin(), part.end()}});
     } else {
@@ -120,7 +138,9 @@ void BlockFile::write(std::uint64_t at, std::span<const std::byte> bytes) {
 void BlockFile::read(std::uint64_t at, std::span<std::byte> bytes) {
   while (!bytes.empty() && at < start_) {
     catch_up();
-    const ssize_t done = ::pread(plain_, bytes.data(), std::min<std::uint64_t>(bytes.size(), start_ - at), static_cast<off_t>(at));
+    const ssize_t done =
+        ::pread(plain_, bytes.data(), std::min<std::uint64_t>(bytes.size(), start_ - at),
+                static_cast<off_t>(at));
     if (done == 0 || (done < 0 && errno != EINTR)) {
       throw std::system_error(done == 0 ? EIO : errno, std::generic_category());
     }
@@ -129,13 +149,15 @@ void BlockFile::read(std::uint64_t at, std::span<std::byte> bytes) {
   }
   std::ranges::fill(bytes, std::byte{0});
   if (!bytes.empty() && at < size()) {
-    std::copy_n(filling_->bytes + (at - start_), std::min<std::uint64_t>(bytes.size(), size() - at), bytes.data());
+    std::copy_n(filling_->bytes + (at - start_), std::min<std::uint64_t>(bytes.size(), size() - at),
+                bytes.data());
   }
 }
 
 void BlockFile::flush(std::uint64_t size) {
   catch_up();
   write_all(plain_, start_, {filling_->bytes, filled_});
+  finish_syncing();
   if (::ftruncate(plain_, static_cast<off_t>(size)) != 0) {
     fail_with_errno();
   }

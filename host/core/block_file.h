@@ -11,8 +11,8 @@
 namespace tumble {
 
 /// A new file that is written mostly at its end. Whole blocks go to the disk in the background, and
-/// past the page cache where the file system allows: the cache would cost a core a sixth of its time,
-/// and crowd out everyone else's files. Failures are std::system_error.
+/// past the page cache where the file system allows: the cache would cost a core a sixth of its
+/// time, and crowd out everyone else's files. Failures are std::system_error.
 class BlockFile {
  public:
   static constexpr std::size_t kBlock = std::size_t{8} << 20;
@@ -46,6 +46,7 @@ class BlockFile {
   void catch_up();
   void fill_to(std::size_t end);
   void ship();
+  void finish_syncing();
   /// For the oldest block on its way, which it returns.
   std::unique_ptr<Block> wait();
 
@@ -53,8 +54,9 @@ class BlockFile {
   std::uint64_t start_ = 0;
   std::size_t filled_ = 0;
   std::vector<Patch> patches_;
- int plain_, direct_;
+  int plain_, direct_;
   std::deque<std::pair<std::unique_ptr<Block>, std::shared_future<void>>> shipped_;
+  std::future<void> syncing_;
 };
 
 }  // namespace tumble

@@ -16,8 +16,6 @@ namespace tumble {
 namespace fs = std::filesystem;
 namespace {
 
-
-
 std::atomic<const char*> newest_pending = nullptr;
 
 std::string last_error() { return std::generic_category().message(errno); }

@@ -31,13 +31,12 @@ class PendingFile {
 
  private:
   void forget();
-  
 
   std::filesystem::path target_, temporary_;
   bool overwrite_;
   bool keep_ = false;
   int descriptor_ = -1;
-  };
+};
 
 /// Writes a small file as a PendingFile.
 void write_file(const std::filesystem::path& path, std::string_view bytes, bool overwrite);

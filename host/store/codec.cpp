@@ -131,8 +131,9 @@ Bytes encode_chunk(std::span<const float> values, bool compress) {
   if (compress) {
     const auto planes = std::make_unique_for_overwrite<std::uint8_t[]>(4 * count);
     shuffle(values, planes.get());
- // The high byte tells a zero well enough.
- const auto zeros = static_cast<std::size_t>(std::count(&planes[3 * count], planes.get() + 4 * count, 0));
+    // The high byte tells a zero well enough.
+    const auto zeros =
+        static_cast<std::size_t>(std::count(&planes[3 * count], planes.get() + 4 * count, 0));
     // Low bytes of simulated values are noise, on which deflate spends most of its time for
     // nothing. Only where many values are zero is there anything to gain in them.
     out = to_zlib({planes.get(), 4 * count}, zeros > count / 2 ? 0 : 3 * count);

@@ -51,7 +51,8 @@ hid_t register_driver() {
     return attempt([&] { closed->blocks.flush(closed->allocated); });
   };
   driver.query = [](const H5FD_t*, unsigned long* features) {
-    *features = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_AGGREGATE_SMALLDATA;
+    *features = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_ACCUMULATE_METADATA |
+                H5FD_FEAT_AGGREGATE_SMALLDATA;
     return herr_t{0};
   };
   driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t) { return own(file).allocated; };
@@ -59,12 +60,17 @@ hid_t register_driver() {
     own(file).allocated = end;
     return herr_t{0};
   };
-  driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) -> haddr_t { return own(file).blocks.size(); };
+  driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) -> haddr_t {
+    return own(file).blocks.size();
+  };
   driver.read = [](H5FD_t* file, H5FD_mem_t, hid_t, haddr_t at, std::size_t size, void* to) {
     return attempt([&] { own(file).blocks.read(at, {static_cast<std::byte*>(to), size}); });
   };
-  driver.write = [](H5FD_t* file, H5FD_mem_t, hid_t, haddr_t at, std::size_t size, const void* from) {
-    return attempt([&] { own(file).blocks.write(at, {static_cast<const std::byte*>(from), size}); });
+  driver.write = [](H5FD_t* file, H5FD_mem_t, hid_t, haddr_t at, std::size_t size,
+                    const void* from) {
+    return attempt([&] {
+      own(file).blocks.write(at, {static_cast<const std::byte*>(from), size});
+    });
   };
   return check(H5FDregister(&driver));
 }

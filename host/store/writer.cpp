@@ -209,7 +209,6 @@ void DatasetWriter::add_chunks(std::span<const Chunk> chunks) {
       file.rigs.at(chunk.rig).add_chunk(chunk);
     }
   });
-  
 }
 
 void DatasetWriter::add_skipped(const std::string& path, const std::string& reason) {

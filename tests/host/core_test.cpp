@@ -47,7 +47,8 @@ TEST(BlockFile, HoldsWhatWasWrittenWhereverItWas) {
   // Within a block, across two, past a whole one, and back over what has gone to the disk.
   constexpr std::size_t kBlock = BlockFile::kBlock;
   char fill = 'a';
-  for (const std::size_t at : {std::size_t{900}, kBlock - 10, std::size_t{5}, 2 * kBlock + 7000, 2 * kBlock - 300, kBlock}) {
+  for (const std::size_t at : {std::size_t{900}, kBlock - 10, std::size_t{5}, 2 * kBlock + 7000,
+                               2 * kBlock - 300, kBlock}) {
     const std::string bytes(600, ++fill);
     file.write(at, std::as_bytes(std::span(bytes)));
     expected.replace(at, bytes.size(), bytes);
