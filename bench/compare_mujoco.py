@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `drop` and `track` on one core beside MuJoCo, on the same model, start states and step rate.
+"""Times `drop` and `track` on one core beside MuJoCo, on the same model, starts and step rate.
 
 Tumble's time is the whole process: reading the clip, fitting, stepping, and writing the default
 fields to disk. MuJoCo's is its stepping alone: at its default settings, and at the fastest that

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -88,7 +89,7 @@ class Scene:
     """Each episode starts from the first frame of Tumble's."""
 
     def __init__(self, preset: str, rig: Path, dataset: Path, episodes: int) -> None:
-        self.load = lambda: (load_tracking if preset == "track" else load_unpowered)(rig)
+        self.load = partial(load_tracking if preset == "track" else load_unpowered, rig)
         model = self.load()
         data = mujoco.MjData(model)
         with h5py.File(dataset) as file:

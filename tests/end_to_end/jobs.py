@@ -12,14 +12,7 @@ name = "link0"
 mass = 2
 shapes = [{ type = "sphere", size = [0.1], position = [0, 0, 0] }]
 """
-BODY = {
-    name: b
-    for b, name in enumerate(
-        "pelvis abdomen chest head left_upper_arm left_forearm left_hand right_upper_arm "
-        "right_forearm right_hand left_thigh left_shin left_foot right_thigh right_shin "
-        "right_foot".split()
-    )
-}
+BODY = {"head": 3, "left_hand": 6, "right_hand": 9, "left_foot": 12, "right_foot": 15}
 RATES = [120, 240, 480]
 
 

@@ -138,3 +138,13 @@ def chain(links, rows=45, length=20.0):
         joint = take.add(f"link{i}", joint, [0, 0, length * (i > 0)], about("y", wave))
     take.add(END, joint, [0, 0, length])
     return take
+
+
+def lying():
+    """On its back, with its arms out, lifting its forearms."""
+    take = walk()
+    take.path[:] = [0, 11, 0]
+    take["Hips"].turn = about("x", np.full(len(take.path), -89))
+    for name in ("UpLeg", "Leg", "Foot", "Arm"):
+        take[f"Left{name}"].turn = take[f"Right{name}"].turn = take.still()
+    return take

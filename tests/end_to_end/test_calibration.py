@@ -7,17 +7,7 @@ import numpy as np
 import pytest
 from harness import WALK, inspected, read_rigs, run, tumble
 from scipy.spatial.transform import Rotation
-from takes import END, about, chain, walk
-
-
-def lying():
-    """On its back, with its arms out, lifting its forearms."""
-    take = walk()
-    take.path[:] = [0, 11, 0]
-    take["Hips"].turn = about("x", np.full(len(take.path), -89))
-    for name in ("UpLeg", "Leg", "Foot", "Arm"):
-        take[f"Left{name}"].turn = take[f"Right{name}"].turn = take.still()
-    return take
+from takes import END, about, chain, lying, walk
 
 
 def in_place():

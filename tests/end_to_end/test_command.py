@@ -123,7 +123,12 @@ def test_a_full_disk_fails_cleanly(out, room):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_dataset(out, stop):
-    with subprocess.Popen([TUMBLE, "run", WALK, "-o", out, "--episodes", "100000"]) as process:
+    def listen():
+        """A shell's background job inherits an ignored SIGINT."""
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = [TUMBLE, "run", WALK, "-o", out, "--episodes", "10000"]
+    with subprocess.Popen(command, preexec_fn=listen) as process:
         while process.poll() is None and not any(p.stat().st_size for p in out.parent.iterdir()):
             time.sleep(0.01)
         process.send_signal(stop)
@@ -164,8 +169,8 @@ def test_memory_does_not_grow_with_the_episodes(out):
         )
         return int(done.stderr) / 1024
 
-    small = peak_mib(2048)
-    assert peak_mib(20480) < small + 32 < 256
+    small = peak_mib(4096)
+    assert peak_mib(40960) < small + 32 < 256
 
 
 @pytest.mark.heavy

@@ -39,7 +39,8 @@ def test_a_direction_is_from_where_the_character_faces(jobs):
 def test_a_state_fades_and_comes_back(jobs, rate):
     got = jobs.ball(
         HELD + "controller = { position_strength = 1e6, max_force = 0 }\n"
-        'events.off = { type = "state", state = "unpowered", time = 0.5, duration = 0.3, recovery = 1 }',
+        'events.off = { type = "state", state = "unpowered", time = 0.5, '
+        "duration = 0.3, recovery = 1 }",
         rate=rate,
     )
     assert np.abs(got.assist_force[30:48]).max() == 0

@@ -5,6 +5,7 @@ import pytest
 from harness import episode_bits, rotations
 from jobs import RATES, degrees_between
 from pytest import approx
+from takes import lying
 
 G = 9.81
 IMU = "--fields=+imu_acc,+imu_gyro"
@@ -76,7 +77,7 @@ def test_with_the_inner_loads_every_body_balances(jobs, preset, text):
         moment[:, parent] += moment[:, b]
     through_joint = moment - np.cross((pos[1:] + pos[:-1]) / 2, unexplained)
     miss = through_joint - (got.motor_torque + got.passive_torque)[1:]
-    # A frame's mean force cannot say where in the frame an impact fell, so those frames are left out.
+    # A frame's mean force cannot say where in the frame an impact fell, hence the medians.
     typical = np.median(np.linalg.norm(miss, axis=-1), axis=0)
     without = np.median(np.linalg.norm(miss + got.passive_torque[1:], axis=-1), axis=0)
     assert typical.max() < 0.2 and typical.sum() < without.sum() / 4
@@ -92,9 +93,9 @@ def test_asking_for_fields_changes_no_other(jobs):
 
 @pytest.mark.parametrize("fps", [25, 50, 100, 200])
 def test_a_resting_imu_reads_gravity_upward(jobs, fps):
-    got = jobs.run(
-        "start.velocity = 0\ncharacter.angular_damping = 30", "--preset=drop", IMU, fps=fps
-    )
+    clip = lying().rows([0]).save(jobs.folder / "lying.bvh")
+    got = jobs.run("start.velocity = 0", "--preset=drop", IMU, clip=clip, fps=fps)
+    assert 0 < got["episodes/rest_time"][0] < 2
     assert got["sensors/body"].tolist() == list(range(16)) and len(got.time) == 4 * fps
     assert got.turned(got.imu_acc)[-fps // 2 :].mean(0) == approx(
         np.tile([0, 0, G], (16, 1)), abs=0.02

@@ -30,7 +30,8 @@ def test_strengths_are_a_spring_and_a_damper(jobs, rate, start, spring, damper, 
 def test_largest_force_and_torque(jobs):
     got = jobs.ball(
         POWERED + "start.velocity = [0.4, 0, 0]\nstart.spin = [0, 2, 0]\n[controller]\n"
-        "velocity_strength = 500\nmax_force = 0.6\nangular_velocity_strength = 500\nmax_torque = 0.008"
+        "velocity_strength = 500\nmax_force = 0.6\n"
+        "angular_velocity_strength = 500\nmax_torque = 0.008"
     )
     assert got.body_vel[59, 0, 0] == approx(0.4 - 0.6 / 2, abs=1e-3)
     assert got.body_ang_vel[59, 0, 1] == approx(2 - 0.008 / 0.008, abs=1e-3)
@@ -118,7 +119,8 @@ def test_a_local_profile_works_through_the_motors_alone(jobs, rate):
 def test_a_profile_reaches_a_pattern_or_all_below_a_body(jobs):
     got = jobs.run(
         "profiles.off.motor_strength = 0\n"
-        'bodies."*_foot".profile = "off"\nbodies.left_upper_arm = { profile = "off", below = true }',
+        'bodies."*_foot".profile = "off"\n'
+        'bodies.left_upper_arm = { profile = "off", below = true }',
         "--duration=0.5",
     )
     is_off = ~got.motor_torque.any(axis=(0, 2)) & ~got.assist_force.any(axis=(0, 2))

@@ -36,7 +36,7 @@ def with_own_axes():
 
 def with_extras():
     take = walk()
-    for side, sign in (("Left", 1), ("Right", -1)):
+    for side in ("Left", "Right"):
         hand = take[f"{side}Hand"]
         twist = take.add(f"{side}Roll", take[f"{side}ForeArm"], hand.offset / 2)
         take.joints.remove(hand)
