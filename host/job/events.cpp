@@ -47,8 +47,9 @@ class EventDrawer {
         add_series(rule, nullptr);
         continue;
       }
-      for (std::size_t e = 0, count = events_.size(); e < count; ++e) {
-        if (const Event cause = events_[e]; cause.rule->name.text == rule.after->text) {
+      const std::vector<Event> earlier = events_;
+      for (const Event& cause : earlier) {
+        if (cause.rule->name.text == rule.after->text) {
           add_series(rule, &cause);
         }
       }

@@ -25,9 +25,10 @@ template <class Table>
 using Keys = std::vector<Key<Table>>;
 
 // Each maker takes a function from a table, const or not, to the member that holds the setting.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a lambda
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a lambda
 #define TUMBLE_MEMBER(name) \
   [](auto& table) -> auto& { return table.name; }
+// NOLINTEND(bugprone-macro-parentheses)
 
 template <class Table>
 struct KeyMaker {

@@ -211,7 +211,7 @@ std::vector<std::int64_t> Timeline::breaks() const {
   }
   std::erase_if(steps, [&](std::int64_t step) { return step > steps_; });
   std::ranges::sort(steps);
-  steps.erase(std::ranges::unique(steps).begin(), steps.end());
+  steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
   return steps;
 }
 

@@ -92,7 +92,7 @@ struct Moving {
 
 template <class Track>
 void repair_track(const Track& track, const GlitchSearch& search, std::vector<Glitch>& found) {
-  const int longest = std::max(1, static_cast<int>(kLongestSpike / search.frame_time + 0.5));
+  const int longest = std::max(1, static_cast<int>(std::lround(kLongestSpike / search.frame_time)));
   const auto step_into = [&](int row) {
     return row > search.first_row && row < search.end_row ? track.distance(row - 1, row) : 0;
   };
@@ -152,8 +152,8 @@ std::string describe_glitches(const Clip& clip, const std::vector<Glitch>& glitc
   std::vector<std::string> parts;
   // A teleport changes the most, so it is never among those left out.
   std::vector<Glitch> listed = glitches;
-  std::ranges::stable_partition(listed,
-                                [](const Glitch& g) { return g.kind == Glitch::kTeleport; });
+  std::stable_partition(listed.begin(), listed.end(),
+                        [](const Glitch& g) { return g.kind == Glitch::kTeleport; });
   for (const Glitch& glitch : listed) {
     if (parts.size() == kListed) {
       parts.push_back(fmt::format("{} more", glitches.size() - kListed));

@@ -192,6 +192,7 @@ class Fitter {
   /// The height at which the ragdoll's shapes keep touching down.
   Guess<double> floor_under_shapes() const {
     std::vector<double> heights;
+    heights.reserve(fit_.motion.keys());
     for (int key = 0; key < fit_.motion.keys(); ++key) {
       heights.push_back(lowest_point(fit_.ragdoll, pose_at_key(fit_.ragdoll, fit_.motion, key)));
     }

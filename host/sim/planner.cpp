@@ -113,6 +113,7 @@ std::vector<Episode> plan_episodes(const Job& job, std::vector<Episode> episodes
   std::vector<Chain> chains;
   std::vector<Chain*> open;
   chains.reserve(episodes.size());
+  open.reserve(episodes.size());
   for (const Episode& episode : episodes) {
     open.push_back(&chains.emplace_back(Chain{episode}));
   }

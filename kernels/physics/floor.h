@@ -51,7 +51,8 @@ TUMBLE_INLINE void start_floor_contact(FloorContact<R>& contact, const Mask<R>& 
   const R grip = friction * load.z;
   const R slip = sqrt(madd(coasting.x, coasting.x, coasting.y * coasting.y));
   const R sideways = sqrt(madd(load.x, load.x, load.y * load.y));
-  const Mask<R> sticks = (sideways < grip * 0.99F) & (slip < clock.rate * kFastestStick);
+  const Mask<R> is_slow = slip < clock.rate * kFastestStick;
+  const Mask<R> sticks = is_slow & (sideways < grip * 0.99F);
   const R sliding_mass = clamp<R>(grip / max(slip, R(kTiny)), idle, firm);
   const R most = idle * (kMostContactMass / kIdleContactMass);
   const auto firmer = [&](const R& mass) { return max(firm, min(mass, most)); };

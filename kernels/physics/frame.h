@@ -69,9 +69,9 @@ template <class R>
 TUMBLE_STAGE void store_contacts(const Character<R>& c, const FrameRows<R>& rows) {
   const R least = summed_weight(c, rows.batch->settings) * kContactForce;
   for (int b = 0; b < c.rig->bodies; ++b) {
-    const Mask<R> touches =
-        (c.body_tally[b].ground.force.z > least) |
-        ((c.drive[b].keyframed > R(0)) & (body_height(c, b) < R(kContactHeight)));
+    const Mask<R> is_borne = c.body_tally[b].ground.force.z > least;
+    const Mask<R> is_keyframed = c.drive[b].keyframed > R(0);
+    const Mask<R> touches = is_borne | (is_keyframed & (body_height(c, b) < R(kContactHeight)));
     rows.store(kContact, b, Vec3<R>{R(0), R(0), select(touches, R(1), R(0))});
   }
 }

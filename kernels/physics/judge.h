@@ -61,8 +61,8 @@ TUMBLE_STAGE FrameFigures<R> measure_frame(const Character<R>& c, const StepSett
     sum.height = min(sum.height, height);
     if (c.rig->is_trunk[b]) {
       trunk_force = trunk_force + tally.ground.force.z;
-      const Mask<R> lies =
-          (height < c.world->size * kImpactHeight) & (body.vel.z > R(-kImpactSinking));
+      const Mask<R> is_low = height < c.world->size * kImpactHeight;
+      const Mask<R> lies = is_low & (body.vel.z > R(-kImpactSinking));
       sum.landed = select(lies, R(1), sum.landed);
     }
     if (settings.features.reference) {

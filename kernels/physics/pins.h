@@ -28,7 +28,8 @@ TUMBLE_INLINE Mask<R> is_keyframed(const Character<R>& c, int b) {
 /// Whether the joint above a body other than the root follows the clip.
 template <class R>
 TUMBLE_INLINE Mask<R> is_prescribed(const Character<R>& c, int b) {
-  return is_keyframed(c, b) & is_keyframed(c, c.rig->parent[b]);
+  const Mask<R> own = is_keyframed(c, b);
+  return own & is_keyframed(c, c.rig->parent[b]);
 }
 
 /// The velocity that covers `distance` in this step, but within `most` of the clip's own.

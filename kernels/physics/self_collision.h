@@ -107,8 +107,8 @@ TUMBLE_STAGE int keep_close_pairs(const Character<R>& c, int listed) {
     const R gap = distance - c.pair_distance[p];
     const auto first = static_cast<std::uint8_t>(c.rig->shape_body[pair.first]);
     const auto second = static_cast<std::uint8_t>(c.rig->shape_body[pair.second]);
-    const Mask<R> close =
-        (gap < a.travel + b.travel) & (c.drive[first].ghost + c.drive[second].ghost < R(2));
+    const Mask<R> can_meet = c.drive[first].ghost + c.drive[second].ghost < R(2);
+    const Mask<R> close = can_meet & (gap < a.travel + b.travel);
 
     SelfContact<R>& contact = c.self[count];
     contact.normal = between * (R(1) / distance);
@@ -144,8 +144,9 @@ TUMBLE_STAGE int start_self_contacts(const Character<R>& c, int listed, const Cl
     const R coasting =
         madd(allowance, clock.rate,
              parting(contact, c.dynamics[key.first].coasting, c.dynamics[key.second].coasting));
-    const Mask<R> near = (close.mass > R(0)) &
-                         ((close.load > R(0)) | (coasting < clock.rate * clock.rate * kSelfMargin));
+    const Mask<R> is_close = close.mass > R(0);
+    const Mask<R> loaded = close.load > R(0);
+    const Mask<R> near = is_close & (loaded | (coasting < clock.rate * clock.rate * kSelfMargin));
     const R both = mobility(c, key.first, contact.first_lever, normal) +
                    mobility(c, key.second, contact.second_lever, normal);
     contact.mass = select(near, R(1) / both, R(0));

@@ -127,7 +127,7 @@ def test_a_stopped_run_leaves_no_dataset(out, stop):
         """A shell's background job inherits an ignored SIGINT."""
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    command = [TUMBLE, "run", WALK, "-o", out, "--episodes", "10000"]
+    command = [TUMBLE, "run", WALK, "-o", out, "--preset=keyframe", "--episodes=20000"]
     with subprocess.Popen(command, preexec_fn=listen) as process:
         while process.poll() is None and not any(p.stat().st_size for p in out.parent.iterdir()):
             time.sleep(0.01)
