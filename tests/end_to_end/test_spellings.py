@@ -80,7 +80,7 @@ SAME = {
     "tabs, blank lines": lambda: PLAIN.replace(" ", "\t").replace("\n", "\t\n\n"),
     "lower case": lambda: PLAIN.lower(),
     "braces on the line": lambda: PLAIN.replace("\n{", " {"),
-    "a title": lambda: "Session 4, second try\n" + PLAIN,
+    "a title": lambda: "Walk on level ground\n" + PLAIN,
     "decimal commas": lambda: PLAIN.replace(".", ","),
     "exponents": lambda: re.sub(r"\d+\.\d+", lambda m: f"{float(m[0]) + 1e-42:e}", PLAIN),
     "too few frames declared": lambda: recounted(44),
