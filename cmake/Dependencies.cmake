@@ -7,7 +7,6 @@ endfunction()
 
 find_package(Threads REQUIRED)
 header_library(highway_headers hwy/highway.h)
-header_library(random123_headers Random123/philox.h)
 if(TUMBLE_GPU_LAUNCHER STREQUAL "host")
   header_library(thrust_headers thrust/device_vector.h /usr/local/cuda/include/cccl
                  /usr/local/cuda/include)
@@ -29,4 +28,5 @@ if(TUMBLE_TESTS)
   find_package(benchmark REQUIRED)
   find_package(GTest REQUIRED)
   find_package(rapidcheck REQUIRED)
+  header_library(random123_headers Random123/philox.h)
 endif()

@@ -1,6 +1,5 @@
 add_library(tumble_math INTERFACE)
 target_include_directories(tumble_math INTERFACE ${PROJECT_SOURCE_DIR})
-target_link_libraries(tumble_math INTERFACE random123_headers)
 add_library(tumble_data INTERFACE)
 target_link_libraries(tumble_data INTERFACE tumble_math)
 add_library(tumble_physics INTERFACE)

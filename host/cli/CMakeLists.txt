@@ -1,8 +1,13 @@
-add_executable(tumble bench_command.cpp clip_commands.cpp inspect.cpp main.cpp progress.cpp run_command.cpp)
-set_target_properties(tumble PROPERTIES UNITY_BUILD ${TUMBLE_UNITY})
+tumble_library(cli
+  SOURCES arguments.cpp bench_command.cpp clip_commands.cpp inspect.cpp program.cpp progress.cpp
+          run_command.cpp submit_command.cpp verify_command.cpp
+  PUBLIC tumble_run
+  PRIVATE cli11_headers nlohmann_json::nlohmann_json)
 # Nothing here is hot, and its libraries are slow to optimise.
-target_compile_options(tumble PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(tumble PRIVATE tumble_run tumble_store cli11_headers nlohmann_json::nlohmann_json)
+target_compile_options(tumble_cli PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_executable(tumble main.cpp)
+target_link_libraries(tumble PRIVATE tumble_cli)
 
 include(GNUInstallDirs)
 install(TARGETS tumble)

@@ -81,12 +81,14 @@ void print_bench_row(const Job& job, const Ragdoll& model, const RunSummary& run
 
 }  // namespace
 
-ExitStatus bench(const BenchOptions& bench, RunOptions options, bool as_json) {
+ExitStatus bench(const Arguments& args) {
+  const BenchOptions& bench = args.bench;
+  RunOptions options = args.options;
   const ScratchFolder folder(bench.folder.empty() ? fs::temp_directory_path()
                                                   : fs::path(bench.folder));
   const std::string clip = bench.clip.empty() ? (folder.path / "walk.bvh").string() : bench.clip;
   write_file(folder.path / "walk.bvh", sample_clip(), false);
-  if (!as_json) {
+  if (!args.json) {
     fmt::print("{:<11}{:<14}{:>4}{:>10}{:>6}{:>13}{:>8}{:>13}  {:<16}  device\n", "scene",
                "model, bodies", "Hz", "episodes", "file", "steps/s", "failed", "depth, mm",
                "state hash");
@@ -102,7 +104,7 @@ ExitStatus bench(const BenchOptions& bench, RunOptions options, bool as_json) {
       for (job.episodes = scene.least_episodes; job.episodes <= kLargestBench; job.episodes *= 4) {
         const RunSummary run = run_job(job, options);
         report["runs"].push_back(bench_row(job, model, run, writes));
-        if (!as_json) {
+        if (!args.json) {
           print_bench_row(job, model, run, writes);
         }
         const std::uintmax_t bytes = writes ? fs::file_size(options.output) : 0;
@@ -113,12 +115,13 @@ ExitStatus bench(const BenchOptions& bench, RunOptions options, bool as_json) {
       }
     }
   }
-  fmt::print("{}\n", as_json ? report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace)
-                             : fmt::format("\nDepth is each episode's deepest into the floor: the "
-                                           "mean, and the most. The planner's steps are\n"
-                                           "the stored ones. A size that would pass --seconds {}, "
-                                           "or half the free disk, is left out.",
-                                           bench.seconds));
+  fmt::print("{}\n", args.json
+                         ? report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace)
+                         : fmt::format("\nDepth is each episode's deepest into the floor: the "
+                                       "mean, and the most. The planner's steps are\n"
+                                       "the stored ones. A size that would pass --seconds {}, "
+                                       "or half the free disk, is left out.",
+                                       bench.seconds));
   return kDone;
 }
 

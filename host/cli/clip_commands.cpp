@@ -8,23 +8,25 @@
 #include "host/job/rig_file.h"
 #include "host/ragdoll/bone_tree.h"
 #include "host/ragdoll/mjcf.h"
+#include "host/store/dataset.h"
 
 namespace tumble::cli {
 
-ExitStatus inspect(const JobRequest& request, bool as_json) {
-  const Job job = resolve_job(request);
+ExitStatus inspect(const Arguments& args) {
+  const Job job = resolve_job(args.request);
   const std::string& path = job.inputs[0];
-  fmt::print("{}", is_hdf5(path) || (path.ends_with(".h5") && std::filesystem::exists(path))
-                       ? describe_dataset(path, read_contents(path), as_json)
-                       : describe_clip(*load_source(path, job), as_json));
+  fmt::print("{}", is_dataset(path) ? describe_dataset(path, read_contents(path), args.json)
+                                    : describe_clip(*load_source(path, job), args.json));
   return kDone;
 }
 
-ExitStatus rig(const JobRequest& request, const std::string& output, bool overwrite) {
+ExitStatus rig(const Arguments& args) {
+  const std::string& output = args.options.output;
+  const bool overwrite = args.options.overwrite;
   if (!output.ends_with(".xml") && !output.ends_with(".toml")) {
     throw InputError("{}: the output's name must end in .toml, or in .xml for MuJoCo", output);
   }
-  const Job job = resolve_job(request);
+  const Job job = resolve_job(args.request);
   const std::shared_ptr<const Source> source = load_source(job.inputs[0], job);
   for (const std::string& warning : source->fit.warnings) {
     fmt::print(stderr, "tumble: warning: {}\n", printable(warning));

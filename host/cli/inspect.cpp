@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "host/cli/progress.h"
 #include "host/core/text.h"
+#include "host/store/manifest.h"
 
 namespace tumble::cli {
 namespace {
@@ -113,6 +115,7 @@ std::string bone_tree(const Source& source) {
 Json dataset_json(const std::string& path, const DatasetContents& contents) {
   Json json{{"type", "dataset"},
             {"path", path},
+            {"complete", contents.is_complete()},
             {"format_version", contents.format_version},
             {"physics_version", contents.physics_version},
             {"software", contents.software},
@@ -137,11 +140,35 @@ Json dataset_json(const std::string& path, const DatasetContents& contents) {
                               {"drawn", rig.drawn},
                               {"clips", rig.clips}};
   }
-  for (std::size_t i = 0; i < contents.skipped_paths.size(); ++i) {
-    json["skipped"].push_back(
-        {{"path", contents.skipped_paths[i]}, {"reason", contents.skipped_reasons[i]}});
+  for (const auto& [clip, reason] : contents.skipped) {
+    json["skipped"].push_back({{"path", clip}, {"reason", reason}});
+  }
+  if (const std::optional<FolderProgress>& folder = contents.folder) {
+    json["parts"] = folder->parts;
+    json["parts_done"] = folder->parts_done;
+    json["planned_episodes"] = folder->planned_episodes;
+    json["share_done"] = contents.is_complete() ? 1 : folder->share_done;
+    json["seconds_left"] = folder->seconds_left ? Json(*folder->seconds_left) : Json();
   }
   return json;
+}
+
+std::string describe_progress(const std::string& path, const FolderProgress& folder) {
+  if (folder.parts_done == folder.parts) {
+    return row("parts", grouped(folder.parts) + ", complete");
+  }
+  std::string text = row("parts", fmt::format("{} of {}: INCOMPLETE, and {:.0f}% of the work on {}",
+                                              grouped(folder.parts_done), grouped(folder.parts),
+                                              std::floor(100 * folder.share_done),
+                                              counted(folder.planned_episodes, "episode")));
+  if (folder.seconds_idle) {
+    text += row("last part", duration_text(*folder.seconds_idle) + " ago");
+  }
+  if (folder.seconds_left) {
+    text += row("time left",
+                "about " + duration_text(*folder.seconds_left) + ", at the latest parts' pace");
+  }
+  return text + row("to finish it", resume_command(path));
 }
 
 }  // namespace
@@ -174,16 +201,22 @@ std::string describe_dataset(const std::string& path, const DatasetContents& con
     return dump(dataset_json(path, contents));
   }
   std::string text = path + "\n";
-  text += row("made by", fmt::format("{} on {}", contents.software, contents.device));
+  if (contents.folder) {
+    text += describe_progress(path, *contents.folder);
+  }
   text += row("versions", fmt::format("format {}, physics {}", contents.format_version,
                                       contents.physics_version));
-  text += row("rates",
-              fmt::format("{} frames and {} steps a second", contents.fps, contents.step_rate));
-  for (const std::string& reason : contents.skipped_reasons) {
+  if (!contents.rigs.empty()) {
+    text += row("made by", fmt::format("{} on {}", contents.software, contents.device));
+    text += row("rates",
+                fmt::format("{} frames and {} steps a second", contents.fps, contents.step_rate));
+  }
+  for (const auto& [clip, reason] : contents.skipped) {
     text += row("skipped", reason);
   }
   for (const RigContents& rig : contents.rigs) {
-    text += fmt::format("\nrig {}: {} bodies\n", rig.name, rig.bodies.size());
+    text += fmt::format("\nrig {}: {} bodies{}\n", rig.name, rig.bodies.size(),
+                        contents.is_complete() ? "" : "; so far");
     text += row("episodes", fmt::format("{} from {}", grouped(rig.episodes),
                                         counted(std::ssize(rig.clips), "clip")));
     text += row("frames", fmt::format("{}, or {:.1f} s", grouped(rig.frames),

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "host/core/text.h"
@@ -32,10 +33,21 @@ std::string duration_text(double seconds) {
                       : fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 
+std::string size_text(double bytes) {
+  const int power = std::clamp(static_cast<int>(std::log10(bytes + 1) / 3), 2, 4);
+  return fmt::format("{:.1f} {}B", bytes / std::pow(1e3, power), "MGT"[power - 2]);
+}
+
 Progress::Progress(bool quiet)
     : quiet_(quiet),
       terminal_(::isatty(STDERR_FILENO) != 0),
       next_time_(terminal_ ? 0 : kLogInterval) {}
+
+RunListener Progress::listener() {
+  return {.warning = [this](const std::string& text) { say("tumble: warning: " + text); },
+          .skipped = [this](const std::string& text) { say("tumble: skipped " + text); },
+          .progress = [this](const RunSummary& so_far) { show(so_far); }};
+}
 
 void Progress::show(const RunSummary& so_far) {
   if (quiet_ || so_far.seconds < next_time_ || so_far.episodes == 0) {

@@ -28,6 +28,17 @@ void write_all(int descriptor, std::uint64_t at, std::span<const std::byte> byte
   }
 }
 
+void read_all(int descriptor, std::uint64_t at, std::span<std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t done = ::pread(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(at));
+    if (done == 0 || (done < 0 && errno != EINTR)) {
+      throw std::system_error(done == 0 ? EIO : errno, std::generic_category());
+    }
+    at += std::max<ssize_t>(done, 0);
+    bytes = bytes.subspan(std::max<ssize_t>(done, 0));
+  }
+}
+
 }  // namespace
 
 BlockFile::BlockFile(const std::string& path)
@@ -64,8 +75,12 @@ void BlockFile::finish_syncing() {
   }
 }
 
-void BlockFile::apply(const std::vector<Patch>& patches) const {
+void BlockFile::apply(const std::vector<Patch>& patches) {
   for (const Patch& patch : patches) {
+    std::vector<std::byte> before(patch.bytes.size());
+    read_all(plain_, patch.at, before);
+    seal_.remove(patch.at, before);
+    seal_.add(patch.at, patch.bytes);
     write_all(plain_, patch.at, patch.bytes);
   }
 }
@@ -92,6 +107,7 @@ void BlockFile::ship() {
     if (before.valid()) {
       std::exchange(before, {}).wait();
     }
+    seal_.add(at, block->bytes);
     if (direct_ < 0 || ::pwrite(direct_, block->bytes, kBlock, static_cast<off_t>(at)) != kBlock) {
       // Whatever stopped that, the plain way either works or says why not.
       write_all(plain_, at, block->bytes);
@@ -136,16 +152,12 @@ void BlockFile::write(std::uint64_t at, std::span<const std::byte> bytes) {
 }
 
 void BlockFile::read(std::uint64_t at, std::span<std::byte> bytes) {
-  while (!bytes.empty() && at < start_) {
+  if (at < start_) {
     catch_up();
-    const ssize_t done =
-        ::pread(plain_, bytes.data(), std::min<std::uint64_t>(bytes.size(), start_ - at),
-                static_cast<off_t>(at));
-    if (done == 0 || (done < 0 && errno != EINTR)) {
-      throw std::system_error(done == 0 ? EIO : errno, std::generic_category());
-    }
-    at += std::max<ssize_t>(done, 0);
-    bytes = bytes.subspan(std::max<ssize_t>(done, 0));
+    const auto gone = bytes.first(std::min<std::uint64_t>(bytes.size(), start_ - at));
+    read_all(plain_, at, gone);
+    at += gone.size();
+    bytes = bytes.subspan(gone.size());
   }
   std::ranges::fill(bytes, std::byte{0});
   if (!bytes.empty() && at < size()) {
@@ -154,11 +166,18 @@ void BlockFile::read(std::uint64_t at, std::span<std::byte> bytes) {
   }
 }
 
-void BlockFile::flush(std::uint64_t size) {
+void BlockFile::finish(std::uint64_t size) {
   catch_up();
-  write_all(plain_, start_, {filling_->bytes, filled_});
+  std::vector<std::byte> cut_off(start_ - std::min(size, start_));
+  read_all(plain_, size, cut_off);
+  seal_.remove(size, cut_off);
+  const std::span tail(filling_->bytes, std::min(filled_, size - std::min(size, start_)));
+  seal_.add(start_, tail);
+  write_all(plain_, start_, tail);
+  const std::string line = seal_.line();
+  write_all(plain_, size, std::as_bytes(std::span(line)));
   finish_syncing();
-  if (::ftruncate(plain_, static_cast<off_t>(size)) != 0) {
+  if (::ftruncate(plain_, static_cast<off_t>(size + line.size())) != 0) {
     fail_with_errno();
   }
 }

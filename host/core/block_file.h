@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "host/core/seal.h"
+
 namespace tumble {
 
 /// A new file that is written mostly at its end. Whole blocks go to the disk in the background, and
@@ -27,8 +29,8 @@ class BlockFile {
   void write(std::uint64_t at, std::span<const std::byte> bytes);
   /// What was never written reads as zeros.
   void read(std::uint64_t at, std::span<std::byte> bytes);
-  /// Hands everything to the system, and gives the file this size.
-  void flush(std::uint64_t size);
+  /// Gives the file this size, puts its seal after that, and hands everything to the system.
+  void finish(std::uint64_t size);
 
  private:
   struct alignas(4096) Block {
@@ -41,7 +43,7 @@ class BlockFile {
     std::vector<std::byte> bytes;
   };
 
-  void apply(const std::vector<Patch>& patches) const;
+  void apply(const std::vector<Patch>& patches);
   /// Until the system has every block that has gone, and every patch.
   void catch_up();
   void fill_to(std::size_t end);
@@ -54,6 +56,7 @@ class BlockFile {
   std::uint64_t start_ = 0;
   std::size_t filled_ = 0;
   std::vector<Patch> patches_;
+  Seal seal_;  // of the blocks that have gone, which take their turns to add to it
   int plain_, direct_;
   std::deque<std::pair<std::unique_ptr<Block>, std::shared_future<void>>> shipped_;
   std::future<void> syncing_;

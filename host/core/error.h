@@ -16,4 +16,14 @@ class InputError : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+/// A file that the system would not let us read, whatever is in it.
+class UnreadableError : public InputError {
+  using InputError::InputError;
+};
+
+/// A dataset that is not as it was written.
+class DamagedError : public InputError {
+  using InputError::InputError;
+};
+
 }  // namespace tumble

@@ -1,16 +1,18 @@
 #include "host/core/files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
-#include <fstream>
 #include <random>
 #include <system_error>
 
 #include "host/core/error.h"
+#include "host/core/text.h"
 
 namespace tumble {
 namespace fs = std::filesystem;
@@ -19,6 +21,20 @@ namespace {
 std::atomic<const char*> newest_pending = nullptr;
 
 std::string last_error() { return std::generic_category().message(errno); }
+
+[[noreturn]] void fail_to_write(const fs::path& path, int error) {
+  throw std::runtime_error(
+      fmt::format("{}: cannot write it: {}; check the disk's free space and quota", path.string(),
+                  std::generic_category().message(error)));
+}
+
+[[noreturn]] void fail_to_make(const fs::path& path, int error) {
+  if (error == ENOSPC || error == EDQUOT) {
+    fail_to_write(path, error);
+  }
+  throw InputError("{}: cannot make it: {}; choose a folder that exists and can be written to",
+                   path.string(), std::generic_category().message(error));
+}
 
 /// Some file systems cannot sync a folder. The file is whole either way.
 void sync_folder(const fs::path& folder) {
@@ -46,28 +62,82 @@ int rename_without_replacing(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
+InputFile::InputFile(std::string path) : path_(std::move(path)) {
+  struct stat status {};
+  if (::stat(path_.c_str(), &status) != 0) {
+    throw UnreadableError("{}: {}; check the path", path_, last_error());
+  }
+  if (!S_ISREG(status.st_mode)) {
+    throw UnreadableError("{}: this is not a regular file; name a file", path_);
+  }
+  descriptor_ = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor_ < 0) {
+    throw UnreadableError("{}: cannot read it: {}", path_, last_error());
+  }
+  // Another file may have taken the name meanwhile.
+  ::fstat(descriptor_, &status);
+  size_ = status.st_size;
+}
+
+InputFile::~InputFile() { ::close(descriptor_); }
+
+std::string InputFile::read(std::uint64_t at, std::size_t count) const {
+  std::string bytes(std::min(count, size_ - std::min(at, size_)), '\0');
+  for (std::size_t filled = 0; filled < bytes.size();) {
+    const ssize_t done = ::pread(descriptor_, bytes.data() + filled, bytes.size() - filled,
+                                 static_cast<off_t>(at + filled));
+    if (done == 0 || (done < 0 && errno != EINTR)) {
+      throw UnreadableError("{}: cannot read it: {}", path_,
+                            done == 0 ? "it shrank meanwhile" : last_error());
+    }
+    filled += std::max<ssize_t>(done, 0);
+  }
+  return bytes;
+}
+
 std::string read_file(const fs::path& path, std::uintmax_t most_bytes) {
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (error) {
-    throw InputError("{}: {}; check the path", path.string(), error.message());
-  }
-  if (!fs::is_regular_file(status)) {
-    throw InputError("{}: this is not a regular file; name a file", path.string());
-  }
-  const std::uintmax_t size = fs::file_size(path, error);
-  if (!error && size > most_bytes) {
+  const InputFile file(path.string());
+  if (file.size() > most_bytes) {
     const bool large = most_bytes >> 30 != 0;
     throw InputError("{}: the file is over the limit of {} {}; split it", path.string(),
                      most_bytes >> (large ? 30 : 20), large ? "GiB" : "MiB");
   }
-  std::ifstream in(path, std::ios::binary);
-  std::string bytes(error ? 0 : size, '\0');
-  if (error || !in.read(bytes.data(), static_cast<std::streamsize>(bytes.size()))) {
-    throw InputError("{}: cannot read it: {}", path.string(), last_error());
-  }
-  return bytes;
+  return file.read(0, file.size());
 }
+
+FileStamp stamp_of(const fs::path& path, bool fresh) {
+  if (const int descriptor = fresh ? ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+      descriptor >= 0) {
+    ::close(descriptor);
+  }
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
+      ::access(path.c_str(), R_OK) != 0) {
+    return {};
+  }
+  return {status.st_size, status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+}
+
+std::vector<std::string> list_folder(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    names.push_back(entry->path().filename().string());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (std::error_code ignored; !fs::is_directory(folder, ignored)) {
+    fail_to_make(folder, error.value());
+  }
+}
+
+std::string extension(const fs::path& path) { return lower_case(path.extension().string()); }
 
 PendingFile::PendingFile(fs::path target, bool overwrite)
     : target_(std::move(target)), overwrite_(overwrite) {
@@ -85,8 +155,7 @@ PendingFile::PendingFile(fs::path target, bool overwrite)
                                                    std::random_device()());
   descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) {
-    throw InputError("{}: cannot make it: {}; choose a folder that exists and can be written to",
-                     target_.string(), last_error());
+    fail_to_make(target_, errno);
   }
   newest_pending = temporary_.c_str();
 }
@@ -104,9 +173,22 @@ void PendingFile::forget() {
   newest_pending.compare_exchange_strong(own, nullptr);
 }
 
+void PendingFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t done = ::write(descriptor_, bytes.data(), bytes.size());
+    if (done < 0 && errno != EINTR) {
+      fail_to_write(target_, errno);
+    }
+    bytes.remove_prefix(std::max<ssize_t>(done, 0));
+  }
+  if (::fsync(descriptor_) != 0) {
+    fail_to_write(target_, errno);
+  }
+}
+
 void PendingFile::publish() {
   if (::fsync(descriptor_) != 0) {
-    throw std::system_error(errno, std::generic_category(), target_.string() + ": cannot write it");
+    fail_to_write(target_, errno);
   }
   // The work is done, so it is kept even if it cannot have its name.
   keep_ = true;
@@ -128,14 +210,18 @@ void PendingFile::abandon_newest() noexcept {
   }
 }
 
+std::optional<std::string> PendingFile::target_of(const std::string& name) {
+  constexpr std::size_t kSuffix = std::string_view(".01234567.tmp").size();
+  if (name.size() <= kSuffix + 1 || name[0] != '.' || name[name.size() - kSuffix] != '.' ||
+      !name.ends_with(".tmp")) {
+    return std::nullopt;
+  }
+  return name.substr(1, name.size() - kSuffix - 1);
+}
+
 void write_file(const fs::path& path, std::string_view bytes, bool overwrite) {
   PendingFile file(path, overwrite);
-  std::ofstream out(file.path(), std::ios::binary);
-  out << bytes;
-  out.close();
-  if (!out) {
-    throw std::runtime_error(fmt::format("{}: cannot write it: {}", path.string(), last_error()));
-  }
+  file.write(bytes);
   file.publish();
 }
 

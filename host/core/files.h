@@ -2,20 +2,62 @@
 
 #include <cstdint>
 #include <filesystem>
-
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tumble {
 
+/// A regular file. Failures are UnreadableError.
+class InputFile {
+ public:
+  explicit InputFile(std::string path);
+  ~InputFile();
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+
+  std::uint64_t size() const { return size_; }
+  /// Fewer at the end of the file.
+  std::string read(std::uint64_t at, std::size_t count) const;
+
+ private:
+  std::string path_;
+  std::uint64_t size_ = 0;
+  int descriptor_ = -1;
+};
+
 /// The whole of a file of at most `most_bytes`. Throws InputError.
 std::string read_file(const std::filesystem::path& path, std::uintmax_t most_bytes);
+
+/// What tells that a file has changed, without reading it.
+struct FileStamp {
+  std::int64_t bytes = -1;     // −1 if it is not there, or may not be read
+  std::int64_t modified = -1;  // in nanoseconds from 1970; −1 likewise
+
+  bool is_readable() const { return modified != -1; }
+
+  bool operator==(const FileStamp&) const = default;
+};
+
+/// With `fresh` it opens the file, which makes NFS ask its server.
+FileStamp stamp_of(const std::filesystem::path& path, bool fresh = false);
+
+/// The names in it, in order. There are none if it cannot be listed.
+std::vector<std::string> list_folder(const std::filesystem::path& folder);
+
+/// With the folders above it. Throws as PendingFile does.
+void make_folder(const std::filesystem::path& folder);
+
+/// With its dot, in lower case.
+std::string extension(const std::filesystem::path& path);
 
 /// An output that appears under its name only when it is complete and on the disk. Until then it
 /// has a hidden name in the same folder, and it is removed if anything goes wrong.
 class PendingFile {
  public:
-  /// Throws InputError if the target exists and may not be replaced, or cannot be made.
+  /// Throws InputError if the target exists and may not be replaced, or cannot be made; but a
+  /// full disk is a std::runtime_error.
   PendingFile(std::filesystem::path target, bool overwrite);
   ~PendingFile();
   PendingFile(const PendingFile&) = delete;
@@ -24,10 +66,15 @@ class PendingFile {
   /// Where to write meanwhile.
   const std::filesystem::path& path() const { return temporary_; }
 
+  /// For a file that is written all at once.
+  void write(std::string_view bytes);
   void publish();
 
   /// Removes the newest pending file, if there is one. It is safe in a signal handler.
   static void abandon_newest() noexcept;
+
+  /// The name that a pending file of this name was to have.
+  static std::optional<std::string> target_of(const std::string& name);
 
  private:
   void forget();

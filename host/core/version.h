@@ -5,6 +5,7 @@ namespace tumble {
 inline constexpr const char* kSoftware = "tumble " TUMBLE_VERSION;
 
 inline constexpr int kFormatVersion = 1;
+inline constexpr int kManifestVersion = 1;
 
 /// Goes up with every change to the step or the fit that alters an episode's bits.
 inline constexpr int kPhysicsVersion = 1;

@@ -59,4 +59,35 @@ Clip parse_bvh(std::string bytes, const std::string& path, double frame_time) {
   return clip;
 }
 
+double guess_bvh_seconds(std::string head, double share, double frame_time) {
+  constexpr double kLeastRows = 4;
+  try {
+    const std::string text = decode_text(std::move(head));
+    bvh::Scanner scanner(text, "");
+    Clip clip;
+    clip.frame_time = frame_time;
+    if (!find_skeleton(scanner)) {
+      return 0;
+    }
+    const auto width = static_cast<double>(bvh::read_hierarchy(scanner, clip).size());
+    bvh::read_frame_time(scanner, clip);
+    // The first row is often all zeros, and short.
+    for (int i = 0; i < width; ++i) {
+      scanner.word();
+    }
+    const auto seen = static_cast<double>(scanner.bytes_left());
+    double rows = 0;
+    while (!scanner.word().empty()) {
+      rows += 1 / width;
+    }
+    if (share < 1 && rows < kLeastRows) {
+      return 0;
+    }
+    const double unseen = share < 1 ? static_cast<double>(text.size()) * (1 / share - 1) / seen : 0;
+    return (1 + rows * (1 + unseen)) * clip.frame_time;
+  } catch (const InputError&) {
+    return 0;
+  }
+}
+
 }  // namespace tumble

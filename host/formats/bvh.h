@@ -14,4 +14,8 @@ inline constexpr std::uintmax_t kMaxClipBytes = std::uintmax_t{4} << 30;
 /// InputError, with the line.
 Clip parse_bvh(std::string bytes, const std::string& path, double frame_time = 0);
 
+/// About how long the motion is, from a file's start, which is this `share` of it. It goes by the
+/// rows' length, since "Frames:" is often wrong. Zero if there is no skeleton or too little motion.
+double guess_bvh_seconds(std::string head, double share, double frame_time);
+
 }  // namespace tumble

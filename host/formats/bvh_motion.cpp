@@ -261,6 +261,8 @@ class RowReader {
 
 }  // namespace
 
+void read_frame_time(Scanner& scanner, Clip& clip) { read_header(scanner, clip); }
+
 void read_motion(Scanner& scanner, const std::vector<Channel>& channels, Clip& clip) {
   if (std::ranges::any_of(channels, [](const Channel& c) { return c.kind == Channel::kScale; })) {
     clip.warnings.push_back(scanner.at(scanner.line(), "scale channels are ignored"));

@@ -26,4 +26,7 @@ std::vector<Channel> read_hierarchy(Scanner& scanner, Clip& clip);
 /// Fills in the tracks, and the frame time unless the clip has one.
 void read_motion(Scanner& scanner, const std::vector<Channel>& channels, Clip& clip);
 
+/// In place of that: the frame time alone. It stops before the first row.
+void read_frame_time(Scanner& scanner, Clip& clip);
+
 }  // namespace tumble::bvh

@@ -14,4 +14,4 @@ tumble_library(job
           figure.cpp job.cpp labels.cpp model_keys.cpp rig_file.cpp selection.cpp settings.cpp
           source.cpp timeline.cpp value.cpp ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
   PUBLIC tumble_ragdoll
-  PRIVATE tumble_formats tomlplusplus::tomlplusplus random123_headers)
+  PRIVATE tumble_formats tomlplusplus::tomlplusplus)

@@ -55,6 +55,7 @@ Episode EpisodeMaker::make_segment(const Episode& whole, int segment, int frame)
   episode.source = whole.source;
   episode.number = whole.number;
   episode.segment = segment;
+  episode.file = whole.file;
   episode.dice = whole.dice;
   episode.start_time = whole.start_time + frame / job_.fps;
   finish(episode, (whole.frames - frame) / job_.fps);

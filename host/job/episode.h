@@ -14,6 +14,7 @@ struct Episode {
   std::int64_t id = 0;
   std::int64_t number = 0;
   int segment = 0;
+  int file = 0;  // which of the run's files it goes in
   Dice dice;
   double start_time = 0;    // in the fitted motion
   bool holds_pose = false;  // whether the clip is too short to have any motion to follow

@@ -122,6 +122,15 @@ std::string to_toml(const Job& job);
 /// that a later version's new settings do not change it.
 std::string physical_settings(const Job& job);
 
+struct SharedSetting {
+  std::string value;
+  bool is_default;
+};
+
+/// What all the parts of a folder have in common, by key: everything but which clips there are,
+/// each one's own overrides, and how many episodes.
+std::map<std::string, SharedSetting> shared_settings(const Job& job);
+
 struct RandomSetting {
   std::string key;
   const char* unit;

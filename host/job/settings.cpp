@@ -111,6 +111,7 @@ struct Entry {
   std::string table, name;
   std::string header;  // the table's name as TOML
   std::string value;
+  bool is_default;
   bool shapes_episode;  // it is physical, and not at its default
   const char* unit;
   std::span<const Distribution> distributions;
@@ -122,14 +123,12 @@ template <class Table>
 Entry make_entry(const Key<Table>& key, const Table& table) {
   static const Table kDefault;
   std::string value = key.write(table);
-  const bool shapes_episode = key.physical && value != key.write(kDefault);
-  return {"",
-          key.name,
-          "",
-          std::move(value),
-          shapes_episode,
-          key.unit,
-          key.distributions ? key.distributions(table) : std::span<const Distribution>()};
+  const bool is_default = value == key.write(kDefault);
+  return {
+      "",         key.name,
+      "",         std::move(value),
+      is_default, key.physical && !is_default,
+      key.unit,   key.distributions ? key.distributions(table) : std::span<const Distribution>()};
 }
 
 std::vector<Entry> list_entries(const Job& job) {
@@ -197,6 +196,24 @@ std::string physical_settings(const Job& job) {
     lines.push_back("order = " + joined(order));
   }
   return joined(lines, "\n");
+}
+
+std::map<std::string, SharedSetting> shared_settings(const Job& job) {
+  std::map<std::string, SharedSetting> all;
+  const std::vector<std::string> own{"preset", "inputs", "episodes", "labels.csv"};
+  std::vector<std::string> order;
+  for (const Entry& entry : list_entries(job)) {
+    if (std::ranges::count(own, entry.key()) == 0) {
+      all[entry.key()] = {entry.value, entry.is_default};
+    }
+    if (entry.table.find('.') != std::string::npos && std::ranges::count(order, entry.table) == 0) {
+      order.push_back(entry.table);
+    }
+  }
+  all["tables"] = {toml_text(order), order.empty()};
+  const std::vector<std::string>& labels = job.labeller->names();
+  all["labels"] = {toml_text(labels), labels.empty()};
+  return all;
 }
 
 std::vector<RandomSetting> random_settings(const Job& job) {

@@ -9,6 +9,7 @@
 #include "host/core/hash.h"
 #include "host/core/text.h"
 #include "host/formats/bvh.h"
+#include "host/formats/clip_file.h"
 #include "host/job/clip_settings.h"
 #include "host/job/events.h"
 #include "host/job/figure.h"
@@ -33,7 +34,7 @@ void search_folder(const fs::path& folder, std::unordered_set<std::string>& visi
     }
     if (entry.is_directory(broken_link)) {
       search_folder(entry.path(), visited, clips);
-    } else if (lower_case(entry.path().extension().string()) == ".bvh") {
+    } else if (is_clip_name(entry.path().string())) {
       clips.push_back(entry.path().string());
     }
   }
@@ -59,19 +60,23 @@ std::vector<std::string> Source::origin_names() const {
   return names;
 }
 
+std::string recorded_overrides(const FitOptions& options) {
+  ClipOptions recorded = options.clip;
+  if (options.asset) {
+    recorded.rig = "sha256:" + options.asset->sha256;
+  }
+  return toml_lines(recorded);
+}
+
 std::shared_ptr<const Source> load_source(const std::string& path, const Job& job) {
   try {
     std::string bytes = read_file(path, kMaxClipBytes);
     std::string sha = sha256(bytes);
     FitOptions options = job.fit_options(path);
     options.change_joints = [&](Fit& fit) { naming_clip(path, [&] { change_joints(job, fit); }); };
-    ClipOptions recorded = options.clip;
-    if (options.asset) {
-      recorded.rig = "sha256:" + options.asset->sha256;
-    }
-    Clip clip =
-        parse_bvh(std::move(bytes), path, recorded.frame_rate ? 1 / *recorded.frame_rate : 0);
-    Source source{path, std::move(sha), clip.bones, clip.rows, toml_lines(recorded), {}, {}, {}};
+    Clip clip = parse_bvh(std::move(bytes), path, options.clip.frame_time());
+    Source source{path, std::move(sha), clip.bones, clip.rows, recorded_overrides(options), {}, {},
+                  {}};
     source.fit = fit_clip(std::move(clip), options);
     naming_clip(path, [&] {
       check_events(job, source.fit);
@@ -83,7 +88,7 @@ std::shared_ptr<const Source> load_source(const std::string& path, const Job& jo
     }
     return std::make_shared<const Source>(std::move(source));
   } catch (const std::bad_alloc&) {
-    throw InputError("{}: there is too little memory to read it; split the clip", path);
+    throw UnreadableError("{}: there is too little memory to read it; split the clip", path);
   }
 }
 

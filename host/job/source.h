@@ -29,6 +29,9 @@ struct Source {
   std::vector<std::string> origin_names() const;
 };
 
+/// As `Source::overrides`.
+std::string recorded_overrides(const FitOptions& options);
+
 /// Throws InputError.
 std::shared_ptr<const Source> load_source(const std::string& path, const Job& job);
 

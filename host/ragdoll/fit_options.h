@@ -22,6 +22,9 @@ struct ClipOptions {
   std::optional<int> first_row, last_row;
   std::optional<bool> repair_glitches;
   std::map<std::string, std::string> bones;  // from a humanoid body to the bone at its origin
+
+  /// Zero if it is the file's own.
+  double frame_time() const { return frame_rate ? 1 / *frame_rate : 0; }
 };
 
 struct Fit;

@@ -20,9 +20,16 @@ std::size_t reference_bytes(const Source& source) {
 }  // namespace
 
 bool Batcher::find_source() {
-  if (!source_ || next_number_ == job_.episodes) {
-    source_ = reader_.next();
-    next_number_ = 0;
+  if (!ranges_.empty() && dealt_ == ranges_[0].count) {
+    ranges_ = ranges_.subspan(1);
+    dealt_ = 0;
+  }
+  if (ranges_.empty()) {
+    ClipReader::Read read = reader_.next();
+    source_ = std::move(read.source);
+    if (source_) {
+      ranges_ = read.work->ranges;
+    }
   }
   return source_ != nullptr;
 }
@@ -36,7 +43,8 @@ std::vector<Episode> Batcher::next_batch() {
   std::size_t bytes = 0;
   std::size_t input_bytes = 0;
   while (batch.size() < std::min(limits.episodes, most_episodes_) && find_source()) {
-    Episode episode = maker_.make(source_, next_number_);
+    Episode episode = maker_.make(source_, ranges_[0].first + dealt_);
+    episode.file = ranges_[0].file;
     const bool new_clip = batch.empty() || batch.back().source != source_;
     const std::size_t reference = new_clip ? reference_bytes(*source_) : 0;
     bytes += frame_bytes(outputs_, episode) + reference;
@@ -44,6 +52,7 @@ std::vector<Episode> Batcher::next_batch() {
     const bool lanes_full = batch.size() % limits.lanes == 0;
     if (!batch.empty() &&
         (bytes > (lanes_full ? limits.bytes : limits.most_bytes) ||
+         (episode.file != batch[0].file && !limits.spans_files) ||
          (new_clip && (input_bytes > kMostInputBytes ||
                        !same_topology(batch[0].source->fit.ragdoll, source_->fit.ragdoll))))) {
       break;
@@ -53,7 +62,7 @@ std::vector<Episode> Batcher::next_batch() {
     } else {
       batch.push_back(std::move(episode));
     }
-    ++next_number_;
+    ++dealt_;
   }
   return batch;
 }

@@ -35,7 +35,8 @@ class Batcher {
   OutputSet outputs_;
   std::size_t most_episodes_;
   std::shared_ptr<const Source> source_;
-  std::int64_t next_number_ = 0;
+  std::span<const EpisodeRange> ranges_;  // that it has left
+  std::int64_t dealt_ = 0;                // of the first of those
 };
 
 }  // namespace tumble

@@ -6,40 +6,48 @@
 #include <algorithm>
 
 #include "host/core/error.h"
+#include "host/core/text.h"
 
 namespace tumble {
 
 void ClipReader::read_more() {
-  const std::size_t count = std::min(read_ahead_, clips_.size() - next_clip_);
-  std::vector<std::shared_ptr<const Source>> sources(count);
+  const std::size_t count = std::min(read_ahead_, work_.size() - next_clip_);
+  std::vector<Read> reads(count);
   std::vector<ClipNews> news(count);
   tbb::this_task_arena::isolate([&] {
     tbb::parallel_for(std::size_t{0}, count, [&](std::size_t i) {
-      news[i].path = clips_[next_clip_ + i];
+      const ClipWork& work = work_[news[i].work = next_clip_ + i];
+      news[i].path = work.path;
+      if (work.is_withdrawn) {
+        news[i].fault = work.path + ": a later part has these episodes";
+        return;
+      }
       try {
-        sources[i] = load_source(news[i].path, job_);
-        news[i].warnings = sources[i]->fit.warnings;
+        reads[i] = {load_source(work.path, job_), &work};
+        news[i].sha256 = reads[i].source->sha256;
+        news[i].warnings = reads[i].source->fit.warnings;
       } catch (const InputError& error) {
         news[i].fault = error.what();
+        news[i].is_unreadable = dynamic_cast<const UnreadableError*>(&error) != nullptr;
       }
     });
   });
   next_clip_ += count;
-  std::erase(sources, nullptr);
-  std::ranges::move(sources, std::back_inserter(ready_));
+  std::erase_if(reads, [](const Read& read) { return !read.source; });
+  std::ranges::move(reads, std::back_inserter(ready_));
   std::ranges::move(news, std::back_inserter(news_));
 }
 
-std::shared_ptr<const Source> ClipReader::next() {
-  while (ready_.empty() && next_clip_ < clips_.size()) {
+ClipReader::Read ClipReader::next() {
+  while (ready_.empty() && next_clip_ < work_.size()) {
     read_more();
   }
-  std::shared_ptr<const Source> source;
+  Read read;
   if (!ready_.empty()) {
-    source = std::move(ready_.front());
+    read = std::move(ready_.front());
     ready_.pop_front();
   }
-  return source;
+  return read;
 }
 
 std::vector<std::string> find_job_clips(const Job& job, const RunListener& listener) {
@@ -53,15 +61,31 @@ std::vector<std::string> find_job_clips(const Job& job, const RunListener& liste
   return clips;
 }
 
-bool tell_news(const ClipNews& news, std::size_t clips_in_run, const RunListener& listener) {
+std::vector<ClipWork> whole_clips(const Job& job, const std::vector<std::string>& paths) {
+  std::vector<ClipWork> work;
+  std::ranges::transform(paths, std::back_inserter(work), [&](const std::string& path) {
+    return ClipWork{path, {{0, 0, job.episodes}}};
+  });
+  return work;
+}
+
+bool tell_news(const ClipNews& news, const RunListener& listener) {
   std::ranges::for_each(news.warnings, listener.warning);
-  if (news.fault && clips_in_run == 1) {
-    throw InputError("{}", *news.fault);
-  }
   if (news.fault) {
     listener.skipped(*news.fault);
   }
   return !news.fault;
+}
+
+RunListener refusing_if_alone(std::size_t clips, RunListener listener) {
+  if (clips == 1) {
+    listener.skipped = [](const std::string& fault) { throw InputError("{}", fault); };
+  }
+  return listener;
+}
+
+void refuse_unread_clips(std::size_t clips) {
+  throw InputError("none of the {} could be read", counted(static_cast<long long>(clips), "clip"));
 }
 
 }  // namespace tumble

@@ -9,23 +9,42 @@
 
 namespace tumble {
 
+/// Consecutive episodes that go in one file.
+struct EpisodeRange {
+  int file;
+  std::int64_t first, count;
+};
+
+struct ClipWork {
+  std::string path;
+  std::vector<EpisodeRange> ranges;
+  bool is_withdrawn = false;  // it is skipped unread, and nobody is told
+};
+
 /// What became of a clip when it was read.
 struct ClipNews {
-  std::string path;
+  std::size_t work = 0;  // its place among the reader's
+  std::string path, sha256;
   std::vector<std::string> warnings;
   std::optional<std::string> fault;  // why it is skipped
+  bool is_unreadable = false;        // whether that is the system's fault, and not the clip's
 };
 
 /// Reads clips a few at a time, in parallel, and hands them out in order.
 class ClipReader {
  public:
-  ClipReader(const Job& job, std::vector<std::string> clips, std::size_t read_ahead)
-      : job_(job), clips_(std::move(clips)), read_ahead_(read_ahead) {}
+  struct Read {
+    std::shared_ptr<const Source> source;  // null at the end
+    const ClipWork* work = nullptr;
+  };
 
-  std::size_t count() const { return clips_.size(); }
+  ClipReader(const Job& job, std::vector<ClipWork> work, std::size_t read_ahead)
+      : job_(job), work_(std::move(work)), read_ahead_(read_ahead) {}
 
-  /// The next that can be read, or null at the end.
-  std::shared_ptr<const Source> next();
+  const std::vector<ClipWork>& work() const { return work_; }
+
+  /// The next that can be read.
+  Read next();
 
   /// Of the clips read since the last call.
   std::vector<ClipNews> take_news() { return std::exchange(news_, {}); }
@@ -34,17 +53,25 @@ class ClipReader {
   void read_more();
 
   const Job& job_;
-  std::vector<std::string> clips_;
+  std::vector<ClipWork> work_;
   std::size_t read_ahead_;
   std::size_t next_clip_ = 0;
-  std::deque<std::shared_ptr<const Source>> ready_;
+  std::deque<Read> ready_;
   std::vector<ClipNews> news_;
 };
 
 /// It warns of each rule that matches none of them.
 std::vector<std::string> find_job_clips(const Job& job, const RunListener& listener);
 
-/// Says whether the clip was read. If a run's only clip was not, it throws InputError.
-bool tell_news(const ClipNews& news, std::size_t clips_in_run, const RunListener& listener);
+/// All the job's episodes of each, in one file.
+std::vector<ClipWork> whole_clips(const Job& job, const std::vector<std::string>& paths);
+
+/// Says whether the clip was read.
+bool tell_news(const ClipNews& news, const RunListener& listener);
+
+/// If a run has only one clip, its fault is the run's: this listener then throws InputError.
+RunListener refusing_if_alone(std::size_t clips, RunListener listener);
+
+[[noreturn]] void refuse_unread_clips(std::size_t clips);
 
 }  // namespace tumble

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "host/core/error.h"
-#include "host/core/text.h"
 #include "host/run/clip_reader.h"
 #include "host/sim/pieces.h"
 #include "host/store/codec.h"
@@ -44,8 +42,10 @@ struct SampleSize {
 }  // namespace
 
 Forecast forecast_job(const Job& job, const RunListener& listener) {
-  ClipReader reader(job, find_job_clips(job, listener), tbb::info::default_concurrency());
-  const std::size_t stride = (reader.count() + kSampledClips - 1) / kSampledClips;
+  ClipReader reader(job, whole_clips(job, find_job_clips(job, listener)),
+                    tbb::info::default_concurrency());
+  const RunListener told = refusing_if_alone(reader.work().size(), listener);
+  const std::size_t stride = (reader.work().size() + kSampledClips - 1) / kSampledClips;
   const EpisodeMaker maker(job);
   const OutputSet outputs = job.produced_outputs();
   const std::int64_t counted = std::min(job.episodes, kCountedEpisodes);
@@ -55,10 +55,11 @@ Forecast forecast_job(const Job& job, const RunListener& listener) {
   double plain_bytes = 0;
   double bodies = 0;
   for (bool more = true; more;) {
-    const std::shared_ptr<const Source> source = reader.next();
+    const std::shared_ptr<const Source> source = reader.next().source;
+    listener.progress({});
     more = source != nullptr;
     for (const ClipNews& news : reader.take_news()) {
-      forecast.skipped += tell_news(news, reader.count(), listener) ? 0 : 1;
+      forecast.skipped += tell_news(news, told) ? 0 : 1;
     }
     std::vector<Episode> sampled;
     for (std::int64_t number = 0; more && number < counted; ++number) {
@@ -77,7 +78,7 @@ Forecast forecast_job(const Job& job, const RunListener& listener) {
     forecast.clips += more ? 1 : 0;
   }
   if (forecast.clips == 0) {
-    throw InputError("none of the {} could be read", tumble::counted(forecast.skipped, "clip"));
+    refuse_unread_clips(reader.work().size());
   }
   forecast.episodes = forecast.clips * job.episodes;
   forecast.bytes =

@@ -8,14 +8,14 @@
 
 namespace tumble {
 
-Replay::Replay(const std::string& path, const Job& job) : job_(job), maker_(job), file_(path) {
-  if (file_.number_attribute("physics_version") != kPhysicsVersion) {
-    throw InputError("{}: it was made by {}, whose physics differs; replay it with that version",
-                     path, file_.text_attribute("software"));
-  }
-  for (const std::string& name : file_.members("rigs")) {
-    const std::string& rig = rigs_.emplace_back("rigs/" + name);
-    const std::vector<std::string> fields = file_.members(rig + "/frames");
+Replay::Replay(const std::string& path, const Job& job) : job_(job), maker_(job), data_(path) {
+  for (const Dataset::Block& block : data_.blocks()) {
+    const auto file = data_.open(block.file);
+    if (file->number_attribute("physics_version") != kPhysicsVersion) {
+      throw InputError("{}: it was made by {}, whose physics differs; replay it with that version",
+                       path, file->text_attribute("software"));
+    }
+    const std::vector<std::string> fields = file->members(block.array("frames"));
     if (!job.planner.enabled || std::ranges::count_if(fields, [](const std::string& own) {
                                   return own.starts_with("motor_target");
                                 }) < 2) {
@@ -24,25 +24,26 @@ Replay::Replay(const std::string& path, const Job& job) : job_(job), maker_(job)
           "+motor_target,+motor_target_vel",
           path);
     }
-    const std::vector<std::int64_t> ids = file_.read<std::int64_t>(rig + "/episodes/id");
+    const std::vector<std::int64_t> ids = file->read<std::int64_t>(block.array("episodes/id"));
     const RowRange all{0, std::ssize(ids)};
-    const auto first = file_.read<std::int64_t>(rig + "/episodes/first", all);
-    const auto length = file_.read<std::int64_t>(rig + "/episodes/length", all);
-    const auto status = file_.read<std::int64_t>(rig + "/episodes/status", all);
-    const auto clip_time = file_.read<double>(rig + "/episodes/clip_time", all);
+    const auto first = file->read<std::int64_t>(block.array("episodes/first"), all);
+    const auto length = file->read<std::int64_t>(block.array("episodes/length"), all);
+    const auto status = file->read<std::int64_t>(block.array("episodes/status"), all);
+    const auto clip_time = file->read<double>(block.array("episodes/clip_time"), all);
     for (std::size_t e = 0; e < ids.size(); ++e) {
-      episodes_[ids[e]] = {rigs_.size() - 1, {first[e], length[e]}, clip_time[e], status[e] != 0};
+      episodes_[ids[e]] = {&block, {first[e], length[e]}, clip_time[e], status[e] != 0};
     }
   }
 }
 
 void Replay::take_actions(Episode& episode, const Stored& stored) const {
-  const auto quats = file_.read<float>(rigs_[stored.rig] + "/frames/motor_target", stored.rows);
-  const auto spins = file_.read<float>(rigs_[stored.rig] + "/frames/motor_target_vel", stored.rows);
+  const auto file = data_.open(stored.block->file);
+  const auto quats = file->read_frames(stored.block->array("frames/motor_target"), stored.rows);
+  const auto spins = file->read_frames(stored.block->array("frames/motor_target_vel"), stored.rows);
   const std::int64_t count = stored.rows.count * episode.source->row_shape().bodies;
   if (stored.rows.count > episode.frames || std::ssize(quats) != 4 * count ||
       std::ssize(spins) != 3 * count) {
-    throw InputError("{}: its actions do not fit the episode; make it again", file_.path());
+    throw InputError("{}: its actions do not fit the episode; make it again", data_.path());
   }
   std::vector<float> actions(8 * count);
   for (std::int64_t i = 0; i < count; ++i) {
@@ -60,7 +61,7 @@ std::vector<Episode> Replay::segments(const Episode& whole) const {
     throw InputError(
         "{}: it has no episode {} of {} with these settings; change only what is stored, such as "
         "fields and sensors",
-        file_.path(), whole.number, whole.source->path);
+        data_.path(), whole.number, whole.source->path);
   }
   std::vector<Episode> all{whole};
   take_actions(all[0], start->second);

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "host/job/episode.h"
-#include "host/store/reader.h"
+#include "host/store/dataset.h"
 
 namespace tumble {
 
@@ -19,7 +19,7 @@ class Replay {
 
  private:
   struct Stored {
-    std::size_t rig;
+    const Dataset::Block* block;
     RowRange rows;
     double clip_time;
     bool is_lost;
@@ -29,8 +29,7 @@ class Replay {
 
   const Job& job_;
   EpisodeMaker maker_;
-  DatasetReader file_;
-  std::vector<std::string> rigs_;                      // their groups
+  Dataset data_;
   std::unordered_map<std::int64_t, Stored> episodes_;  // by id
 };
 

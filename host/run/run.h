@@ -1,12 +1,14 @@
-// From a job to a dataset file.
+// From a job to a dataset.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "host/job/job.h"
+#include "host/run/shard.h"
 
 namespace tumble {
 
@@ -14,14 +16,19 @@ enum class DeviceChoice { kAuto, kCpu, kCuda };
 
 /// None of these changes an episode.
 struct RunOptions {
-  std::string output;  // empty to keep nothing but the summary
+  std::string output;  // a .h5 file or a folder; empty to keep nothing but the summary
   bool overwrite = false;
-  std::string replay;  // a dataset whose actions are taken, in place of planning
+  Shard shard;
+  double part_megabytes = 256;  // the most in a new part, before compression
+  bool resume = false;          // to keep to the folder's plan, and not look for new clips
+  std::string replay;           // a dataset whose actions are taken, in place of planning
   DeviceChoice device = DeviceChoice::kAuto;
   int gpu = 0;                  // among those that are visible, going round if there are fewer
   int threads = 0;              // 0 for all the cores
   std::string instruction_set;  // empty for the fastest
   std::size_t batch_size = 0;   // the most episodes in a batch; 0 to let the back end choose
+
+  bool is_folder() const { return !output.empty() && !output.ends_with(".h5"); }
 };
 
 struct FailedEpisode {
@@ -32,6 +39,13 @@ struct FailedEpisode {
   double time;  // of its last good frame
 };
 
+struct FolderSummary {
+  std::int64_t parts = 0, parts_missing = 0;    // in the whole folder
+  std::int64_t parts_made = 0, parts_kept = 0;  // of the shard's own
+  std::int64_t kept_faults = 0;                 // skipped clips and diverged episodes in those kept
+};
+
+/// Of what this run simulated.
 struct RunSummary {
   std::string device;
   int threads = 0;
@@ -45,16 +59,21 @@ struct RunSummary {
   std::uint64_t state_hash = 0;                  // of their last frames, in order
   double seconds = 0;
   double share_done = 0;
+  std::int64_t bytes = 0;
+  std::optional<FolderSummary> folder;
+
+  bool has_faults() const { return skipped + diverged + (folder ? folder->kept_faults : 0) > 0; }
 };
 
-/// These are called from any thread, one at a time.
+/// These are called from any thread, one at a time. `progress` may throw, to stop the run.
 struct RunListener {
   std::function<void(const std::string&)> warning = [](const std::string&) {};
   std::function<void(const std::string&)> skipped = [](const std::string&) {};
   std::function<void(const RunSummary&)> progress = [](const RunSummary&) {};
 };
 
-/// Throws InputError for bad input, or if no clip can be read. If it throws, it leaves no file.
+/// Throws InputError for bad input, or if no clip can be read. If it throws, it leaves no file but
+/// a folder's manifest and finished parts.
 RunSummary run_job(const Job& job, const RunOptions& options, const RunListener& listener = {});
 
 }  // namespace tumble

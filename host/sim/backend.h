@@ -10,7 +10,8 @@
 
 namespace tumble {
 
-/// Some consecutive episodes, simulated. Their good frames lie end to end.
+/// Some consecutive episodes, simulated. Their good frames lie end to end. They
+/// go in one file, and no episode's segments are in two pieces.
 struct Piece {
   std::vector<Episode> episodes;
   std::vector<kernel::EpisodeResult> results;
@@ -38,6 +39,8 @@ struct BatchLimits {
   std::size_t lanes;
   /// For frames and references: the size to aim for, and the most that filling the lanes may take.
   std::size_t bytes, most_bytes;
+  /// Whether a batch may have episodes of several files, which it then keeps in different pieces.
+  bool spans_files = false;
 };
 
 class Backend {

@@ -44,7 +44,8 @@ class CudaBatch : public RunningBatch {
 
     std::size_t bytes = kPieceBytes;
     for (std::size_t e = 0; e < episodes_.size(); ++e) {
-      if (bytes >= kPieceBytes) {
+      if (episodes_[e].segment == 0 &&
+          (bytes >= kPieceBytes || episodes_[e].file != episodes_[e - 1].file)) {
         starts_.push_back({e, inputs.plans[lanes_[e]].first_row});
         bytes = 0;
       }
@@ -103,12 +104,12 @@ class CudaBackend : public Backend {
       // A search is over before its batch is stepped, and has a share to itself.
       const std::size_t searches =
           share / kernel::cuda::bytes_per_search(*rig, search_settings(job_));
-      return {std::clamp<std::size_t>(searches, 1, kMostSearches), 1, share / 2, share / 2};
+      return {std::clamp<std::size_t>(searches, 1, kMostSearches), 1, share / 2, share / 2, true};
     }
     const std::size_t each = kernel::cuda::bytes_per_episode(*rig);
     const std::size_t lanes = kernel::cuda::kWarpSize;
     const std::size_t episodes = std::clamp(share / 4 / each / lanes * lanes, lanes, kMostEpisodes);
-    return {episodes, lanes, share * 3 / 4, share * 3 / 4};
+    return {episodes, lanes, share * 3 / 4, share * 3 / 4, true};
   }
 
   std::size_t batch_size(std::size_t episodes, int /*threads*/) const override { return episodes; }

@@ -74,6 +74,17 @@ Bytes to_zlib(std::span<const std::uint8_t> bytes, std::size_t noise) {
   return out;
 }
 
+bool from_zlib(std::span<const std::uint8_t> bytes, Bytes& out) {
+  thread_local const auto kState = std::make_unique<inflate_state>();
+  isal_inflate_init(kState.get());
+  kState->crc_flag = ISAL_ZLIB;
+  kState->next_in = const_cast<std::uint8_t*>(bytes.data());  // it only reads them
+  kState->avail_in = static_cast<std::uint32_t>(bytes.size());
+  kState->next_out = out.data();
+  kState->avail_out = static_cast<std::uint32_t>(out.size());
+  return isal_inflate_stateless(kState.get()) == ISAL_DECOMP_OK && kState->avail_out == 0;
+}
+
 }  // namespace
 
 std::uint32_t fletcher32(std::span<const std::uint8_t> bytes) {
@@ -147,6 +158,36 @@ Bytes encode_chunk(std::span<const float> values, bool compress) {
     out.push_back(static_cast<std::uint8_t>(checksum >> shift));
   }
   return out;
+}
+
+bool decode_chunk(std::span<const std::uint8_t> bytes, bool compressed, std::size_t count,
+                  std::size_t first, std::span<float> values) {
+  std::uint32_t checksum = 0;
+  if (bytes.size() < sizeof checksum) {
+    return false;
+  }
+  std::memcpy(&checksum, bytes.last(sizeof checksum).data(), sizeof checksum);
+  bytes = bytes.first(bytes.size() - sizeof checksum);
+  if (checksum != fletcher32(bytes) || (!compressed && bytes.size() != 4 * count)) {
+    return false;
+  }
+  if (!compressed) {
+    std::memcpy(values.data(), &bytes[4 * first], values.size_bytes());
+    return true;
+  }
+  thread_local Bytes planes;
+  planes.resize(4 * count);
+  if (!from_zlib(bytes, planes)) {
+    return false;
+  }
+  const std::uint8_t* __restrict in = planes.data() + first;
+  auto* __restrict out = reinterpret_cast<std::uint8_t*>(values.data());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    for (std::size_t plane = 0; plane < 4; ++plane) {
+      out[4 * i + plane] = in[plane * count + i];
+    }
+  }
+  return true;
 }
 
 }  // namespace tumble

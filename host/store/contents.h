@@ -2,10 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
-
-#include "host/store/reader.h"
 
 namespace tumble {
 
@@ -16,15 +15,26 @@ struct RigContents {
   std::int64_t diverged = 0, lost = 0, otherwise_failed = 0;
 };
 
+struct FolderProgress {
+  std::int64_t parts = 0, parts_done = 0, planned_episodes = 0;
+  double share_done = 0;  // of the planned cost
+  /// Since the last part appeared; and to the end, at the pace of the latest parts.
+  std::optional<double> seconds_idle, seconds_left;
+};
+
 struct DatasetContents {
   int format_version = 0, physics_version = 0;
   std::string software, device, job;
-  double fps = 0, step_rate = 0;
+  double fps = 0, step_rate = 0;  // zero until a folder has a part
   std::vector<RigContents> rigs;
-  std::vector<std::string> skipped_paths, skipped_reasons;
+  std::vector<std::pair<std::string, std::string>> skipped;  // paths and reasons
+  std::optional<FolderProgress> folder;
+
+  bool is_complete() const { return !folder || folder->parts_done == folder->parts; }
 };
 
-/// Throws InputError if the file is damaged, is not Tumble's, or is from a later version.
+/// Of a folder, it reads the parts that are finished. Throws InputError if a file is damaged, is
+/// not Tumble's, or is from a later version.
 DatasetContents read_contents(const std::string& path);
 
 }  // namespace tumble

@@ -48,7 +48,7 @@ hid_t register_driver() {
   };
   driver.close = [](H5FD_t* file) {
     const std::unique_ptr<OpenFile> closed(&own(file));
-    return attempt([&] { closed->blocks.flush(closed->allocated); });
+    return attempt([&] { closed->blocks.finish(closed->allocated); });
   };
   driver.query = [](const H5FD_t*, unsigned long* features) {
     *features = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_ACCUMULATE_METADATA |

@@ -1,5 +1,8 @@
 #include "host/store/h5.h"
 
+#include <pthread.h>
+
+#include <memory>
 #include <stdexcept>
 
 namespace tumble::h5 {
@@ -12,12 +15,12 @@ void set_scalar(hid_t object, const char* name, hid_t type, const void* value) {
   attribute.close();
 }
 
-}  // namespace
-
-namespace {
-
 std::recursive_mutex& library_mutex() {
   static std::recursive_mutex mutex;
+  // A fork waits its turn, so that the child finds the library at rest. The lock then has an owner
+  // that the child lacks, and so is made anew.
+  [[maybe_unused]] static const int kOnce = ::pthread_atfork(
+      [] { mutex.lock(); }, [] { mutex.unlock(); }, [] { std::construct_at(&mutex); });
   return mutex;
 }
 
@@ -58,6 +61,12 @@ void Handle::close() {
   if (id_ >= 0) {
     check(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID)));
   }
+}
+
+Shape shape_of(hid_t space) {
+  Shape shape(check(H5Sget_simple_extent_ndims(space)));
+  check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
+  return shape;
 }
 
 Handle text_type() {

@@ -53,6 +53,8 @@ class Handle {
 
 using Shape = std::vector<hsize_t>;
 
+Shape shape_of(hid_t space);
+
 /// Variable-length UTF-8.
 Handle text_type();
 

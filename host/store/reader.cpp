@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "host/core/error.h"
+#include "host/core/files.h"
 #include "host/core/version.h"
 
 namespace tumble {
@@ -11,6 +12,7 @@ namespace {
 
 using h5::check;
 using h5::Handle;
+using h5::shape_of;
 
 std::string take_text(char* text) {
   std::string own = text == nullptr ? "" : text;
@@ -27,12 +29,6 @@ T read_attribute(hid_t object, const char* name, hid_t type) {
   T value{};
   check(H5Aread(attribute, type, static_cast<void*>(&value)));
   return value;
-}
-
-h5::Shape shape_of(hid_t space) {
-  h5::Shape shape(check(H5Sget_simple_extent_ndims(space)));
-  check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
-  return shape;
 }
 
 template <class T>
@@ -70,15 +66,14 @@ auto DatasetReader::guarded(const Work& work) const {
   try {
     return work();
   } catch (const std::runtime_error& error) {
-    throw InputError("{}: the dataset is damaged: {}; copy it or make it again", path_,
-                     error.what());
+    throw DamagedError("{}: the dataset is damaged: {}; copy it or make it again", path_,
+                       error.what());
   }
 }
 
 DatasetReader::DatasetReader(std::string path) : path_(std::move(path)) {
-  if (std::error_code error; !std::filesystem::exists(path_, error)) {
-    throw InputError("{}: there is no such file; check the path", path_);
-  }
+  // Its refusal says why, and is no sign of damage.
+  (void)InputFile(path_);
   const h5::Turn turn;
   Handle file = guarded(
       [&] { return Handle(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, h5::without_locking())); });
@@ -99,7 +94,12 @@ DatasetReader::DatasetReader(std::string path) : path_(std::move(path)) {
 
 DatasetReader::~DatasetReader() {
   const h5::Turn turn;
+  frames_.clear();
   file_ = Handle();
+}
+
+bool DatasetReader::has_attribute(const char* name) const {
+  return guarded([&] { return check(H5Aexists(file_, name)) > 0; });
 }
 
 double DatasetReader::number_attribute(const char* name) const {
@@ -108,6 +108,30 @@ double DatasetReader::number_attribute(const char* name) const {
 
 std::string DatasetReader::text_attribute(const char* name) const {
   return guarded([&] { return take_text(read_attribute<char*>(file_, name, h5::text_type())); });
+}
+
+bool DatasetReader::has(const std::string& object) const {
+  // It is an error if a group above it is absent.
+  return guarded([&] { return H5Lexists(file_, object.c_str(), H5P_DEFAULT) > 0; });
+}
+
+ArrayType DatasetReader::type(const std::string& object) const {
+  return guarded([&] {
+    const Handle opened(H5Oopen(file_, object.c_str(), H5P_DEFAULT));
+    if (H5Iget_type(opened) == H5I_GROUP) {
+      return ArrayType::kGroup;
+    }
+    const Handle own(H5Dget_type(opened));
+    const bool is_wide = H5Tget_size(own) > 4;
+    switch (H5Tget_class(own)) {
+      case H5T_STRING:
+        return ArrayType::kText;
+      case H5T_FLOAT:
+        return is_wide ? ArrayType::kFloat64 : ArrayType::kFloat32;
+      default:
+        return is_wide ? ArrayType::kInt64 : ArrayType::kInt32;
+    }
+  });
 }
 
 std::vector<std::string> DatasetReader::members(const std::string& group) const {
@@ -126,6 +150,18 @@ std::vector<std::string> DatasetReader::members(const std::string& group) const 
 h5::Shape DatasetReader::shape(const std::string& array) const {
   return guarded([&] {
     return shape_of(Handle(H5Dget_space(Handle(H5Dopen2(file_, array.c_str(), H5P_DEFAULT)))));
+  });
+}
+
+std::int64_t DatasetReader::rows(const std::string& array) const {
+  const h5::Shape all = shape(array);
+  return all.empty() ? 0 : static_cast<std::int64_t>(all[0]);
+}
+
+std::vector<float> DatasetReader::read_frames(const std::string& array, RowRange rows) const {
+  return guarded([&] {
+    auto values = frames_.try_emplace(array, file_, array).first->second.read(rows);
+    return values ? std::move(*values) : read_rows<float>(file_, array, H5T_NATIVE_FLOAT, rows);
   });
 }
 

@@ -2,22 +2,21 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "host/store/h5.h"
+#include "host/store/frame_array.h"
 
 namespace tumble {
 
-struct RowRange {
-  std::int64_t first = 0;
-  std::int64_t count = -1;  // or all
-};
+enum class ArrayType { kGroup, kInt32, kInt64, kFloat32, kFloat64, kText };
 
-/// Each function throws InputError if the file is damaged.
+/// Each function throws DamagedError if the file is damaged.
 class DatasetReader {
  public:
-  /// It also throws if the file is not Tumble's, or is from a later version.
+  /// It throws InputError if the file is not Tumble's, or is from a later version.
   explicit DatasetReader(std::string path);
   ~DatasetReader();
   DatasetReader(const DatasetReader&) = delete;
@@ -25,15 +24,22 @@ class DatasetReader {
 
   const std::string& path() const { return path_; }
 
+  bool has_attribute(const char* name) const;
   double number_attribute(const char* name) const;
   std::string text_attribute(const char* name) const;
+  bool has(const std::string& object) const;
   /// The names in a group, in order.
   std::vector<std::string> members(const std::string& group) const;
+  ArrayType type(const std::string& object) const;
   h5::Shape shape(const std::string& array) const;
+  std::int64_t rows(const std::string& array) const;
 
   /// T is float, double, std::int64_t or std::string.
   template <class T>
   std::vector<T> read(const std::string& array, RowRange rows = {}) const;
+
+  /// The quick way to an array of frames/, which then stays open. It has `rows.count` rows.
+  std::vector<float> read_frames(const std::string& array, RowRange rows) const;
 
  private:
   template <class Work>
@@ -41,6 +47,7 @@ class DatasetReader {
 
   std::string path_;
   h5::Handle file_;
+  mutable std::map<std::string, FrameArray> frames_;
 };
 
 bool is_hdf5(const std::string& path);

@@ -139,6 +139,7 @@ void write_header(hid_t file, const Job& job, const std::string& device) {
   h5::set_attribute(file, "device", device);
   h5::set_attribute(file, "fps", job.fps);
   h5::set_attribute(file, "step_rate", job.step_rate());
+  h5::set_attribute(file, "sealed", 1);
 
   const std::string text = to_toml(job);
   const char* pointer = text.c_str();
@@ -187,6 +188,8 @@ DatasetWriter::DatasetWriter(const std::filesystem::path& path, bool overwrite, 
     file.handle =
         Handle(H5Fcreate(file.pending.path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
     write_header(file.handle, job, device);
+    // A part may have no episode, if its clips were skipped.
+    Handle(H5Gcreate2(file.handle, "rigs", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)).close();
     tumble::add_skipped(file.skipped.emplace(file.handle, "skipped", false), {}, {});
   });
 }
@@ -215,6 +218,14 @@ void DatasetWriter::add_skipped(const std::string& path, const std::string& reas
   guarded([&](File& file) {
     tumble::add_skipped(*file.skipped, {&path, 1}, {&reason, 1});
     file.skipped->flush();
+  });
+}
+
+void DatasetWriter::add_part(const PartRecord& record) {
+  guarded([&](File& file) {
+    Table table(file.handle, "part", true);
+    add_part_record(table, record);
+    table.close();
   });
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "host/store/chunks.h"
+#include "host/store/part.h"
 
 namespace tumble {
 
@@ -22,6 +23,7 @@ class DatasetWriter {
   /// Encoded chunks, of rows that there is room for.
   void add_chunks(std::span<const Chunk> chunks);
   void add_skipped(const std::string& path, const std::string& reason);
+  void add_part(const PartRecord& record);
   void finish();
 
  private:

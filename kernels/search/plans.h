@@ -45,8 +45,8 @@ TUMBLE_INLINE void draw_plan(const Workspace& work, int column, bool is_noisy) {
                                       (column * kMaxBodies + b) * 256 + knot);
         const Vec3<float> fresh =
             has_axis(rig.joint[b])
-                ? axis * triangular(bits[0])
-                : Vec3<float>{triangular(bits[0]), triangular(bits[1]), triangular(bits[2])};
+                ? axis * triangular(bits.v[0])
+                : Vec3<float>{triangular(bits.v[0]), triangular(bits.v[1]), triangular(bits.v[2])};
         noise = madd(fresh, size * madd(static_cast<float>(knot - 1), kNoiseGrowth, 1.0F),
                      noise * float{kNoiseMemory});
       }

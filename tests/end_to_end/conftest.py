@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -18,3 +20,17 @@ def jobs(tmp_path):
 
     yield Jobs(tmp_path)
     (tmp_path / "job.h5").unlink(missing_ok=True)
+
+
+@pytest.fixture
+def library(tmp_path):
+    from folders import make_library
+
+    return make_library(tmp_path / "clips", 3)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A name for a dataset of parts."""
+    yield tmp_path / "parts"
+    shutil.rmtree(tmp_path / "parts", ignore_errors=True)

@@ -1,6 +1,7 @@
 #include "host/core/block_file.h"
 #include "host/core/files.h"
 #include "host/core/hash.h"
+#include "host/core/shell.h"
 #include "host/core/text.h"
 #include "tests/support/helpers.h"
 
@@ -56,8 +57,37 @@ TEST(BlockFile, HoldsWhatWasWrittenWhereverItWas) {
     file.read(at - 5, std::as_writable_bytes(std::span(seen)));
     EXPECT_EQ(seen, expected.substr(at - 5, seen.size()));
   }
-  file.flush(expected.size());
-  EXPECT_TRUE(read_file(folder / "file", expected.size()) == expected);
+  file.finish(expected.size());
+  EXPECT_TRUE(read_file(folder / "file", 2 * expected.size()).starts_with(expected));
+  EXPECT_EQ(check_seal(folder / "file"), SealState::kIntact);
+}
+
+TEST(Seal, ShowsAnyOneBitThatIsFlipped) {
+  const TemporaryFolder folder;
+  const std::string text = "thirty-one bytes, over 4 words.";
+  Seal seal;
+  seal.add(13, std::as_bytes(std::span(text)).subspan(13));
+  seal.add(0, std::as_bytes(std::span(text)).first(13));
+  const std::string whole = text + seal.line();
+  for (std::size_t bit = 0; bit <= 8 * whole.size(); bit += bit < 8 * text.size() ? 1 : 8) {
+    std::string bytes = whole;
+    if (bit < 8 * whole.size()) {
+      bytes[bit / 8] = static_cast<char>(bytes[bit / 8] ^ 1 << bit % 8);
+    }
+    write_file(folder / "file", bytes, true);
+    EXPECT_EQ(check_seal(folder / "file") == SealState::kIntact, bytes == whole) << bit;
+  }
+}
+
+TEST(Shell, ReadsBackAnyWords) {
+  EXPECT_TRUE(rc::check([](std::string word) {
+    std::erase(word, '\0');
+    for (const std::string& own : {word, word + "$(echo x) `echo y` \\ \"'!"}) {
+      const std::string line = shell_line({"printf", "%s", own});
+      RC_ASSERT(line.find('\n') == std::string::npos);
+      RC_ASSERT(run_program({"bash"}, line) == own);
+    }
+  }));
 }
 
 TEST(PendingFile, AppearsOnlyWhenPublished) {

@@ -1,12 +1,25 @@
+#include <Random123/philox.h>
+
 #include <Eigen/LU>
 
 #include "kernels/math/quat.h"
+#include "kernels/math/random.h"
 #include "kernels/math/trig.h"
 #include "tests/support/helpers.h"
 #include "tests/support/rig.h"
 
 namespace tumble::test {
 namespace {
+
+TEST(RandomBits, AreThoseOfRandom123) {
+  EXPECT_TRUE(rc::check([](std::uint64_t key, std::uint64_t stream, std::uint64_t index) {
+    const auto low = [](std::uint64_t x) { return static_cast<std::uint32_t>(x); };
+    const auto theirs =
+        r123::Philox4x32()({{low(stream), low(stream >> 32), low(index), low(index >> 32)}},
+                           {{low(key), low(key >> 32)}});
+    RC_ASSERT(std::ranges::equal(kernel::random_bits(key, stream, index).v, theirs.v));
+  }));
+}
 
 TEST(Trigonometry, IsWithinItsStatedErrorInFloat) {
   for (int i = -1000; i <= 1000; ++i) {

@@ -1,0 +1,27 @@
+# All that Tumble needs to build, for a machine where you are not root. See docs/cluster.md.
+name: tumble
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gcc=13
+  - gxx=13
+  - cmake>=3.22
+  - ninja
+  - assimp
+  - cli11
+  - eigen
+  - fmt
+  - hdf5
+  - isa-l
+  - libhwy
+  - libpng
+  - nlohmann_json
+  - openssl
+  - tbb-devel
+  - tomlplusplus
+  - zlib
+  # For the Python package.
+  - python>=3.10
+  - pip
+  - numpy

@@ -1,0 +1,46 @@
+// The command line, parsed.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "host/run/run.h"
+
+namespace tumble::cli {
+
+enum ExitStatus { kDone = 0, kFailed = 1, kBadInput = 2, kDoneWithFaults = 3 };
+
+struct BenchOptions {
+  std::string clip;     // empty for the built-in walk
+  std::string folder;   // to write in; empty for the temporary one
+  double seconds = 10;  // the most for one run
+};
+
+struct SubmitOptions {
+  std::vector<std::string> program;
+  /// The flags of `run` that were given: those that make the job and its plan, and the others.
+  std::vector<std::string> job_flags, machine_flags;
+  int shards = 0;  // 0 to choose
+  int most_running = 0, cpus = 0;
+  std::string name = "tumble";
+  std::string partition, time, gpus, memory, account;
+  std::vector<std::string> more;  // sbatch's own options
+};
+
+struct Arguments {
+  std::function<ExitStatus(const Arguments&)> command;
+  JobRequest request;
+  RunOptions options;
+  BenchOptions bench;
+  SubmitOptions submit;
+  std::string path;  // what a command that takes one file or folder was given
+  bool quiet = false;
+  bool dry_run = false;
+  bool json = false;
+};
+
+/// The words after the program's name. Throws InputError.
+Arguments parse_arguments(std::vector<std::string> words);
+
+}  // namespace tumble::cli

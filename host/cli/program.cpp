@@ -1,0 +1,62 @@
+#include "host/cli/program.h"
+
+#include <malloc.h>
+
+#include <csignal>
+
+#include "host/cli/commands.h"
+#include "host/core/error.h"
+#include "host/core/files.h"
+#include "host/core/text.h"
+
+namespace tumble::cli {
+namespace {
+
+extern "C" void leave_on_signal(int signal) {
+  PendingFile::abandon_newest();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void prepare_process() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    // One that is ignored already, as under nohup, stays so.
+    if (std::signal(signal, leave_on_signal) == SIG_IGN) {
+      std::signal(signal, SIG_IGN);
+    }
+  }
+  // A limit on a file's size is then a write error like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
+#ifdef __GLIBC__
+  // Each piece's buffers are then those of the last, and not fresh pages from the kernel.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
+}
+
+ExitStatus report(const char* message, ExitStatus status) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "tumble: error: %s\n", printable(message).c_str());
+  return status;
+}
+
+}  // namespace
+
+int run_tumble(std::vector<std::string> self, std::vector<std::string> words) {
+  try {
+    prepare_process();
+    Arguments args = parse_arguments(std::move(words));
+    args.submit.program = std::move(self);
+    const ExitStatus status = args.command(args);
+    std::fflush(stdout);
+    return status;
+  } catch (const InputError& error) {
+    return report(error.what(), kBadInput);
+  } catch (const std::bad_alloc&) {
+    return report("out of memory; use fewer --threads, or a shorter --duration", kFailed);
+  } catch (const std::exception& error) {
+    return report(error.what(), kFailed);
+  }
+}
+
+}  // namespace tumble::cli

@@ -1,0 +1,24 @@
+// Clips in any of the formats that are read.
+#pragma once
+
+#include <string>
+
+namespace tumble {
+
+/// Whether a search of a folder takes a file of this name.
+bool is_clip_name(const std::string& path);
+
+/// The SHA-256 by which a clip is known. Throws InputError.
+std::string hash_clip(const std::string& path);
+
+/// What the start of a file tells.
+struct Glance {
+  std::string head;    // a hash of that start
+  double seconds = 0;  // about how long the motion is; 0 if it does not look like a clip
+};
+
+/// It reads no further than the first rows. A `frame_time` above zero is used whatever the file
+/// says. Throws UnreadableError.
+Glance glance_at(const std::string& path, double frame_time);
+
+}  // namespace tumble

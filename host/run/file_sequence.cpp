@@ -1,0 +1,88 @@
+#include "host/run/file_sequence.h"
+
+#include <algorithm>
+
+namespace tumble {
+
+template <class Work>
+void FileSequence::with_writer(const Work& work) {
+  try {
+    if (!std::exchange(is_opened_, true)) {
+      writer_ = destination_.open(writing_, device_);
+    }
+    if (writer_) {
+      work(*writer_);
+    }
+  } catch (const std::runtime_error&) {
+    writer_.reset();
+    if (!destination_.is_made(writing_)) {
+      throw;
+    }
+  }
+}
+
+FileSequence::FileSequence(const Job& job, const std::vector<ClipWork>& work,
+                           Destination& destination, std::string device, bool keeps_frames)
+    : work_(work),
+      destination_(destination),
+      device_(std::move(device)),
+      keeps_frames_(keeps_frames),
+      cutter_(find_fields(job.fields)),
+      left_(work.back().ranges.back().file + 1) {
+  for (const ClipWork& clip : work) {
+    for (const EpisodeRange& range : clip.ranges) {
+      left_[range.file] += range.count;
+    }
+  }
+  with_writer([](const DatasetWriter&) {});
+}
+
+void FileSequence::cut(Parcel& parcel) {
+  for (const ClipNews& news : parcel.news) {
+    for (const EpisodeRange& range : work_[news.work].ranges) {
+      left_[range.file] -= news.fault ? range.count : 0;
+    }
+  }
+  if (parcel.piece) {
+    left_[cutting_] -= std::ranges::count(parcel.piece->episodes, 0, &Episode::segment);
+    if (keeps_frames_) {
+      parcel.chunks = cutter_.cut(*parcel.piece);
+    }
+  }
+  for (; cutting_ < left_.size() && left_[cutting_] == 0; ++cutting_) {
+    std::ranges::move(cutter_.finish(), std::back_inserter(parcel.chunks));
+    ++parcel.files_ended;
+  }
+}
+
+void FileSequence::write(const Parcel& parcel) {
+  for (const ClipNews& news : parcel.news) {
+    destination_.note(news);
+    for (const EpisodeRange& range : work_[news.work].ranges) {
+      if (news.fault) {
+        skipped_.emplace(range.file, std::pair(news.path, *news.fault));
+      }
+    }
+  }
+  if (parcel.piece || !parcel.chunks.empty()) {
+    with_writer([&](DatasetWriter& writer) {
+      if (parcel.piece) {
+        writer.add_episodes(*parcel.piece);
+      }
+      writer.add_chunks(parcel.chunks);
+    });
+  }
+  for (int ended = 0; ended < parcel.files_ended; ++ended) {
+    with_writer([&](DatasetWriter& writer) {
+      for (auto [own, end] = skipped_.equal_range(writing_); own != end; ++own) {
+        writer.add_skipped(own->second.first, own->second.second);
+      }
+      destination_.publish(writing_, writer);
+    });
+    writer_.reset();
+    is_opened_ = false;
+    skipped_.erase(writing_++);
+  }
+}
+
+}  // namespace tumble

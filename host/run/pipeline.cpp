@@ -1,0 +1,230 @@
+#include "host/run/pipeline.h"
+
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <mutex>
+#include <unordered_set>
+
+#include "host/run/batcher.h"
+#include "host/run/file_sequence.h"
+
+namespace tumble {
+namespace {
+
+/// With fewer episodes than this, most of a GPU would idle.
+constexpr std::size_t kLeastForGpu = 1024;
+constexpr std::size_t kLeastPlannedForGpu = 64;
+constexpr std::size_t kFailuresListed = 20;
+
+std::size_t count_episodes(const std::vector<ClipWork>& work) {
+  std::size_t sum = 0;
+  for (const ClipWork& clip : work) {
+    for (const EpisodeRange& range : clip.ranges) {
+      sum += range.count;
+    }
+  }
+  return sum;
+}
+
+using ParcelPtr = std::shared_ptr<Parcel>;
+
+/// Plan, simulate, cut into chunks, compress and write, with a bounded number of pieces under way.
+/// The stages that keep an order are serial, so the file does not depend on timing.
+class Pipeline {
+ public:
+  Pipeline(const Job& job, const RunOptions& options, const RunListener& listener,
+           std::vector<ClipWork> work, Destination& destination, Backend& backend, int threads)
+      : job_(job),
+        listener_(listener),
+        backend_(backend),
+        episodes_(count_episodes(work)),
+        reader_(job, std::move(work), threads),
+        replay_(options.replay.empty() ? nullptr : std::make_unique<Replay>(options.replay, job)),
+        batcher_(
+            job, reader_, backend,
+            options.batch_size != 0 ? options.batch_size : backend.batch_size(episodes_, threads),
+            replay_.get()),
+        files_(job, reader_.work(), destination, backend.device(), !options.output.empty()) {
+    summary_.device = backend.device();
+    summary_.threads = threads;
+    backend.pulse = [this](double share) {
+      const std::lock_guard lock(summary_mutex_);
+      planned_ += share;
+      show_progress();
+    };
+  }
+
+  RunSummary run() {
+    using tbb::filter_mode;
+    const auto stage = [this](filter_mode mode, void (Pipeline::*work)(Parcel&)) {
+      return tbb::make_filter<ParcelPtr, ParcelPtr>(mode, [this, work](ParcelPtr parcel) {
+        (this->*work)(*parcel);
+        return parcel;
+      });
+    };
+    tbb::parallel_pipeline(
+        summary_.threads + summary_.threads / 2 + 1,
+        tbb::make_filter<void, ParcelPtr>(filter_mode::serial_in_order,
+                                          [this](tbb::flow_control& flow) { return plan(flow); }) &
+            stage(filter_mode::parallel, &Pipeline::simulate) &
+            stage(filter_mode::serial_in_order, &Pipeline::cut) &
+            stage(filter_mode::parallel, &Pipeline::compress) &
+            tbb::make_filter<ParcelPtr, void>(filter_mode::serial_in_order,
+                                              [this](const ParcelPtr& parcel) { write(*parcel); }));
+    summary_.seconds = elapsed();
+    return summary_;
+  }
+
+ private:
+  double elapsed() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+  std::shared_ptr<RunningBatch> start_batch() {
+    std::vector<Episode> episodes = batcher_.next_batch();
+    return episodes.empty() ? nullptr : backend_.start(std::move(episodes));
+  }
+
+  ParcelPtr plan(tbb::flow_control& flow) {
+    if (!batch_ || next_piece_ == batch_->pieces()) {
+      // A GPU steps the next batch while this one is copied back and written.
+      batch_ = next_batch_ ? std::move(next_batch_) : start_batch();
+      next_batch_ = batch_ && batch_->pieces() > 1 ? start_batch() : nullptr;
+      next_piece_ = 0;
+    }
+    auto parcel = std::make_shared<Parcel>();
+    parcel->news = reader_.take_news();
+    // A skipped clip may end a file, so its news goes alone, ahead of the next file's pieces.
+    const bool goes_alone = std::ranges::any_of(
+        parcel->news, [](const ClipNews& news) { return news.fault.has_value(); });
+    if (parcel->news.empty() && !batch_) {
+      flow.stop();
+    } else if (!goes_alone) {
+      parcel->batch = batch_;
+      parcel->index = next_piece_++;
+    }
+    return parcel;
+  }
+
+  void simulate(Parcel& parcel) {
+    if (parcel.batch) {
+      parcel.piece = std::exchange(parcel.batch, nullptr)->collect(parcel.index);
+    }
+  }
+
+  void cut(Parcel& parcel) { files_.cut(parcel); }
+
+  void compress(Parcel& parcel) {
+    for (Chunk& chunk : parcel.chunks) {
+      chunk.encode(job_.compress);
+    }
+  }
+
+  void write(const Parcel& parcel) {
+    std::unique_lock lock(summary_mutex_);
+    std::ranges::for_each(parcel.news, [&](const ClipNews& news) { report(news); });
+    lock.unlock();
+    files_.write(parcel);
+    lock.lock();
+    if (parcel.piece) {
+      count(*parcel.piece);
+    }
+    show_progress();
+  }
+
+  void show_progress() {
+    summary_.seconds = elapsed();
+    summary_.share_done =
+        (std::max(planned_, static_cast<double>(written_)) + static_cast<double>(passed_over_)) /
+        static_cast<double>(episodes_);
+    listener_.progress(summary_);
+  }
+
+  void report(const ClipNews& news) {
+    const ClipWork& work = reader_.work()[news.work];
+    if (!work.is_withdrawn && told_.insert(work.path).second) {
+      ++(tell_news(news, listener_) ? summary_.clips : summary_.skipped);
+    }
+    passed_over_ += news.fault ? count_episodes({work}) : 0;
+  }
+
+  void hash_row(const Piece& piece, std::int64_t row) {
+    if (const float* positions = piece.outputs[kernel::kBodyPos].get()) {
+      const std::int64_t width = piece.row_shape().floats(kernel::kBodyPos);
+      for (const float number : std::span(positions + row * width, width)) {
+        summary_.state_hash =
+            (summary_.state_hash ^ std::bit_cast<std::uint32_t>(number)) * 0x100000001B3;
+      }
+    }
+  }
+
+  void count(const Piece& piece) {
+    std::int64_t rows = 0;
+    for (std::size_t e = 0; e < piece.episodes.size(); ++e) {
+      const kernel::EpisodeResult& result = piece.results[e];
+      ++summary_.episodes;
+      written_ += piece.episodes[e].segment == 0 ? 1 : 0;
+      summary_.frames += result.frames;
+      summary_.steps += std::int64_t{result.frames} * job_.steps_per_frame();
+      summary_.judged_frames += result.judged_frames;
+      summary_.floor_depth += result.floor_depth;
+      summary_.most_floor_depth = std::max<double>(summary_.most_floor_depth, result.floor_depth);
+      if (rows += result.frames; result.frames > 0) {
+        hash_row(piece, rows - 1);
+      }
+      summary_.error += result.error;
+      summary_.assist_lift += result.assist_lift;
+      summary_.assist_force += result.assist_force;
+      if (result.status == kernel::Status::kWhole) {
+        continue;
+      }
+      ++(result.status == kernel::Status::kDiverged ? summary_.diverged : summary_.lost);
+      if (summary_.first_failures.size() < kFailuresListed) {
+        summary_.first_failures.push_back({piece.episodes[e].source->path, piece.episodes[e].number,
+                                           piece.episodes[e].segment, result.status,
+                                           result.frames / job_.fps});
+      }
+    }
+  }
+
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  const Job& job_;
+  const RunListener& listener_;
+  const Backend& backend_;
+  std::size_t episodes_;
+  ClipReader reader_;
+  std::unique_ptr<Replay> replay_;
+  Batcher batcher_;
+  std::shared_ptr<RunningBatch> batch_, next_batch_;
+  int next_piece_ = 0;
+  FileSequence files_;
+  std::unordered_set<std::string_view> told_;  // a clip may have work in several places
+  std::mutex summary_mutex_;
+  RunSummary summary_;
+  // Episodes, not counting later segments.
+  double planned_ = 0;
+  std::size_t written_ = 0, passed_over_ = 0;
+};
+
+}  // namespace
+
+RunSummary run_pipeline(const Job& job, const RunOptions& options, const RunListener& listener,
+                        std::vector<ClipWork> work, Destination& destination) {
+  const std::size_t episodes = count_episodes(work);
+  const bool on_gpu = options.device == DeviceChoice::kCuda ||
+                      (options.device == DeviceChoice::kAuto && options.instruction_set.empty() &&
+                       episodes >= (job.planner.enabled ? kLeastPlannedForGpu : kLeastForGpu) &&
+                       has_gpu(options.gpu));
+  const std::unique_ptr<Backend> backend =
+      on_gpu ? make_cuda_backend(job, options.gpu) : make_cpu_backend(job, options.instruction_set);
+
+  return Pipeline(job, options, listener, std::move(work), destination, *backend,
+                  tbb::this_task_arena::max_concurrency())
+      .run();
+}
+
+}  // namespace tumble

@@ -1,0 +1,27 @@
+// Simulates some episodes of some clips into some files.
+#pragma once
+
+#include "host/run/clip_reader.h"
+#include "host/store/writer.h"
+
+namespace tumble {
+
+/// Where a run's files go. They are opened and published in order, one at a time.
+class Destination {
+ public:
+  virtual ~Destination() = default;
+
+  /// Told of each clip before any of its files is published. It may throw, to stop the run.
+  virtual void note(const ClipNews& news) = 0;
+  /// Null to keep nothing.
+  virtual std::unique_ptr<DatasetWriter> open(int file, const std::string& device) = 0;
+  virtual void publish(int file, DatasetWriter& writer) = 0;
+  /// Whether another process has made the file, so that a failure to write it is none.
+  virtual bool is_made(int /*file*/) { return false; }
+};
+
+/// The files count from 0, and never go back from one range to the next.
+RunSummary run_pipeline(const Job& job, const RunOptions& options, const RunListener& listener,
+                        std::vector<ClipWork> work, Destination& destination);
+
+}  // namespace tumble

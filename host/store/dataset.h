@@ -1,0 +1,87 @@
+// A whole dataset, whether it is one file or a folder of parts. Any thread may use it.
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "host/store/manifest.h"
+#include "host/store/reader.h"
+
+namespace tumble {
+
+/// Episodes count from 0: through the rigs in the order of their names, and within a rig through
+/// the files. So a folder numbers them as one file would.
+class Dataset {
+ public:
+  /// One rig's episodes in one file.
+  struct Block {
+    std::string rig;
+    std::size_t file;
+    std::int64_t first, episodes;
+
+    std::string array(const std::string& name) const { return "rigs/" + rig + "/" + name; }
+  };
+
+  struct Place {
+    const Block& block;
+    std::int64_t row;
+  };
+
+  enum class Need { kAllParts, kFinishedParts };
+
+  /// Throws InputError if it is not a dataset, is damaged, or lacks a part that is needed.
+  explicit Dataset(std::string path, Need need = Need::kAllParts);
+
+  const std::string& path() const { return path_; }
+  const std::optional<Manifest>& manifest() const { return manifest_; }
+  const std::vector<std::string>& files() const { return files_; }
+  /// A file's number in the manifest.
+  std::size_t part(std::size_t file) const { return parts_[file]; }
+  const std::vector<Block>& blocks() const { return blocks_; }
+  std::int64_t episodes() const;
+  /// As TOML. A folder's is the last that added to it.
+  std::string job() const;
+
+  /// Only so many files stay open. The process may fork between any two calls.
+  std::shared_ptr<const DatasetReader> open(std::size_t file) const;
+
+  // These throw InputError if there is no such episode.
+  Place locate(std::int64_t episode) const;
+  std::int64_t find_id(std::int64_t id) const;
+
+  /// A column of episodes/ with one number in a row, for all the episodes. Where a file lacks it,
+  /// they get `absent`.
+  template <class T>
+  std::vector<T> column(const std::string& name, T absent = {}) const {
+    std::vector<T> all;
+    for (const Block& block : blocks_) {
+      const auto file = open(block.file);
+      const std::string array = block.array("episodes/" + name);
+      const std::vector<T> own = file->has(array)
+                                     ? file->template read<T>(array, {0, block.episodes})
+                                     : std::vector<T>(block.episodes, absent);
+      all.insert(all.end(), own.begin(), own.end());
+    }
+    return all;
+  }
+
+  /// The paths and reasons of the clips that could not be used.
+  std::vector<std::pair<std::string, std::string>> skipped() const;
+
+ private:
+  void find_parts(Need need);
+
+  std::string path_;
+  std::optional<Manifest> manifest_;
+  std::vector<std::string> files_;
+  std::vector<std::size_t> parts_;
+  std::vector<Block> blocks_;
+  // The latest first. HDF5's lock guards them.
+  mutable std::list<std::pair<std::size_t, std::shared_ptr<const DatasetReader>>> open_;
+  mutable int owner_ = 0;
+};
+
+/// Whether a path looks like a dataset, and not like a clip.
+bool is_dataset(const std::string& path);
+
+}  // namespace tumble

@@ -1,0 +1,71 @@
+// The plan of a dataset that is a folder of parts. docs/cluster.md describes the file.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/core/files.h"
+
+namespace tumble {
+
+inline constexpr const char* kManifestName = "manifest.json";
+
+struct PlannedClip {
+  std::string path;
+  FileStamp stamp;
+  std::string head;  // as `Glance` has these two
+  double seconds = 0;
+  std::string overrides;      // as `Source` has them
+  std::int64_t episodes = 0;  // that some part has
+
+  bool operator==(const PlannedClip&) const = default;
+};
+
+/// Some consecutive episodes of a clip.
+struct Task {
+  std::int64_t clip = 0, first = 0, count = 0;
+  /// Its part skipped the clip, which has changed since, and a later part has the same episodes.
+  bool is_retried = false;
+
+  bool operator==(const Task&) const = default;
+};
+
+struct PlannedPart {
+  std::string key;  // the part's file holds it too
+  double cost = 0;  // in seconds of one core, roughly
+  std::vector<Task> tasks;
+
+  std::int64_t episodes() const;
+  bool operator==(const PlannedPart&) const = default;
+};
+
+struct Manifest {
+  int physics_version = 0;
+  std::string software, job;
+  std::map<std::string, std::string> settings;
+  std::vector<PlannedClip> clips;
+  std::vector<PlannedPart> parts;
+
+  bool operator==(const Manifest&) const = default;
+};
+
+std::filesystem::path part_path(const std::filesystem::path& folder, std::size_t part);
+
+/// The number in a name such as part-00012.h5.
+std::optional<std::size_t> part_number(const std::string& name);
+
+bool has_manifest(const std::filesystem::path& folder);
+
+/// Throws InputError if there is none or it is from a later version, and DamagedError.
+Manifest read_manifest(const std::filesystem::path& folder);
+
+std::string to_json(const Manifest& manifest);
+
+/// The command that makes whatever parts a folder lacks.
+std::string resume_command(const std::filesystem::path& folder);
+
+}  // namespace tumble

@@ -1,0 +1,142 @@
+#include "host/store/verify.h"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/core/error.h"
+#include "host/core/seal.h"
+#include "host/store/part.h"
+
+namespace tumble {
+namespace {
+
+/// HDF5 checks each chunk of numbers as it reads it.
+void read_everything(const DatasetReader& file, const std::string& group) {
+  constexpr std::int64_t kStride = 16384;
+  for (const std::string& name : file.members(group)) {
+    const std::string path = fmt::format("{}/{}", group, name);
+    const ArrayType type = file.type(path);
+    if (type == ArrayType::kGroup) {
+      read_everything(file, path);
+      continue;
+    }
+    const std::int64_t rows = file.rows(path);
+    for (std::int64_t first = 0; first < rows; first += kStride) {
+      const RowRange range{first, std::min(kStride, rows - first)};
+      if (type == ArrayType::kText) {
+        file.read<std::string>(path, range);
+      } else {
+        file.read<float>(path, range);
+      }
+    }
+  }
+}
+
+/// Returns how many episodes there are, without their later segments.
+std::int64_t check_tables(const DatasetReader& file, Verdict& verdict) {
+  std::int64_t started = 0;
+  for (const std::string& name : file.members("rigs")) {
+    const std::string rig = "rigs/" + name;
+    const auto lengths = file.read<std::int64_t>(rig + "/episodes/length");
+    const RowRange all{0, std::ssize(lengths)};
+    const std::int64_t frames = std::accumulate(lengths.begin(), lengths.end(), std::int64_t{0});
+    for (const std::string& field : file.members(rig + "/frames")) {
+      if (file.rows(fmt::format("{}/frames/{}", rig, field)) != frames) {
+        throw DamagedError("{}/frames/{} does not have its episodes' rows", rig, field);
+      }
+    }
+    verdict.episodes += all.count;
+    verdict.failed +=
+        all.count - std::ranges::count(file.read<std::int64_t>(rig + "/episodes/status", all), 0);
+    started += std::ranges::count(file.read<std::int64_t>(rig + "/episodes/segment", all), 0);
+  }
+  return started;
+}
+
+void check_against_plan(const DatasetReader& file, const PlannedPart& planned,
+                        std::int64_t started) {
+  const PartRecord record = read_part_record(file);
+  const auto episodes = [](const Task& task) {
+    return std::tie(task.clip, task.first, task.count);
+  };
+  if (record.key != planned.key ||
+      !std::ranges::equal(record.tasks, planned.tasks, {}, episodes, episodes)) {
+    throw DamagedError("it is not the part that the manifest lists");
+  }
+  for (std::size_t t = 0; t < record.tasks.size(); ++t) {
+    started -= record.sha256[t].empty() ? 0 : record.tasks[t].count;
+  }
+  if (started != 0) {
+    throw DamagedError("it does not have the episodes that were planned for it");
+  }
+}
+
+Verdict check_file(const std::string& path, const PlannedPart* planned) {
+  Verdict verdict;
+  verdict.bytes = stamp_of(path).bytes;
+  if (planned != nullptr && verdict.bytes < 0) {
+    return {.faults = {{Fault::kMissing, path, ""}}};
+  }
+  try {
+    const SealState seal = check_seal(path);
+    if (seal == SealState::kBroken) {
+      throw DamagedError("its checksum does not match");
+    }
+    constexpr const char* kUnsealed = "it is cut short, or was changed after it was written";
+    if (seal == SealState::kAbsent && planned != nullptr) {
+      throw DamagedError("{}", kUnsealed);
+    }
+    const DatasetReader file(path);
+    if (seal == SealState::kAbsent) {
+      read_everything(file, "rigs");
+      if (file.has_attribute("sealed")) {
+        throw DamagedError("{}", kUnsealed);
+      }
+    }
+    const std::int64_t started = check_tables(file, verdict);
+    if (planned != nullptr) {
+      check_against_plan(file, *planned, started);
+    }
+    return verdict;
+  } catch (const InputError& error) {
+    if (planned == nullptr && dynamic_cast<const DamagedError*>(&error) == nullptr) {
+      throw;
+    }
+    std::string reason = error.what();
+    reason.erase(0, reason.starts_with(path + ": ") ? path.size() + 2 : 0);
+    return {.faults = {{Fault::kDamaged, path, reason.substr(0, reason.rfind("; "))}}};
+  }
+}
+
+}  // namespace
+
+Verdict verify_dataset(const std::string& path) {
+  if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) {
+    Verdict verdict = check_file(path, nullptr);
+    verdict.files = 1;
+    return verdict;
+  }
+  const Manifest manifest = read_manifest(path);
+  std::vector<Verdict> parts(manifest.parts.size());
+  tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t p) {
+    parts[p] = check_file(part_path(path, p).string(), &manifest.parts[p]);
+  });
+  Verdict all{.is_folder = true, .files = std::ssize(parts), .faults = {}};
+  for (const Verdict& part : parts) {
+    all.episodes += part.episodes;
+    all.failed += part.failed;
+    all.bytes += part.bytes;
+    all.faults.insert(all.faults.end(), part.faults.begin(), part.faults.end());
+  }
+  for (const std::string& name : list_folder(path)) {
+    if (part_number(name).value_or(0) >= parts.size()) {
+      all.faults.push_back({Fault::kStray, (std::filesystem::path(path) / name).string(),
+                            "the manifest does not list it"});
+    }
+  }
+  return all;
+}
+
+}  // namespace tumble

@@ -1,0 +1,28 @@
+// Whether a dataset is complete, and as it was written.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tumble {
+
+struct Fault {
+  enum Kind { kMissing, kDamaged, kStray };
+
+  Kind kind;
+  std::string path, reason;
+};
+
+struct Verdict {
+  bool is_folder = false;
+  std::int64_t files = 0;                            // that it should have
+  std::int64_t episodes = 0, failed = 0, bytes = 0;  // in those that are sound
+  std::vector<Fault> faults;
+};
+
+/// It reads every byte. Throws InputError if there is no dataset there, or it is from a later
+/// version; and DamagedError if a manifest is damaged.
+Verdict verify_dataset(const std::string& path);
+
+}  // namespace tumble

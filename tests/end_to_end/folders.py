@@ -1,0 +1,56 @@
+"""What the tests of folders share: a small library, and a dataset read with no help from Tumble."""
+
+import json
+import time
+
+from harness import WALK, episode_bits, read_rigs
+
+SMALL_PARTS = ("--preset", "drop", "--duration", 0.5, "--episodes", 12, "--part-size", 0.15)
+
+
+def make_library(folder, count, first=0):
+    """Clips of different lengths, and so of different content."""
+    folder.mkdir(parents=True, exist_ok=True)
+    head, rest = WALK.read_text().split("Frames:")
+    _, timing, *rows = rest.splitlines()
+    for i in range(first, first + count):
+        kept = rows[: 40 + 3 * i]
+        (folder / f"take{i:02}.bvh").write_text(
+            "\n".join([f"{head}Frames: {len(kept)}", timing, *kept, ""])
+        )
+    return folder
+
+
+def manifest(folder):
+    return json.loads((folder / "manifest.json").read_text())
+
+
+def parts(folder):
+    return [folder / part["file"] for part in manifest(folder)["parts"]]
+
+
+def episodes(path):
+    """Each episode's id, rig and frames, in order. One that is doubled is there twice."""
+    found = []
+    for file in parts(path) if path.is_dir() else [path]:
+        for name, rig in read_rigs(file).items():
+            bits = episode_bits(rig)
+            found += [(int(id_), name, bits[id_]) for id_ in rig["episodes/id"]]
+    return found
+
+
+def snapshot(folder):
+    """What would show that a file was written again."""
+    return {p.name: (p.stat().st_ino, p.stat().st_mtime_ns) for p in folder.glob("part-*.h5")}
+
+
+def litter(folder):
+    return set(folder.iterdir()) - {folder / "manifest.json", *parts(folder)}
+
+
+def wait_for(condition, what, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.01)
+    return result

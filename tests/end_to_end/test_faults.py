@@ -1,0 +1,158 @@
+"""Kills, full disks and damage."""
+
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import time
+
+import h5py
+import pytest
+from folders import SMALL_PARTS, episodes, litter, parts, snapshot, wait_for
+from harness import ROOT, TUMBLE, WALK, tumble
+
+LONG = ("--preset=drop", "--duration=1", "--fields=body_pos", "--part-size=0.3", "--quiet")
+
+
+@pytest.mark.heavy
+def test_fifty_kills_lose_double_and_change_nothing(library, folder, out):
+    """Each process is killed within about two parts' time, anywhere from its start on."""
+    job = (library, *LONG, "--episodes=1600", "--threads=1")
+    chance = random.Random(7)
+    finished, left_behind = {}, 0
+    for kill in range(50):
+        shards = chance.choice([1, 1, 2, 3])
+        command = [TUMBLE, "run", *job, "-o", folder, f"--shard={chance.randrange(shards)}/{shards}"]
+        with subprocess.Popen(command) as process:
+            if kill % 4:
+                wait_for(lambda: snapshot(folder) != finished, "a part")  # noqa: B023
+            time.sleep(chance.uniform(0, 0.04))
+            process.kill()
+        assert process.returncode == -signal.SIGKILL
+        assert finished.items() <= snapshot(folder).items()
+        finished = snapshot(folder)
+        left_behind += any(folder.glob(".*.tmp"))
+    assert left_behind > 0
+    tumble("run", *job, "-o", folder, "--threads=2")
+    tumble("run", *job, "-o", out, "--threads=2")
+    assert finished.items() < snapshot(folder).items() and not litter(folder)
+    assert episodes(folder) == episodes(out)
+    tumble("verify", folder)
+
+
+def test_processes_with_the_same_shard_do_no_harm(library, folder, out):
+    tumble("run", library, *SMALL_PARTS, "-o", out)
+    command = [TUMBLE, "run", library, *map(str, SMALL_PARTS), "-o", folder, "--shard=0/1", "-q"]
+    running = [subprocess.Popen(command) for _ in range(4)]
+    assert [process.wait() for process in running] == [0] * 4
+    assert episodes(folder) == episodes(out) and not litter(folder)
+    tumble("verify", folder)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_the_run_and_keeps_finished_parts(library, folder, stop):
+    command = [TUMBLE, "run", library, *LONG, "--episodes=20000", "-o", folder]
+    with subprocess.Popen(
+        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        finished = wait_for(lambda: snapshot(folder), "a part")
+        process.send_signal(stop)
+        assert process.wait(5) == -stop
+    assert finished.items() <= snapshot(folder).items() and not litter(folder)
+    said = tumble("verify", folder, status=1).stdout
+    assert "missing" in said and "damaged" not in said
+
+
+@pytest.mark.parametrize("room", [100, 200_000])
+def test_a_full_disk_damages_no_part(library, folder, room):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    env = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}
+    command = ("run", library, *SMALL_PARTS, "-o", folder)
+    said = tumble(*command, status=1, preexec_fn=limit, env=env).stderr
+    assert "cannot write it" in said and "free space" in said
+    assert {path.name for path in folder.iterdir()} <= {"manifest.json"}
+    tumble(*command)
+    tumble("verify", folder)
+
+
+def flip(path, at):
+    data = bytearray(path.read_bytes())
+    data[at] ^= 0x10
+    path.write_bytes(data)
+
+
+def flip_a_frame(path):
+    with h5py.File(path) as file:
+        chunk = file["rigs/humanoid/frames/body_vel"].id.get_chunk_info(0)
+    flip(path, chunk.byte_offset + chunk.size // 3)
+
+
+DAMAGE = {
+    "frame": flip_a_frame,
+    "text": lambda path: flip(path, path.read_bytes().index(b"left_thigh")),
+    "cut": lambda path: os.truncate(path, path.stat().st_size // 2),
+    "cut by a byte": lambda path: os.truncate(path, path.stat().st_size - 1),
+    "deleted": lambda path: path.unlink(),
+    "swapped": lambda path: shutil.copy(path.with_name("part-00000.h5"), path),
+}
+
+
+def test_verify_names_each_bad_part_and_its_cure_works(library, tmp_path):
+    folder = tmp_path / "it's $mine"
+    tumble("run", library, *SMALL_PARTS, "-o", folder)
+    whole = episodes(folder)
+    assert "complete and undamaged" in tumble("verify", folder).stdout
+    victims = parts(folder)[1 : len(DAMAGE) + 1]
+    for victim, damage in zip(victims, DAMAGE.values(), strict=True):
+        damage(victim)
+    said = tumble("verify", folder, status=1).stdout
+    assert [part for part in parts(folder) if f"{part}: " in said] == victims
+    cure = "\n".join(line for line in said.splitlines() if line.startswith("  "))
+    env = os.environ | {"PATH": f"{TUMBLE.parent}:{os.environ['PATH']}"}
+    subprocess.run(["bash", "-ec", cure], env=env, check=True)
+    tumble("verify", folder)
+    assert episodes(folder) == whole
+
+    shutil.copy(victims[0], folder / "part-00099.h5")
+    assert "part-00099.h5: stray" in tumble("verify", folder, status=1).stdout
+    os.truncate(folder / "manifest.json", 500)
+    assert "manifest.json: it is damaged" in tumble("verify", folder, status=1).stdout
+
+
+@pytest.mark.parametrize("kind", ["frame", "text", "cut", "cut by a byte"])
+def test_verify_takes_one_file(out, kind):
+    tumble("run", WALK, "--duration=0.5", "-o", out)
+    tumble("verify", out)
+    DAMAGE[kind](out)
+    assert f"{out}: damaged" in tumble("verify", out, status=1).stdout
+
+
+@pytest.mark.heavy
+def test_the_seal_follows_a_file_of_many_blocks(out):
+    tumble("run", WALK, "--preset=keyframe", "--episodes=600", "-o", out)
+    assert out.stat().st_size > 40e6
+    tumble("verify", out)
+
+
+def test_a_file_with_no_seal_is_checked_by_reading_it(out):
+    tumble("verify", out, status=2)
+    shutil.copy(ROOT / "tests" / "fixtures" / "format-1.h5", out)
+    tumble("verify", out)
+    flip_a_frame(out)
+    tumble("verify", out, status=1)
+
+
+def test_a_run_makes_a_cut_part_again_and_no_reader_takes_a_folder_that_lacks_one(
+    library, folder, out
+):
+    tumble("run", library, *SMALL_PARTS, "-o", folder)
+    DAMAGE["cut"](parts(folder)[2])
+    assert "made again" in tumble("run", library, *SMALL_PARTS, "-o", folder).stderr
+    tumble("verify", folder)
+    parts(folder)[3].unlink()
+    said = tumble("run", "--replay", folder, "-o", out, status=2).stderr
+    assert "incomplete" in said and "part-00003.h5" in said
