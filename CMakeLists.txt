@@ -3,6 +3,7 @@ project(tumble VERSION 0.1.0 DESCRIPTION "A batch ragdoll simulator" LANGUAGES C
 
 option(TUMBLE_TESTS "Build the tests and the benchmarks" ON)
 option(TUMBLE_KERNELS_ONLY "Build only the kernels and the program that checks them" OFF)
+option(TUMBLE_PYTHON "Build the Python package, in python/ under the build folder" OFF)
 option(TUMBLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(TUMBLE_UNITY "Compile each folder as one unit, which makes a whole build faster" ON)
 option(TUMBLE_WERROR "Treat warnings as errors" OFF)

@@ -10,6 +10,9 @@ endif()
 add_executable(make_scene make_scene.cpp)
 target_link_libraries(make_scene PRIVATE tumble_sim)
 
+add_executable(simulator_speed simulator_speed.cpp)
+target_link_libraries(simulator_speed PRIVATE tumble_run)
+
 add_executable(tumble_bench benchmarks.cpp)
 target_link_libraries(tumble_bench PRIVATE tumble_store tumble_formats tumble_cpu TBB::tbb benchmark::benchmark)
 target_compile_definitions(tumble_bench PRIVATE TUMBLE_SAMPLE_CLIP="${PROJECT_SOURCE_DIR}/datasets/walk.bvh")

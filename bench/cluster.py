@@ -18,7 +18,8 @@ def measure(*args: str | Path) -> tuple[float, float]:
 
 
 def plan_library(folder: Path, clips: int) -> None:
-    text = WALK.read_bytes()
+    # Planning reads only a clip's start, so a few rows of each will do.
+    text = b"".join(WALK.read_bytes().splitlines(keepends=True)[:-120])
     for i in range(clips):
         subject = folder / "library" / f"subject{i // 500}"
         subject.mkdir(parents=True, exist_ok=True)
@@ -38,12 +39,22 @@ def size_presets(folder: Path, clip: Path) -> None:
         out = folder / preset
         episodes = "1" if preset == "unassisted" else "1024"
         seconds, peak = measure(
-            clip, "--preset", preset, "--episodes", episodes, "--threads=1", "--device=cpu", "-o", out
+            clip,
+            "--preset",
+            preset,
+            "--episodes",
+            episodes,
+            "--threads=1",
+            "--device=cpu",
+            "-o",
+            out,
         )
         said = subprocess.check_output([ROOT / "build" / "tumble", "inspect", out, "--json"])
         hours = json.loads(said)["frames"] / 30 / 3600
         size = sum(part.stat().st_size for part in out.iterdir()) / 1e6
-        print(f"{preset}: {seconds / hours:.1f} s and {size / hours:.0f} MB an hour; {peak:.0f} MiB")
+        print(
+            f"{preset}: {seconds / hours:.1f} s and {size / hours:.0f} MB an hour; {peak:.0f} MiB"
+        )
 
 
 def main() -> None:

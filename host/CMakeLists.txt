@@ -2,3 +2,6 @@
 foreach(folder core motion formats ragdoll job sim store run cli)
   add_subdirectory(${folder})
 endforeach()
+if(TUMBLE_PYTHON)
+  add_subdirectory(python)
+endif()

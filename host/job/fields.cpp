@@ -69,6 +69,17 @@ std::vector<std::string> field_names(int count) {
   return names;
 }
 
+std::vector<std::size_t> row_extents(const Field& field, kernel::RowShape row) {
+  std::vector<std::size_t> shape;
+  if (kernel::is_per_body(field.output) || kernel::is_per_sensor(field.output)) {
+    shape.push_back(row.items(field.output));
+  }
+  if (const int width = kernel::output_width(field.output); width > 1) {
+    shape.push_back(width);
+  }
+  return shape;
+}
+
 std::vector<Field> find_fields(const std::vector<std::string>& names) {
   std::vector<Field> fields;
   std::ranges::copy_if(kFields, std::back_inserter(fields), [&](const Field& field) {

@@ -69,6 +69,23 @@ std::vector<ClipWork> whole_clips(const Job& job, const std::vector<std::string>
   return work;
 }
 
+std::vector<std::shared_ptr<const Source>> read_job_clips(const Job& job,
+                                                          const RunListener& listener) {
+  const std::vector<std::string> paths = find_job_clips(job, listener);
+  ClipReader reader(job, whole_clips(job, paths), paths.size());
+  std::vector<std::shared_ptr<const Source>> sources;
+  while (const auto source = reader.next().source) {
+    sources.push_back(source);
+  }
+  for (const ClipNews& news : reader.take_news()) {
+    tell_news(news, refusing_if_alone(paths.size(), listener));
+  }
+  if (sources.empty()) {
+    refuse_unread_clips(paths.size());
+  }
+  return sources;
+}
+
 bool tell_news(const ClipNews& news, const RunListener& listener) {
   std::ranges::for_each(news.warnings, listener.warning);
   if (news.fault) {

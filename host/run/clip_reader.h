@@ -66,6 +66,10 @@ std::vector<std::string> find_job_clips(const Job& job, const RunListener& liste
 /// All the job's episodes of each, in one file.
 std::vector<ClipWork> whole_clips(const Job& job, const std::vector<std::string>& paths);
 
+/// All that can be read, at once. Throws InputError if there is none.
+std::vector<std::shared_ptr<const Source>> read_job_clips(const Job& job,
+                                                          const RunListener& listener);
+
 /// Says whether the clip was read.
 bool tell_news(const ClipNews& news, const RunListener& listener);
 

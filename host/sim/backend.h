@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/sim/planner.h"
+#include "kernels/cpu/launcher.h"
 
 namespace tumble {
 
@@ -59,7 +60,10 @@ class Backend {
   Pulse pulse = [](double) {};
 };
 
-/// `instruction_set` is empty for the fastest. The job must outlive the back end.
+/// The fastest, if the name is empty. Throws InputError.
+kernel::cpu::InstructionSet choose_instruction_set(const std::string& instruction_set);
+
+/// The job must outlive the back end.
 std::unique_ptr<Backend> make_cpu_backend(const Job& job, const std::string& instruction_set = "");
 
 /// Throws std::runtime_error, with the reason, if there is no GPU to use. Before its first batch

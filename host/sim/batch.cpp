@@ -66,15 +66,15 @@ void add_references(HostBatch& batch, const Job& job, std::span<const Episode> e
   });
 }
 
-/// Returns its schedule.
-Schedule fill_lane(HostBatch& batch, int lane, const Job& job, const Episode& episode) {
-  const std::size_t size = batch.records.size() / batch.plans.size();
-  const std::span<float> numbers = std::span(batch.records).subspan(lane * size, size);
+}  // namespace
+
+Schedule fill_episode(const Job& job, const Episode& episode, const kernel::Topology& rig,
+                      std::span<float> numbers, kernel::EpisodePlan& plan) {
   const Figure figure = make_figure(job, episode);
   const Timeline timeline(job, episode, figure);
-  fill_record(*batch.topology, figure, {job.step_rate(), job.lost_distance}, timeline.at(0),
+  fill_record(rig, figure, {job.step_rate(), job.lost_distance}, timeline.at(0),
               start_state(job, episode, figure), numbers);
-  kernel::EpisodePlan& plan = batch.plans[lane];
+
   plan.noise_key = episode.dice.key();
   plan.fall_frame = timeline.fall_step() == kForever
                         ? 0
@@ -82,13 +82,11 @@ Schedule fill_lane(HostBatch& batch, int lane, const Job& job, const Episode& ep
   if (episode.events.empty()) {
     return {};
   }
-  const kernel::Record<float> record = kernel::view_record(*batch.topology, numbers.data());
+  const kernel::Record<float> record = kernel::view_record(rig, numbers.data());
   const auto* first = reinterpret_cast<const float*>(record.drive);
-  const auto* end = reinterpret_cast<const float*>(record.drive + batch.topology->bodies);
+  const auto* end = reinterpret_cast<const float*>(record.drive + rig.bodies);
   return make_schedule(timeline, {first, end}, static_cast<int>(first - numbers.data()));
 }
-
-}  // namespace
 
 kernel::Batch HostBatch::view() const {
   return {.rig = topology.get(),
@@ -112,10 +110,14 @@ HostBatch make_batch(const Job& job, std::span<const Episode> episodes, int fram
   if (batch.settings.features.reference) {
     add_references(batch, job, episodes, frames_ahead);
   }
-  batch.records.resize(count * kernel::tile_size(*batch.topology).record);
+  const std::size_t size = kernel::tile_size(*batch.topology).record;
+  batch.records.resize(count * size);
   std::vector<Schedule> schedules(count);
   for_each_index(count, [&](std::size_t e) {
-    schedules[e] = fill_lane(batch, batch.lane[e], job, episodes[e]);
+    const int lane = batch.lane[e];
+    schedules[e] =
+        fill_episode(job, episodes[e], *batch.topology,
+                     std::span(batch.records).subspan(lane * size, size), batch.plans[lane]);
   });
   for (std::size_t e = 0; e < count; ++e) {
     kernel::EpisodePlan& plan = batch.plans[batch.lane[e]];

@@ -26,6 +26,10 @@ struct HostBatch {
   kernel::Batch view() const;
 };
 
+/// Fills a record that is zero, and the plan's `noise_key` and `fall_frame`.
+Schedule fill_episode(const Job& job, const Episode& episode, const kernel::Topology& rig,
+                      std::span<float> numbers, kernel::EpisodePlan& plan);
+
 /// Each reference reaches `frames_ahead` past its episode's end.
 HostBatch make_batch(const Job& job, std::span<const Episode> episodes, int frames_ahead = 0);
 

@@ -83,16 +83,20 @@ class CpuBackend : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend(const Job& job, const std::string& instruction_set) {
+kernel::cpu::InstructionSet choose_instruction_set(const std::string& instruction_set) {
   std::vector<std::string> names;
   for (const kernel::cpu::InstructionSet& set : kernel::cpu::instruction_sets()) {
     if (instruction_set.empty() || instruction_set == set.name) {
-      return std::make_unique<CpuBackend>(job, set);
+      return set;
     }
     names.emplace_back(set.name);
   }
   throw InputError("this processor has no instruction set \"{}\"; choose one of {}",
                    excerpt(instruction_set), joined(names));
+}
+
+std::unique_ptr<Backend> make_cpu_backend(const Job& job, const std::string& instruction_set) {
+  return std::make_unique<CpuBackend>(job, choose_instruction_set(instruction_set));
 }
 
 }  // namespace tumble

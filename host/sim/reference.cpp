@@ -19,6 +19,10 @@ std::int64_t stopping_keys(const Trajectory& motion) {
   return 2 + static_cast<std::int64_t>(6 * kStoppingTime / motion.frame_time());
 }
 
+std::int64_t stopped_key(const Job& job, const Trajectory& motion) {
+  return lead_keys(job, motion) + motion.keys() + stopping_keys(motion) + 1;
+}
+
 /// `key` counts from the clip's first.
 double key_time(const Trajectory& motion, std::int64_t key) {
   const auto past =
@@ -73,13 +77,17 @@ kernel::ReferenceSpan reference_span(const Job& job, const Episode& episode, int
   const double start = static_cast<double>(lead) + episode.start_time / motion.frame_time();
   const double per_step = episode.holds_pose ? 0 : 1 / (job.step_rate() * motion.frame_time());
   const double steps = (static_cast<double>(episode.frames) + frames_ahead) * job.steps_per_frame();
-  const auto stopped = static_cast<double>(lead + motion.keys() + stopping_keys(motion) + 1);
+  const auto stopped = static_cast<double>(stopped_key(job, motion));
   return {0, start, per_step, std::min(start + per_step * steps, stopped)};
 }
 
 KeyRange keys_read(const kernel::ReferenceSpan& span) {
   return {static_cast<std::int64_t>(span.start - span.per_step) - 1,
           static_cast<std::int64_t>(span.last) + 3};
+}
+
+std::int64_t all_keys(const Job& job, const Trajectory& motion) {
+  return stopped_key(job, motion) + 3;
 }
 
 void fill_reference(const Job& job, const Trajectory& motion, std::int64_t first,

@@ -22,6 +22,9 @@ struct KeyRange {
 /// The keys that the step reads for it.
 KeyRange keys_read(const kernel::ReferenceSpan& span);
 
+/// How many there are from 0 on, for any episode to read.
+std::int64_t all_keys(const Job& job, const Trajectory& motion);
+
 /// From the key `first` on, in the layout of kernels/data/batch.h.
 void fill_reference(const Job& job, const Trajectory& motion, std::int64_t first,
                     std::span<float> rows);

@@ -81,6 +81,13 @@ Handle writing_in_blocks() {
   static const hid_t kDriver = register_driver();
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
   check(H5Pset_driver(access, kDriver, nullptr));
+  // Only the ends of the arrays are written to. Left alone, this cache grows with the file.
+  H5AC_cache_config_t cache{};
+  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+  check(H5Pget_mdc_config(access, &cache));
+  cache.set_initial_size = true;
+  cache.initial_size = cache.min_size = cache.max_size = std::size_t{1} << 20;
+  check(H5Pset_mdc_config(access, &cache));
   return access;
 }
 

@@ -14,14 +14,8 @@ using h5::check;
 using h5::Handle;
 
 h5::Shape frame_shape(const Field& field, kernel::RowShape row) {
-  h5::Shape shape;
-  if (kernel::is_per_body(field.output) || kernel::is_per_sensor(field.output)) {
-    shape.push_back(row.items(field.output));
-  }
-  if (const int width = kernel::output_width(field.output); width > 1) {
-    shape.push_back(width);
-  }
-  return shape;
+  const std::vector<std::size_t> extents = row_extents(field, row);
+  return {extents.begin(), extents.end()};
 }
 
 Handle make_frames_array(hid_t file, const std::string& group, const Field& field,

@@ -1,4 +1,4 @@
-tumble_library(cpu SOURCES launcher.cpp searcher.cpp tile_portable.cpp
+tumble_library(cpu SOURCES launcher.cpp searcher.cpp stepper.cpp tile_portable.cpp
   PUBLIC tumble_data PRIVATE tumble_physics)
 
 # The same source again for each instruction set. launcher.cpp checks for the same features.

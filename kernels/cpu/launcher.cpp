@@ -28,7 +28,7 @@ void run(const Batch& batch, const InstructionSet& set) {
   const DefaultFloatMode mode;
   std::vector<CacheLine> tile(lines(std::int64_t{tile_size(*batch.rig).whole} * set.lanes));
   for (int first = 0; first < batch.episodes; first += set.lanes) {
-    set.run_tile(batch, first, tile.data());
+    set.run_tile(batch, {first, tile.data()});
   }
 }
 

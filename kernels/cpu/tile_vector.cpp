@@ -1,17 +1,14 @@
 // Compiled once for each vector instruction set, with macros that name the results.
 #include "kernels/cpu/pack.h"
-#include "kernels/cpu/tiles.h"
-#include "kernels/physics/episode.h"
+#include "kernels/cpu/tile_entry.h"
 #include "kernels/search/stages.h"
 
 namespace tumble::kernel::cpu {
 
-void TUMBLE_TILE_FUNCTION(const Batch& batch, int first, void* tile) {
+void TUMBLE_TILE_FUNCTION(const Batch& batch, const TileCall& call) {
   using Pack = HWY_NAMESPACE::Pack;
   static_assert(kLanes<Pack> == TUMBLE_TILE_LANES, "the flags chose another instruction set");
-  with_drive(batch.settings.drive, [&](auto drive) {
-    run_tile<decltype(drive)::kValue>(batch, first, static_cast<Pack*>(tile), 0, INT32_MAX);
-  });
+  enter_tile<Pack>(batch, call);
 }
 
 void TUMBLE_SEARCH_FUNCTION(SearchStage stage, const Search& search, int task, int first,

@@ -5,8 +5,16 @@
 
 namespace tumble::kernel::cpu {
 
-/// Runs the episodes from `first` on that fit in one tile. `tile` is aligned to 64 bytes.
-using TileFunction = void(const Batch& batch, int first, void* tile);
+/// As the arguments of `run_tile`. With `to` 0 the episodes only begin, and that state is stored.
+struct TileCall {
+  int first;
+  void* tile;  // aligned to 64 bytes, as `scratch` is
+  void* scratch = nullptr;
+  int from = 0, to = INT32_MAX;
+};
+
+/// Runs the episodes from `first` on that fit in one tile.
+using TileFunction = void(const Batch& batch, const TileCall& call);
 
 TileFunction run_tile_portable, run_tile_avx2, run_tile_avx512, run_tile_neon;
 

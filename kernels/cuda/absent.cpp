@@ -29,6 +29,8 @@ std::shared_ptr<float[]> Flight::read_rows(Output /*output*/, std::int64_t /*fir
   return nullptr;
 }
 
+std::unique_ptr<Stepper> make_stepper() { throw std::runtime_error(kReason); }
+
 std::size_t bytes_per_search(const Topology& /*rig*/, const SearchSettings& /*settings*/) {
   return 0;
 }

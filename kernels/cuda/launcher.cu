@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <cstring>
+#include <vector>
 #include "kernels/cuda/buffers.h"
 #include "kernels/cuda/pinned.h"
 #include "kernels/physics/episode.h"
@@ -23,6 +25,91 @@ struct RunFrames {
   }
 };
 
+/// Queues so many frames, in launches of a bounded length. With `from` 0 the episodes first begin.
+void launch_frames(const Stream& stream, const Batch& batch, Tiles tiles, int from, int frames) {
+  const int each = std::max(1, kStepsPerLaunch / batch.settings.steps_per_frame);
+  with_drive(batch.settings.drive, [&](auto drive) {
+    using Work = RunFrames<decltype(drive)::kValue>;
+    for (int done = 0; done < frames; done += each) {
+      const int first = from + done;
+      stream.launch(Work{batch, tiles, first, first + std::min(each, frames - done)},
+                    batch.episodes);
+    }
+  });
+}
+
+/// Between runs and the same words end to end, with a word in each thread.
+struct MoveWords {
+  std::uint32_t *memory, *packed;
+  const std::int64_t* starts;
+  std::int64_t width, stride;
+  bool is_write;
+
+  TUMBLE_INLINE void operator()(int word) const {
+    std::uint32_t& own = memory[starts[word / width] + word % width * stride];
+    (is_write ? own : packed[word]) = is_write ? packed[word] : own;
+  }
+};
+
+class GpuStepper : public Stepper {
+ public:
+  int lanes() const override { return kWarpSize; }
+  int tile_reals(const TileSize& size) const override { return size.whole; }
+  int gpu() const override { return device_number(); }
+
+  std::shared_ptr<void> allocate(std::int64_t words) const override {
+    use_device();
+    // With the padding of a tile's last Real.
+    const auto block = std::make_shared<thrust::device_vector<float>>(words + kWarpSize);
+    return {block, pointer(*block)};
+  }
+
+  void write(const Runs& to, const void* from) const override {
+    use_device();
+    std::vector<std::uint32_t> words(to.starts.size() * to.width);
+    std::memcpy(words.data(), from, 4 * words.size());
+    upload(packed_, words.data(), words.size());
+    move(to, true);
+  }
+
+  void read(const Runs& from, void* to) const override {
+    use_device();
+    std::vector<std::uint32_t> words(from.starts.size() * from.width);
+    packed_.resize(words.size());
+    move(from, false);
+    thrust::copy(packed_.cbegin(), packed_.cend(), words.data());
+    std::memcpy(to, words.data(), 4 * words.size());
+  }
+
+  void step(const Batch& batch, const TileSize& size, float* tiles, int frames) const override {
+    use_device();
+    // The user's own work on the default stream may still be reading the last frame.
+    Stream::wait_for_copies();
+    launch_frames(stream_, batch, {tiles, size.whole}, 1, frames);
+    stream_.wait();
+  }
+
+ private:
+  void move(const Runs& runs, bool is_write) const {
+    if (packed_.size() > INT32_MAX - kWarpSize) {
+      throw std::runtime_error("that is too much to copy at once; choose fewer characters");
+    }
+    const MoveWords work{static_cast<std::uint32_t*>(runs.memory),
+                         pointer(packed_),
+                         upload(starts_, runs.starts.data(), runs.starts.size()),
+                         runs.width,
+                         runs.stride,
+                         is_write};
+    Stream::wait_for_copies();
+    stream_.launch(work, static_cast<int>(packed_.size()));
+    stream_.wait();
+  }
+
+  mutable thrust::device_vector<std::uint32_t> packed_;
+  mutable thrust::device_vector<std::int64_t> starts_;
+  Stream stream_;
+};
+
 }  // namespace
 
 struct Flight::Buffers {
@@ -36,6 +123,8 @@ struct Flight::Buffers {
 };
 
 Device find_device(int index) { return probe_device<RunFrames<Drive::kUnpowered>>(index); }
+
+std::unique_ptr<Stepper> make_stepper() { return std::make_unique<GpuStepper>(); }
 
 std::size_t bytes_per_episode(const Topology& rig) {
   const TileSize size = tile_size(rig);
@@ -68,13 +157,7 @@ Flight::Flight(const Batch& batch, const Extent& extent) : buffers_(std::make_un
   for (int e = 0; e < batch.episodes; ++e) {
     longest = std::max(longest, batch.plans[e].frames);
   }
-  const int frames = std::max(1, kStepsPerLaunch / batch.settings.steps_per_frame);
-  with_drive(batch.settings.drive, [&](auto drive) {
-    using Work = RunFrames<decltype(drive)::kValue>;
-    for (int from = 0; from < longest; from += frames) {
-      own.stream.launch(Work{device, tiles, from, from + frames}, batch.episodes);
-    }
-  });
+  launch_frames(own.stream, device, tiles, 0, longest);
 }
 
 Flight::~Flight() = default;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "kernels/data/stepper.h"
 #include "kernels/search/searcher.h"
 
 namespace tumble::kernel::cuda {
@@ -35,6 +36,8 @@ std::size_t bytes_per_search(const Topology& rig, const SearchSettings& settings
 /// It plans with a rollout in each thread.
 std::unique_ptr<Searcher> make_searcher(const Batch& batch, const Extent& extent,
                                         const SearchSettings& settings);
+
+std::unique_ptr<Stepper> make_stepper();
 
 /// A batch on its way through the GPU. Its frames stay there until they are asked for, so the host
 /// needs room only for the piece that it is writing.

@@ -30,6 +30,7 @@ inline void check(cudaError_t error, const char* doing) {
 inline std::atomic<int> chosen_device = 0;
 
 inline void use_device() { check(cudaSetDevice(chosen_device), "choosing the GPU"); }
+inline int device_number() { return chosen_device; }
 
 inline float* allocate_pinned(std::size_t floats) {
   void* block = nullptr;
@@ -110,6 +111,7 @@ Device probe_device(int index) {
 #else
 
 inline void use_device() {}
+inline int device_number() { return -1; }
 inline float* allocate_pinned(std::size_t floats) { return new float[floats]; }
 inline void free_pinned(const float* block) { delete[] block; }
 inline void copy_to_host(const float* from, std::size_t floats, float* to) {

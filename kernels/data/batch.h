@@ -17,6 +17,8 @@ struct Features {
   bool controller = false;   // the rigid-body controller
   bool body_forces = false;  // damping and gravity scale
   bool pushes = false;
+  bool given_forces = false;  // `Batch::forces` act, and count as pushes
+
   bool pins = false;  // keyframed bodies among simulated ones, and locks
   bool restitution = false;
   bool loads = false;  // passive and self-contact loads are summed
@@ -36,7 +38,8 @@ struct StepSettings {
 /// key, and each body's quaternion (w x y z) in its parent's frame.
 TUMBLE_INLINE constexpr int reference_width(int bodies) { return 4 * (2 + bodies); }
 
-/// Actions are a row for each frame: each body's quaternion, a spare number, and its spin.
+/// Actions are a row for each frame: each body's quaternion, a spare number, and its spin. Given
+/// forces are as wide: a spare number and the torque, and another and the force.
 TUMBLE_INLINE constexpr int action_width(int bodies) { return 8 * bodies; }
 
 /// Where an episode stands in its reference. Places count in keys, and are at least 1.
@@ -77,6 +80,8 @@ struct EpisodeResult {
   int impact_frame = -1;  // the first in which the floor met the trunk
   int moving_frames = 0;  // up to the last in which it was not at rest
   int stretches_done = 0;
+  int clock = 0;  // the frames that it has been stepped for, good or not
+
   int judged_frames = 0;   // in which it was meant to follow its clip
   float error = 0;         // the sum over those of the bodies' mean distance from the reference, m
   float floor_depth = 0;   // the most at any good frame, m
@@ -97,6 +102,10 @@ struct Batch {
   const float* actions = nullptr;     // in the rows of the outputs, and one to spare
   float* outputs[kOutputCount] = {};  // [row][item][width]; null where not wanted
   EpisodeResult* results = nullptr;
+  /// Whether an episode has one row, which each frame replaces. A joint whose action is all zeros
+  /// then follows the clip.
+  bool in_place = false;
+  const float* forces = nullptr;  // in those rows; at the centres of mass, in world axes
 };
 
 }  // namespace tumble::kernel

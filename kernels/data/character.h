@@ -54,6 +54,8 @@ struct Character : Record<R> {
   MotorRow<R>* motor;
   JointTarget<R>* motor_aim;  // the action, at the end of this step
   Pin<R>* pin;
+  Wrench<R>* given;  // about the centre of mass
+
   Vec3<R>* blend_pos;
   FloorContact<R>* floor;
   SelfContact<R>* self;
@@ -80,6 +82,7 @@ class TileCursor {
   }
 
   TUMBLE_INLINE int used() const { return used_; }
+  TUMBLE_INLINE void move_to(R* tile) { tile_ = tile; }
 
  private:
   R* tile_;
@@ -100,8 +103,10 @@ TUMBLE_INLINE void lay_out_record(const Topology& rig, TileCursor<R>& cursor, Re
   cursor.take(record.body, rig.bodies);
 }
 
+/// With `scratch`, the tile need hold only what is kept, and the rest is in that whole tile.
 template <class R>
-TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c) {
+TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c,
+                               R* scratch = nullptr) {
   const int points = rig.first_point[rig.bodies];
   TileCursor<R> cursor(tile);
   TileSize size{};
@@ -126,6 +131,10 @@ TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c) {
   cursor.take(c.sensor_state, rig.sensors);
   size.kept = cursor.used();
 
+  if (scratch != nullptr) {
+    cursor.move_to(scratch);
+  }
+
   cursor.take(c.scratch, 1);
   cursor.take(c.dynamics, rig.bodies);
   cursor.take(c.solve, rig.bodies);
@@ -134,6 +143,7 @@ TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c) {
   cursor.take(c.motor, rig.bodies);
   cursor.take(c.motor_aim, rig.bodies);
   cursor.take(c.pin, rig.bodies);
+  cursor.take(c.given, rig.bodies);
   cursor.take(c.blend_pos, rig.bodies);
   cursor.take(c.floor, points);
   cursor.take(c.self, rig.pairs);
@@ -142,9 +152,9 @@ TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c) {
 }
 
 template <class R>
-TUMBLE_INLINE Character<R> view_tile(const Topology& rig, R* tile) {
+TUMBLE_INLINE Character<R> view_tile(const Topology& rig, R* tile, R* scratch = nullptr) {
   Character<R> character{};
-  lay_out(rig, tile, character);
+  lay_out(rig, tile, character, scratch);
   return character;
 }
 

@@ -17,6 +17,22 @@ TUMBLE_STAGE void aim_motors(const Character<R>& c, int left, const Clock<R>& cl
   }
 }
 
+/// `own` where the joint has an action, and otherwise the clip's target.
+template <class R>
+TUMBLE_INLINE JointTarget<R> unless_idle(const Character<R>& c, int b, const JointTarget<R>& own) {
+  const Mask<R> acts = dot(c.action[b].quat, c.action[b].quat) > R(0);
+  const JointTarget<R>& clip = c.joint_target[b];
+  return {{select(acts, own.quat.w, clip.quat.w), select(acts, own.quat.v, clip.quat.v)},
+          select(acts, own.spin, clip.spin)};
+}
+
+template <class R>
+TUMBLE_STAGE void aim_idle_motors(const Character<R>& c) {
+  for (int b = 1; b < c.rig->bodies; ++b) {
+    c.motor_aim[b] = unless_idle(c, b, c.motor_aim[b]);
+  }
+}
+
 /// Each lane's row of `Batch::actions`.
 template <class R>
 TUMBLE_STAGE void read_actions(const Character<R>& c, const float* const* rows) {

@@ -13,8 +13,8 @@ namespace tumble::kernel {
 template <Drive Mode, class R>
 class TileRun {
  public:
-  TUMBLE_INLINE TileRun(const Batch& batch, int first, R* tile)
-      : batch_(batch), first_(first), tile_(tile), c_(view_tile(*batch.rig, tile)) {}
+  TUMBLE_INLINE TileRun(const Batch& batch, int first, R* tile, R* scratch)
+      : batch_(batch), first_(first), tile_(tile), c_(view_tile(*batch.rig, tile, scratch)) {}
 
   TUMBLE_INLINE void begin() const {
     const TileSize size = tile_size(*batch_.rig);
@@ -37,30 +37,38 @@ class TileRun {
     }
   }
 
-  /// Runs the frames from `from` up to `to`, or until every episode is over.
-  TUMBLE_INLINE void run(int from, int to) const {
+  /// Stores the state that `begin` left, in place.
+  TUMBLE_INLINE void store_start() const {
+    FrameRows<R> rows{&batch_, {}, {}, {}};
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      rows.row[lane] = is_real(lane) ? row(lane, 0) : -1;
+    }
+    store_frame(c_, rows);
+  }
+
+  /// Runs so many more frames, or until every episode is over.
+  TUMBLE_INLINE void run(int frames) const {
     const int steps = batch_.settings.steps_per_frame;
     const Clock<R> clock(batch_.settings.step_rate);
-    for (int frame = from; frame < to && any_running(); ++frame) {
-      const bool acts = batch_.settings.features.actions;
-      if (acts) {
-        take_actions(frame);
-      }
+    for (int frame = 0; frame < frames && any_running(); ++frame) {
+      take_inputs();
       for (int i = 0; i < steps; ++i) {
-        const std::int64_t done = std::int64_t{frame} * steps + i;
         if (batch_.stretches != nullptr) {
-          make_changes(done);
+          make_changes(i);
         }
-        read_reference(done + 1);
-        if (acts) {
+        read_reference(i + 1);
+        if (batch_.settings.features.actions) {
           aim_motors(c_, steps - 1 - i, clock);
+          if (batch_.in_place) {
+            aim_idle_motors(c_);
+          }
         }
         step<Mode>(c_, batch_.settings);
         if (batch_.rig->sensors > 0) {
           read_sensors(c_, clock);
         }
       }
-      end_frame(frame);
+      end_frame();
     }
   }
 
@@ -69,6 +77,18 @@ class TileRun {
 
   TUMBLE_INLINE int episode(int lane) const {
     return is_real(lane) ? first_ + lane : batch_.episodes - 1;
+  }
+
+  TUMBLE_INLINE int frame_of(int lane) const { return batch_.results[episode(lane)].clock; }
+
+  /// From the episode's start, for a step that counts from the frame's.
+  TUMBLE_INLINE std::int64_t step_of(int lane, int step) const {
+    return std::int64_t{frame_of(lane)} * batch_.settings.steps_per_frame + step;
+  }
+
+  TUMBLE_INLINE std::int64_t row(int lane, int frame) const {
+    const EpisodePlan& plan = batch_.plans[episode(lane)];
+    return plan.first_row + (frame < plan.frames && !batch_.in_place ? frame : 0);
   }
 
   TUMBLE_INLINE bool is_running(int lane) const {
@@ -85,47 +105,59 @@ class TileRun {
     return running;
   }
 
-  TUMBLE_INLINE void make_changes(std::int64_t step) const {
+  TUMBLE_INLINE void make_changes(int step) const {
     for (int lane = 0; lane < kLanes<R> && is_real(lane); ++lane) {
-      follow_schedule(batch_, batch_.plans[first_ + lane], step,
+      follow_schedule(batch_, batch_.plans[first_ + lane], step_of(lane, step),
                       batch_.results[first_ + lane].stretches_done, tile_, lane);
     }
   }
 
-  TUMBLE_INLINE void take_actions(int frame) const {
-    const float* rows[kLanes<R>];
+  TUMBLE_INLINE void find_rows(const float* all, const float** rows) const {
     for (int lane = 0; lane < kLanes<R>; ++lane) {
-      const EpisodePlan& plan = batch_.plans[episode(lane)];
-      rows[lane] = batch_.actions + (plan.first_row + (frame < plan.frames ? frame : 0)) *
-                                        action_width(batch_.rig->bodies);
+      rows[lane] = all + row(lane, frame_of(lane)) * action_width(batch_.rig->bodies);
     }
-    read_actions(c_, rows);
   }
 
-  /// Sets the targets to where the clip is after so many steps.
-  TUMBLE_INLINE void read_reference(std::int64_t steps) const {
+  TUMBLE_INLINE void take_inputs() const {
+    const float* rows[kLanes<R>];
+    if (batch_.settings.features.actions) {
+      find_rows(batch_.actions, rows);
+      read_actions(c_, rows);
+    }
+    if (batch_.settings.features.given_forces) {
+      find_rows(batch_.forces, rows);
+      read_given_forces(c_, rows);
+    }
+  }
+
+  /// Sets the targets to where the clip is after so many steps of this frame.
+  TUMBLE_INLINE void read_reference(int steps) const {
     if (!batch_.settings.features.reference) {
       return;
     }
     ReferencePlace<R> place{};
     for (int lane = 0; lane < kLanes<R>; ++lane) {
       place.set(lane, batch_.references, batch_.plans[episode(lane)].reference, batch_.rig->bodies,
-                steps);
+                step_of(lane, steps));
     }
     const Clock<R> clock(batch_.settings.step_rate);
     advance_joint_targets(c_, place, clock);
     place_targets(c_, clock);
   }
 
-  TUMBLE_INLINE void end_frame(int frame) const {
+  TUMBLE_INLINE void end_frame() const {
     const FrameFigures<R> figures = measure_frame(c_, batch_.settings);
-    FrameRows<R> rows{&batch_, frame, {}, {}};
+    FrameRows<R> rows{&batch_, {}, {}, {}};
     for (int lane = 0; lane < kLanes<R>; ++lane) {
       const EpisodePlan& plan = batch_.plans[episode(lane)];
       const bool is_good =
           is_running(lane) && judge_frame(figures, lane, plan, batch_.results[first_ + lane]);
-      rows.row[lane] = is_good ? plan.first_row + frame : -1;
+      rows.frame[lane] = frame_of(lane);
+      rows.row[lane] = is_good ? row(lane, frame_of(lane)) : -1;
       rows.noise_key[lane] = plan.noise_key;
+      if (is_real(lane) && frame_of(lane) < INT32_MAX) {
+        ++batch_.results[first_ + lane].clock;
+      }
     }
     store_frame(c_, rows);
   }
@@ -136,14 +168,15 @@ class TileRun {
   Character<R> c_;
 };
 
-/// Runs the frames `from` to `to` of a tile. `from` is 0 or where the call before stopped.
+/// Runs `to` − `from` frames of a tile. If `from` is 0, its episodes first begin.
 template <Drive Mode, class R>
-TUMBLE_INLINE void run_tile(const Batch& batch, int first, R* tile, int from, int to) {
-  const TileRun<Mode, R> run(batch, first, tile);
+TUMBLE_INLINE void run_tile(const Batch& batch, int first, R* tile, int from, int to,
+                            R* scratch = nullptr) {
+  const TileRun<Mode, R> run(batch, first, tile, scratch);
   if (from == 0) {
     run.begin();
   }
-  run.run(from, to);
+  run.run(to - from);
 }
 
 template <Drive Mode>

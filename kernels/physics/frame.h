@@ -1,6 +1,7 @@
 // The end of a frame: storing each character's row.
 #pragma once
 
+#include "kernels/physics/actions.h"
 #include "kernels/physics/frame_rows.h"
 #include "kernels/physics/judge.h"
 #include "kernels/physics/sensors.h"
@@ -38,8 +39,7 @@ TUMBLE_STAGE void store_joints(const Character<R>& c, const FrameRows<R>& rows) 
 template <class R>
 TUMBLE_STAGE void store_targets(const Character<R>& c, const FrameRows<R>& rows) {
   for (int b = 0; b < c.rig->bodies; ++b) {
-    const JointTarget<R>& target =
-        rows.batch->settings.features.actions ? c.action[b] : c.joint_target[b];
+    const JointTarget<R> target = unless_idle(c, b, c.action[b]);
     rows.store(kMotorTarget, b, target.quat, c.last_quats[b].motor_target);
     rows.store(kMotorTargetVel, b, target.spin);
     rows.store(kReferencePos, b, c.target[b].pos);
@@ -173,7 +173,8 @@ TUMBLE_INLINE void store_frame(const Character<R>& c, const FrameRows<R>& rows) 
   if (c.rig->sensors > 0) {
     store_readings(c, rows);
   }
-  if (rows.batch->settings.features.pushes || rows.batch->settings.features.loads) {
+  if (const Features& uses = rows.batch->settings.features;
+      uses.pushes || uses.given_forces || uses.loads) {
     store_extra_loads(c, rows);
   }
   store_bodies(c, rows);

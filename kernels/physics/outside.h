@@ -55,4 +55,20 @@ TUMBLE_STAGE void apply_pushes(const Character<R>& c) {
   }
 }
 
+template <class R>
+TUMBLE_STAGE void read_given_forces(const Character<R>& c, const float* const* rows) {
+  for (int b = 0; b < c.rig->bodies; ++b) {
+    c.given[b] = {load_fours<R>(rows, 8 * b).v, load_fours<R>(rows, 8 * b + 4).v};
+  }
+}
+
+template <class R>
+TUMBLE_STAGE void apply_given_forces(const Character<R>& c) {
+  for (int b = 0; b < c.rig->bodies; ++b) {
+    const Wrench<R>& given = c.given[b];
+    apply_outside(c, b, {add_cross(given.torque, c.body[b].com, given.force), given.force},
+                  c.extra_tally[b].push);
+  }
+}
+
 }  // namespace tumble::kernel

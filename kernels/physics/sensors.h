@@ -66,10 +66,10 @@ TUMBLE_STAGE void read_sensors(const Character<R>& c, const Clock<R>& clock) {
 template <class R>
 TUMBLE_INLINE Vec3<R> take_reading(const ChannelModel<R>& model, ChannelState<R>& state,
                                    const R& mean, const std::uint64_t* keys, int stream,
-                                   int frame) {
+                                   const int* frames) {
   Vec3<R> noise = Vec3<R>::zero();
   for (int lane = 0; lane < kLanes<R> && any(model.noise > R(0)); ++lane) {
-    const auto draw = [&](int axis) { return bell(keys[lane], 3 * stream + axis, frame); };
+    const auto draw = [&](int axis) { return bell(keys[lane], 3 * stream + axis, frames[lane]); };
     set_lane(noise.x, lane, draw(0));
     set_lane(noise.y, lane, draw(1));
     set_lane(noise.z, lane, draw(2));

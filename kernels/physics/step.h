@@ -39,6 +39,9 @@ TUMBLE_INLINE void apply_free_loads(const Character<R>& c, const Features& featu
   if (features.pushes) {
     apply_pushes(c);
   }
+  if (features.given_forces) {
+    apply_given_forces(c);
+  }
   if (features.pins) {
     prescribe_joints(c, clock);
   }

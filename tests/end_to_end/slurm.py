@@ -93,7 +93,9 @@ def running_slurm():
         wait_for((home / "munge.socket").exists, "munge")
 
         host = socket.gethostname().split(".")[0]
-        text = CONFIGURATION.format(home=home, host=host, address=own_address(), ports=free_ports(2), user=getpass.getuser())
+        text = CONFIGURATION.format(
+            home=home, host=host, address=own_address(), ports=free_ports(2), user=getpass.getuser()
+        )
         (home / "slurm.conf").write_text(text)
         # Slurm counts only GPUs that have a device file. Nothing opens these.
         (home / "gres.conf").write_text(

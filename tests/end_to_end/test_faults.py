@@ -24,7 +24,14 @@ def test_fifty_kills_lose_double_and_change_nothing(library, folder, out):
     finished, left_behind = {}, 0
     for kill in range(50):
         shards = chance.choice([1, 1, 2, 3])
-        command = [TUMBLE, "run", *job, "-o", folder, f"--shard={chance.randrange(shards)}/{shards}"]
+        command = [
+            TUMBLE,
+            "run",
+            *job,
+            "-o",
+            folder,
+            f"--shard={chance.randrange(shards)}/{shards}",
+        ]
         with subprocess.Popen(command) as process:
             if kill % 4:
                 wait_for(lambda: snapshot(folder) != finished, "a part")  # noqa: B023

@@ -208,11 +208,11 @@ ARRAY = "SLURM_ARRAY_TASK_"
     ("variables", "shard"),
     [
         ({}, None),
-        (dict(ID=5, MIN=1, MAX=7, STEP=2, COUNT=4), "2/4"),
-        (dict(ID=1, COUNT=3, SLURM_PROCID=1, SLURM_STEP_NUM_TASKS=2), "3/6"),
-        (dict(SLURM_PROCID=0, SLURM_NTASKS=4, SLURMD_NODENAME="n1"), None),
-        (dict(PMI_RANK=2, PMI_SIZE=5, SLURM_PROCID=0, SLURM_STEP_NUM_TASKS=2), "2/5"),
-        (dict(ID=3, MIN=0, MAX=7, STEP=1, COUNT=3), "evenly spaced"),
+        ({"ID": 5, "MIN": 1, "MAX": 7, "STEP": 2, "COUNT": 4}, "2/4"),
+        ({"ID": 1, "COUNT": 3, "SLURM_PROCID": 1, "SLURM_STEP_NUM_TASKS": 2}, "3/6"),
+        ({"SLURM_PROCID": 0, "SLURM_NTASKS": 4, "SLURMD_NODENAME": "n1"}, None),
+        ({"PMI_RANK": 2, "PMI_SIZE": 5, "SLURM_PROCID": 0, "SLURM_STEP_NUM_TASKS": 2}, "2/5"),
+        ({"ID": 3, "MIN": 0, "MAX": 7, "STEP": 1, "COUNT": 3}, "evenly spaced"),
     ],
 )
 def test_shard_auto_reads_the_launchers_variables(folder, variables, shard):

@@ -5,6 +5,7 @@
 #include "host/sim/backend.h"
 #include "host/sim/batch.h"
 #include "host/sim/cross_check.h"
+#include "host/sim/simulator.h"
 #include "kernels/cpu/launcher.h"
 #include "kernels/data/character.h"
 #include "tests/support/helpers.h"
@@ -90,6 +91,35 @@ TEST_P(EachPreset, LaneAndNeighboursDoNotMatter) {
   expected.resize(29);
   episodes_.resize(29);
   EXPECT_TRUE(on_cpu() == expected);
+}
+
+TEST_P(EachPreset, ASimulatorGivesTheRunsBitsThroughResetsAndRestores) {
+  constexpr int kFrames = 12;
+  job_.lost_distance = 1e6;
+  Episode episode = episodes_[6];
+  episode.frames = kFrames;
+  const Piece piece = make_cpu_backend(job_)->start({episode})->collect(0);
+  ASSERT_EQ(piece.rows, kFrames);
+  const std::span expected(piece.outputs[kernel::kBodyPos].get() + 48 * (kFrames - 1), 48);
+
+  for (const bool on_gpu : {false, true}) {
+    if (on_gpu && !has_gpu()) {
+      continue;
+    }
+    Simulator simulator(job_, {episode.source}, {.characters = 3, .on_gpu = on_gpu});
+    using List = std::vector<std::int64_t>;
+    simulator.step(1);
+    simulator.reset(List{1}, {}, List{episode.number});
+    simulator.step(2);
+    simulator.restore(simulator.save(List{1}), List{0, 2});
+    simulator.step(kFrames - 2);
+    EXPECT_EQ(simulator.results()[2].frames, kFrames);
+    for (const std::int64_t character : {0, 1, 2}) {
+      EXPECT_TRUE(
+          std::ranges::equal(simulator.save({&character, 1}).words[kernel::kBodyPos], expected))
+          << on_gpu << character;
+    }
+  }
 }
 
 TEST_P(EachPreset, TheCallersRoundingModeDoesNotReachTheStep) {

@@ -1,0 +1,90 @@
+// These keep the GIL, so that Python cannot fork while HDF5's lock is held.
+#include "host/store/dataset.h"
+
+#include "host/python/bindings.h"
+
+namespace tumble::python {
+namespace {
+
+nb::object read_array(const Dataset& data, std::size_t file, const std::string& path,
+                      std::int64_t first, std::int64_t count) {
+  const auto reader = data.open(file);
+  const h5::Shape whole = reader->shape(path);
+  std::vector<std::size_t> shape(whole.begin(), whole.end());
+  if (count >= 0 && !shape.empty()) {
+    shape[0] = count;
+  }
+  const RowRange rows{first, count};
+  switch (reader->type(path)) {
+    case ArrayType::kText:
+      return nb::module_::import_("numpy")
+          .attr("array")(text_list(reader->read<std::string>(path, rows)), "object")
+          .attr("reshape")(shape);
+    case ArrayType::kFloat32:
+      return to_numpy(reader->read<float>(path, rows), shape);
+    case ArrayType::kFloat64:
+      return to_numpy(reader->read<double>(path, rows), shape);
+    default:
+      return to_numpy(reader->read<std::int64_t>(path, rows), shape);
+  }
+}
+
+/// With those in the groups below it, as in "drawn/character.size".
+void list_arrays(const DatasetReader& file, const std::string& group, const std::string& prefix,
+                 std::vector<std::string>& names) {
+  for (const std::string& name : file.members(group)) {
+    const std::string path = joined({group, name}, "/");
+    if (file.type(path) == ArrayType::kGroup) {
+      list_arrays(file, path, prefix + name + "/", names);
+    } else {
+      names.push_back(prefix + name);
+    }
+  }
+}
+
+}  // namespace
+
+void bind_dataset(nb::module_& module) {
+  using Path = const std::string&;
+  nb::class_<Dataset>(module, "Dataset")
+      .def("__init__",
+           [](Dataset* data, const nb::bytes& path) { new (data) Dataset(from_bytes(path)); })
+      .def("job", [](const Dataset& data) { return as_utf8(data.job()); })
+      .def("blocks",
+           [](const Dataset& data) {
+             nb::list all;
+             for (const Dataset::Block& block : data.blocks()) {
+               all.append(nb::make_tuple(block.rig, block.file, block.episodes));
+             }
+             return all;
+           })
+      .def("skipped",
+           [](const Dataset& data) {
+             nb::dict all;
+             for (const auto& [path, reason] : data.skipped()) {
+               all[as_utf8(path).c_str()] = as_utf8(reason);
+             }
+             return all;
+           })
+      .def("attribute", [](const Dataset& data,
+                           Path name) { return data.open(0)->number_attribute(name.c_str()); })
+      .def("has", [](const Dataset& data, std::size_t file,
+                     Path path) { return data.open(file)->has(path); })
+      .def("shape", [](const Dataset& data, std::size_t file,
+                       Path path) { return data.open(file)->shape(path); })
+      .def("arrays",
+           [](const Dataset& data, std::size_t file, Path group) {
+             std::vector<std::string> names;
+             if (const auto reader = data.open(file); reader->has(group)) {
+               list_arrays(*reader, group, "", names);
+             }
+             return text_list(names);
+           })
+      .def("read", read_array)
+      .def("read_frames", [](const Dataset& data, std::size_t file, Path path, std::int64_t first,
+                             std::int64_t count) {
+        return to_numpy(data.open(file)->read_frames(path, {first, count}));
+      });
+}
+
+}  // namespace tumble::python

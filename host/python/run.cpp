@@ -1,0 +1,118 @@
+#include <atomic>
+#include <cfenv>
+#include <future>
+#include <mutex>
+
+#include "host/cli/arguments.h"
+#include "host/python/bindings.h"
+#include "host/run/forecast.h"
+
+namespace tumble::python {
+namespace {
+
+/// A run on a thread of its own, which never takes the GIL. Python looks in on it.
+class BackgroundRun {
+ public:
+  explicit BackgroundRun(const std::vector<nb::bytes>& words)
+      : args_(cli::parse_arguments(from_bytes(words))),
+        job_(resolve_job(args_.request)),
+        done_(std::async(std::launch::async, [this] { work(); })) {}
+  ~BackgroundRun() { cancel(); }
+  BackgroundRun(const BackgroundRun&) = delete;
+  BackgroundRun& operator=(const BackgroundRun&) = delete;
+
+  /// Says whether it is over, and throws whatever ended it.
+  bool wait(double seconds) const {
+    if (done_.wait_for(std::chrono::duration<double>(seconds)) != std::future_status::ready) {
+      return false;
+    }
+    done_.get();
+    return true;
+  }
+
+  /// It returns when the run has tidied up.
+  void cancel() {
+    is_cancelled_ = true;
+    done_.wait();
+  }
+
+  std::string job() const { return as_utf8(to_toml(job_)); }
+
+  nb::dict report() {
+    std::unique_lock lock(mutex_);
+    const RunSummary summary = summary_;
+    const std::vector<std::string> warnings = std::exchange(warnings_, {});
+    const std::vector<std::string> skipped = std::exchange(skipped_, {});
+    lock.unlock();
+    nb::dict all;
+    all["warnings"] = text_list(warnings);
+    all["skipped"] = text_list(skipped);
+    all["share_done"] = summary.share_done;
+    all["clips"] = summary.clips;
+    all["episodes"] = summary.episodes;
+    all["frames"] = summary.frames;
+    all["diverged"] = summary.diverged;
+    all["lost"] = summary.lost;
+    all["bytes"] = summary.bytes;
+    all["seconds"] = summary.seconds;
+    all["device"] = summary.device;
+    all["parts_missing"] = summary.folder ? summary.folder->parts_missing : 0;
+    return all;
+  }
+
+ private:
+  void work() {
+    std::fesetenv(FE_DFL_ENV);
+    const auto noting = [this](std::vector<std::string>& list) {
+      return [this, &list](const std::string& text) {
+        const std::lock_guard lock(mutex_);
+        list.push_back(printable(text));
+      };
+    };
+    const auto keep = [this](const RunSummary& so_far) {
+      const std::lock_guard lock(mutex_);
+      summary_ = so_far;
+    };
+    const auto progress = [&](const RunSummary& so_far) {
+      if (is_cancelled_) {
+        throw std::runtime_error("the run was stopped");
+      }
+      keep(so_far);
+    };
+    const RunListener listener{noting(warnings_), noting(skipped_), progress};
+    RunSummary summary;
+    if (args_.dry_run) {
+      const Forecast forecast = forecast_job(job_, listener);
+      summary.clips = forecast.clips;
+      summary.episodes = forecast.episodes;
+      summary.frames = std::llround(std::min(forecast.frames, 9e18));
+      summary.bytes = std::llround(std::min(forecast.bytes, 9e18));
+    } else {
+      summary = run_job(job_, args_.options, listener);
+    }
+    summary.share_done = 1;
+    keep(summary);
+  }
+
+  const cli::Arguments args_;
+  const Job job_;
+  std::atomic<bool> is_cancelled_ = false;
+  std::mutex mutex_;
+  RunSummary summary_;
+  std::vector<std::string> warnings_, skipped_;
+  std::shared_future<void> done_;  // last, since it starts the thread
+};
+
+}  // namespace
+
+void bind_run(nb::module_& module) {
+  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+  nb::class_<BackgroundRun>(module, "Run")
+      .def(nb::init<const std::vector<nb::bytes>&>())
+      .def("wait", &BackgroundRun::wait, Unlocked())
+      .def("cancel", &BackgroundRun::cancel, Unlocked())
+      .def("job", &BackgroundRun::job)
+      .def("report", &BackgroundRun::report);
+}
+
+}  // namespace tumble::python

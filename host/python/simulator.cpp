@@ -1,0 +1,160 @@
+// tumble/simulator.py checks types and shapes, and lets one thread in at a time.
+#include "host/sim/simulator.h"
+
+#include "host/cli/arguments.h"
+#include "host/job/fields.h"
+#include "host/python/bindings.h"
+#include "host/run/clip_reader.h"
+
+namespace tumble::python {
+namespace {
+
+template <class T>
+using Given = const nb::ndarray<const T, nb::c_contig, nb::device::cpu>&;
+using Integers = Given<std::int64_t>;
+
+template <class T>
+std::span<const T> flat(Given<T> array) {
+  return {array.data(), array.size()};
+}
+
+void make_simulator(Simulator* place, const std::vector<nb::bytes>& words,
+                    std::optional<std::int64_t> characters, nb::list warnings) {
+  const cli::Arguments args = cli::parse_arguments(from_bytes(words));
+  std::vector<std::string> said;
+  {
+    const nb::gil_scoped_release unlocked;
+    const auto say = [&](const std::string& text) { said.push_back(printable(text)); };
+    const Job job = resolve_job(args.request);
+    auto sources = read_job_clips(job, {.warning = say, .skipped = say});
+    const std::int64_t count = characters.value_or(std::ssize(sources) * job.episodes);
+    const RunOptions& given = args.options;
+    new (place) Simulator(job, std::move(sources),
+                          {count, given.device == DeviceChoice::kCuda, given.gpu, given.threads,
+                           given.instruction_set});
+  }
+  warnings.extend(text_list(said));
+}
+
+nb::dict field_views(const Simulator& simulator) {
+  nb::dict all;
+  for (const Field& field : find_fields(simulator.job().fields)) {
+    std::vector<std::size_t> shape = row_extents(field, simulator.row_shape());
+    shape.insert(shape.begin(), simulator.size());
+    const std::shared_ptr<void> memory = simulator.output(field.output);
+    const auto* data = static_cast<const float*>(memory.get());
+    // Only the newest libraries take a read-only array through DLPack.
+    all[field.name] = simulator.gpu() < 0
+                          ? nb::cast(nb::ndarray<nb::numpy, const float>(
+                                data, shape.size(), shape.data(), keeping(memory)))
+                          : nb::cast(nb::ndarray<nb::array_api, float>(
+                                memory.get(), shape.size(), shape.data(), keeping(memory), nullptr,
+                                nb::dtype<float>(), nb::device::cuda::value, simulator.gpu()));
+  }
+  return all;
+}
+
+nb::dict progress_of(const Simulator& simulator) {
+  const std::vector<kernel::EpisodeResult> results = simulator.results();
+  const auto column = [](const auto& rows, auto member) {
+    std::vector<std::int64_t> values;
+    values.reserve(rows.size());
+    for (const auto& row : rows) {
+      values.push_back(static_cast<std::int64_t>(row.*member));
+    }
+    return to_numpy(std::move(values));
+  };
+  nb::dict all;
+  all["frame"] = column(results, &kernel::EpisodeResult::frames);
+  all["status"] = column(results, &kernel::EpisodeResult::status);
+  all["clip"] = column(simulator.roles(), &Simulator::Role::clip);
+  all["number"] = column(simulator.roles(), &Simulator::Role::number);
+  all["length"] = column(simulator.roles(), &Simulator::Role::length);
+  return all;
+}
+
+nb::object masses_of(const Simulator& simulator) {
+  std::vector<float> masses;
+  for (std::int64_t character = 0; character < simulator.size(); ++character) {
+    for (const Body& body : simulator.figure(character).ragdoll.bodies) {
+      masses.push_back(static_cast<float>(body.mass));
+    }
+  }
+  return to_numpy(std::move(masses));
+}
+
+nb::dict describe_simulator(const Simulator& simulator) {
+  const Figure figure = simulator.figure(0);
+  nb::list clips;
+  for (const auto& source : simulator.sources()) {
+    clips.append(as_utf8(source->path));
+  }
+  nb::list bodies;
+  for (const Body& body : figure.ragdoll.bodies) {
+    bodies.append(nb::make_tuple(as_utf8(body.name), body.parent, name(body.joint)));
+  }
+  nb::list shapes;
+  for (const Shape& shape : figure.ragdoll.shapes) {
+    shapes.append(nb::make_tuple(shape.body, name(shape.type)));
+  }
+  nb::list sensors;
+  for (const Sensor& sensor : figure.sensors) {
+    sensors.append(nb::make_tuple(as_utf8(sensor.name), sensor.body));
+  }
+  nb::dict all;
+  all["rig"] = figure.ragdoll.rig;
+  all["bodies"] = bodies;
+  all["shapes"] = shapes;
+  all["sensors"] = sensors;
+  all["clips"] = clips;
+  all["size"] = simulator.size();
+  all["device"] = simulator.device();
+  all["fps"] = simulator.job().fps;
+  all["step_rate"] = simulator.job().step_rate();
+  return all;
+}
+
+}  // namespace
+
+void bind_simulator(nb::module_& module) {
+  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+  using Floats = Given<float>;
+  const nb::class_<Simulator::Snapshot> snapshot(module, "Snapshot");
+  nb::class_<Simulator>(module, "Simulator")
+      .def("__init__", make_simulator, nb::arg(), nb::arg().none(), nb::arg())
+      .def("describe", describe_simulator)
+      .def("fields", field_views)
+      .def("progress", progress_of)
+      .def("masses", masses_of)
+      .def("step", &Simulator::step, Unlocked())
+      .def(
+          "reset",
+          [](Simulator& own, Integers characters, Integers clips, Integers numbers) {
+            own.reset(flat(characters), flat(clips), flat(numbers));
+          },
+          Unlocked())
+      .def(
+          "set_motor_targets",
+          [](Simulator& own, Integers characters, Floats quats, Floats spins) {
+            own.set_motor_targets(flat(characters), flat(quats), flat(spins));
+          },
+          Unlocked())
+      .def(
+          "set_forces",
+          [](Simulator& own, Integers characters, Floats forces, Floats torques) {
+            own.set_forces(flat(characters), flat(forces), flat(torques));
+          },
+          Unlocked())
+      .def(
+          "save",
+          [](const Simulator& own, Integers characters) { return own.save(flat(characters)); },
+          Unlocked())
+      .def(
+          "restore",
+          [](Simulator& own, const Simulator::Snapshot& saved, Integers characters) {
+            own.restore(saved, flat(characters));
+          },
+          Unlocked());
+}
+
+}  // namespace tumble::python

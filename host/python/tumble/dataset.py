@@ -1,0 +1,185 @@
+"""`tumble.open`."""
+
+import hashlib
+import json
+import numbers
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, SupportsIndex, overload
+
+import numpy as np
+
+from tumble import _native
+from tumble._command import StrPath
+from tumble._store import Array, Store
+from tumble.episode import Episode, EpisodeTable
+from tumble.errors import InputError
+from tumble.moments import Statistics, measure
+from tumble.rig import Rig
+from tumble.windows import POSE, Transform, Windows
+
+
+class Dataset:
+    """A sequence of episodes. A slice, a mask or a list of numbers gives a dataset of those.
+
+    It needs no closing, and may be handed to forked or spawned processes.
+    """
+
+    def __init__(self, store: Store, indices: Array) -> None:
+        self._store = store
+        self.indices = indices
+        """Each episode's number in the whole dataset."""
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @overload
+    def __getitem__(self, chosen: slice | Sequence[int] | Array) -> "Dataset": ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, chosen: SupportsIndex) -> Episode: ...
+    def __getitem__(self, chosen: Any) -> "Episode | Dataset":
+        if isinstance(chosen, str):
+            raise TypeError(f"choose an episode first: data[0][{chosen!r}], or use data.episodes")
+        if isinstance(chosen, slice):
+            return Dataset(self._store, self.indices[chosen])
+        if np.ndim(chosen) == 1:
+            return Dataset(self._store, self.indices[np.asarray(chosen) if len(chosen) else []])
+        if not -len(self) <= operator.index(chosen) < len(self):
+            raise IndexError(f"there is no episode {chosen}; there are {len(self):,}")
+        return Episode(self._store, int(self.indices[operator.index(chosen)]))
+
+    def __iter__(self) -> Iterator[Episode]:
+        return (Episode(self._store, index) for index in self.indices.tolist())
+
+    def __enter__(self) -> "Dataset":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._store.close()
+
+    def __repr__(self) -> str:
+        return f"<Dataset of {len(self):,} episodes from {self._store.path}>"
+
+    @property
+    def path(self) -> Path:
+        return Path(self._store.path)
+
+    @property
+    def episodes(self) -> EpisodeTable:
+        """For filtering, as in `data[data.episodes["status"] == 0]`."""
+        return EpisodeTable(self._store, self.indices)
+
+    @property
+    def rigs(self) -> dict[str, Rig]:
+        """Those that its episodes have, by name."""
+        blocks = np.unique(self._store.block_of[self.indices])
+        names = sorted({self._store.rigs[block] for block in blocks})
+        return {name: self._store.rig(name) for name in names}
+
+    @property
+    def rig(self) -> Rig:
+        """Raises InputError unless all its episodes have one."""
+        self._require_one_rig()
+        return self[0].rig
+
+    def _require_one_rig(self) -> None:
+        if len(rigs := self.rigs) > 1:
+            raise InputError(f"{self.path}: it has the rigs {list(rigs)}; open it with rig=NAME")
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The names of what is stored for each frame."""
+        return tuple(self._store.names(0, "frames")) if self._store.rigs else ()
+
+    @property
+    def fps(self) -> float:
+        return self._store.native.attribute("fps")
+
+    @property
+    def job_toml(self) -> str:
+        """The job file that makes it again."""
+        return self._store.native.job()
+
+    @property
+    def job(self) -> dict[str, Any]:
+        """Every setting. `tumble.run(out=..., job=data.job)` makes it again."""
+        return dict(json.loads(_native.toml_to_json(self.job_toml)))
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """Why each clip that could not be used could not, by its path."""
+        return self._store.native.skipped()
+
+    def split(
+        self, test: float | Iterable[Any] = 0.2, *, by: str = "clip", seed: int = 0
+    ) -> tuple["Dataset", "Dataset"]:
+        """A training set and a test set, with no value of `by` in both.
+
+        `by` is "clip", a label such as "subject", or any other column. Copies of a file count as
+        one clip. `test` is the share of the values to test on, or a list of them; clips are listed
+        by path or file name.
+        """
+        keys = self.episodes["sha256" if by == "clip" else by]
+        if keys.ndim != 1:
+            raise InputError(f"{by} has several values in a row; split by a column that has one")
+        if isinstance(test, numbers.Real):
+            values = sorted(
+                dict.fromkeys(keys.tolist()),
+                key=lambda value: hashlib.sha256(f"{seed} {value}".encode()).digest(),
+            )
+            if not 0 < float(test) < 1 or len(values) < 2:
+                raise InputError(
+                    f"{self.path}: cannot hold out {test} of {len(values)} by {by}; "
+                    "give a share between 0 and 1, and split by what has two values or more"
+                )
+            chosen = values[: min(max(round(float(test) * len(values)), 1), len(values) - 1)]
+        else:
+            named = dict(zip(keys.tolist(), keys.tolist(), strict=True))
+            if by == "clip":
+                for path, key in zip(self.episodes["path"], keys, strict=True):
+                    named[path] = named[Path(path).name] = key
+            wanted: list[Any] = [test] if isinstance(test, str) else list(test)  # type: ignore[arg-type]
+            wanted = [str(value) if isinstance(value, Path) else value for value in wanted]
+            if absent := [value for value in wanted if value not in named]:
+                raise InputError(f"{self.path}: no episode has the {by} {absent[0]!r}; check it")
+            chosen = [named[value] for value in wanted]
+        held_out = frozenset(chosen)
+        is_test = np.array([key in held_out for key in keys.tolist()], bool)
+        return self[~is_test], self[is_test]
+
+    def windows(
+        self,
+        length: int,
+        stride: int = 1,
+        *,
+        fields: str | Iterable[str] = POSE,
+        transform: Transform | None = None,
+    ) -> Windows:
+        """Every run of `length` frames that starts at a multiple of `stride` in an episode.
+
+        `fields` may also name columns of the episode table. `transform` takes each window's dict
+        and returns what is to stand for it; spawned workers need one that can be pickled.
+        """
+        self._require_one_rig()
+        return Windows(self._store, self.indices, length, stride, fields, transform)
+
+    def statistics(
+        self, fields: str | Iterable[str] | None = None, *, episodes: int | None = None
+    ) -> dict[str, Statistics]:
+        """Each field's mean and deviation over all frames, or over so many random episodes."""
+        names = [fields] if isinstance(fields, str) else list(fields or self.fields)
+        chosen = self[np.sort(np.random.default_rng(0).permutation(len(self))[:episodes])]
+        return measure({name: episode[name] for name in names} for episode in chosen)
+
+
+def open(path: StrPath, *, rig: str | None = None) -> Dataset:
+    """Opens a dataset's file or folder. With `rig`, it has only that rig's episodes.
+
+    Raises InputError if it is not a dataset or is incomplete, and DamagedError.
+    """
+    store = Store(str(Path(path).absolute()))
+    if rig is not None and rig not in store.rigs:
+        raise InputError(f"{store.path}: it has no rig {rig!r}; choose from {set(store.rigs)}")
+    is_wanted = np.array([rig in (None, name) for name in store.rigs], bool)
+    return Dataset(store, np.flatnonzero(is_wanted[store.block_of]))

@@ -1,0 +1,100 @@
+"""One episode, and the table of them all."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tumble._store import Array, Store
+from tumble.rig import Rig, missing
+
+
+class EpisodeTable(Mapping[str, Array]):
+    """Columns with a row for each episode, each read when it is asked for.
+
+    It has all of the file's `episodes/`, such as `status` and `drawn/<key>`; `rig`; and of each
+    episode's clip the `path`, `sha256`, each label by its name, and any other as `clips/<name>`.
+    """
+
+    def __init__(self, store: Store, episodes: Array) -> None:
+        self._store, self._episodes = store, episodes
+        block = int(store.block_of[episodes[0]]) if len(episodes) else 0
+        self._names = ["rig", *store.columns(block)] if store.rigs else []
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._names:
+            raise missing("column", name, self._names)
+        return self._store.column(self._episodes, name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"<EpisodeTable of {len(self._episodes):,} rows: {', '.join(self._names)}>"
+
+
+class Episode(Mapping[str, Any]):
+    """Its keys are the stored fields, each an array over its frames, read when it is asked for.
+
+    It also gives its own value of any column of the episode table, as in `episode["mass"]`.
+    """
+
+    def __init__(self, store: Store, index: int) -> None:
+        self._store = store
+        self.index = index
+        """Its number in the whole dataset, as `tumble export --episode` takes it."""
+        self._block, self._row = store.row(index)
+        self._fields = store.names(self._block, "frames")
+
+    @property
+    def length(self) -> int:
+        """In frames."""
+        return self._store.length(self.index)
+
+    @property
+    def rig(self) -> Rig:
+        return self._store.rig(self._store.rigs[self._block])
+
+    @property
+    def events(self) -> dict[str, Array]:
+        """The columns of its rows of `events/`."""
+        store, block = self._store, self._block
+        own = store.read(block, "events/episode") == self._row
+        names = store.names(block, "events")
+        return {name: store.read(block, f"events/{name}")[own] for name in names}
+
+    def frames(self, field: str, start: int, count: int) -> NDArray[np.float32]:
+        """Reads only these frames of a field."""
+        if field not in self._fields:
+            cure = f"it stores {', '.join(self._fields)}; run with fields='+{field}' for others"
+            raise missing("field or column", field, (), cure)
+        if not 0 <= start <= start + count <= self.length:
+            raise IndexError(f"it has {self.length} frames, and not {count} from {start} on")
+        return self._store.frames(self.index, field, start, count)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._fields and name in (table := self._table()):
+            return table[name][0]
+        return self.frames(name, 0, self.length)
+
+    def _table(self) -> EpisodeTable:
+        return EpisodeTable(self._store, np.array([self.index]))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._fields
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+    def __repr__(self) -> str:
+        return f"<Episode {self.index} of {self.length} frames: {', '.join(self._fields)}>"

@@ -1,0 +1,54 @@
+"""Statistics for normalising."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tumble.errors import InputError
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Of each number in a frame."""
+
+    mean: NDArray[np.float32]
+    std: NDArray[np.float32]
+    count: int
+    """The frames that were measured."""
+
+    @property
+    def scale(self) -> NDArray[np.float32]:
+        """`std`, but 1 for a number that does not vary."""
+        return np.where(self.std > 1e-6 * (1 + np.abs(self.mean)), self.std, np.float32(1))
+
+    def normalize(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray((values - self.mean) / self.scale)
+
+    def denormalize(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(values * self.scale + self.mean)
+
+
+def measure(batches: Iterable[Mapping[str, NDArray[Any]]]) -> dict[str, Statistics]:
+    """Over the first axis of them all. Sums are about the first row, so that little is lost."""
+    sums: dict[str, list[Any]] = {}
+    for batch in batches:
+        for name, values in batch.items():
+            if len(values) > 0:
+                own = sums.setdefault(name, [values[0].astype(np.float64), 0, 0.0, 0.0])
+                if values.shape[1:] != own[0].shape:
+                    raise InputError(f"the rigs' {name} differ in shape; open it with rig=NAME")
+                away = values - own[0]
+                own[1:] = own[1] + len(away), own[2] + away.sum(0), own[3] + (away**2).sum(0)
+    if not sums:
+        raise InputError("there are no frames to measure; choose more episodes")
+    return {
+        name: Statistics(
+            np.asarray(origin + total / count, np.float32),
+            np.asarray(np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0)), np.float32),
+            count,
+        )
+        for name, (origin, count, total, squares) in sums.items()
+    }

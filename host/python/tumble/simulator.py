@@ -1,0 +1,274 @@
+"""`tumble.Simulator`."""
+
+import operator
+import threading
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tumble import _native
+from tumble._command import Inputs, StrPath, run_words
+from tumble.errors import InputError, TumbleWarning
+from tumble.rig import Rig, missing
+
+Integers = NDArray[np.int64]
+
+# Ctrl-C is heard between calls of about this many frames of one character.
+_FRAMES_IN_A_CALL = 50_000
+
+
+def _on_host(name: str, values: Any, kinds: str) -> NDArray[Any]:
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+    elif hasattr(values, "__cuda_array_interface__") and hasattr(values, "get"):
+        values = values.get()
+    array = np.asarray(values)
+    if array.dtype.kind not in kinds and array.size > 0:
+        wanted = "real numbers" if "f" in kinds else "whole numbers"
+        raise TypeError(f"{name} holds {array.dtype}; give {wanted}")
+    return array
+
+
+@dataclass(frozen=True)
+class SimulatorState:
+    """All that there is to know of some characters, for the simulator that saved it."""
+
+    characters: Integers
+    _snapshot: _native.Snapshot = field(repr=False)
+
+
+class Simulator:
+    """A batch of characters that you step, with motor targets and forces of your own.
+
+    Character `i` starts as episode `i // C` of clip `i % C`, and left alone it moves as that
+    episode does in `run`, with no planner. It goes on past its clip's end, and past losing it.
+    One that diverges keeps its last good frame until it is reset.
+
+    `sim["body_pos"]` is a field's latest frame, with a row for each character, and not a copy:
+    each step changes it. On the CPU it is a read-only NumPy array, and on a GPU it is for
+    `torch.from_dlpack` or the like.
+
+    Wherever a method takes `characters`, that is their numbers or a mask, and by default all.
+    Wrong types raise TypeError, and wrong shapes and values InputError; nothing has then changed.
+    """
+
+    def __init__(
+        self,
+        inputs: Inputs = None,
+        characters: int | None = None,
+        *,
+        preset: str | None = None,
+        job: StrPath | Mapping[str, Any] | None = None,
+        set: Mapping[str, Any] | None = None,
+        episodes: int | None = None,
+        duration: float | None = None,
+        fps: float | None = None,
+        seed: int | None = None,
+        fields: str | Iterable[str] | None = "+joint_quat,+joint_vel",
+        rig: StrPath | None = None,
+        device: Literal["cpu", "cuda"] = "cpu",
+        gpu: int | None = None,
+        threads: int | None = None,
+        simd: str | None = None,
+    ) -> None:
+        """The arguments are those of `run`, and the clips must share a rig.
+
+        There are `episodes` characters for each clip, unless `characters` gives their number. With
+        no preset or job it is `unassisted`, in which only the motors act.
+        """
+        count = None if characters is None else operator.index(characters)
+        words = run_words(
+            inputs,
+            job,
+            set,
+            preset=preset or ("unassisted" if job is None else None),
+            episodes=episodes,
+            duration=duration,
+            fps=fps,
+            seed=seed,
+            fields=fields,
+            rig=rig,
+            device=device,
+            gpu=gpu,
+            threads=threads,
+            simd=simd,
+            dry_run=True,
+        )
+        said: list[str] = []
+        self._native = _native.Simulator(words, count, said)
+        for text in said:
+            warnings.warn(text, TumbleWarning, stacklevel=2)
+        self._lock = threading.Lock()
+        about = self._native.describe()
+
+        def columns(table: str, width: int) -> list[tuple[Any, ...]]:
+            return [tuple(row[i] for row in about[table]) for i in range(width)]
+
+        self.rig = Rig(
+            about["rig"], *columns("bodies", 3), *columns("shapes", 2), *columns("sensors", 2)
+        )
+        self.clips: tuple[str, ...] = tuple(about["clips"])
+        self.device: str = about["device"]
+        self.fps: float = about["fps"]
+        self.step_rate: float = about["step_rate"]
+        self.state: Mapping[str, Any] = MappingProxyType(self._native.fields())
+        """All the fields, by name."""
+        self._all = np.arange(about["size"], dtype=np.int64)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.state:
+            cure = f"it has {', '.join(self.state)}; make it with fields='+{name}' for others"
+            raise missing("field", name, (), cure)
+        return self.state[name]
+
+    def _progress(self, name: str) -> Integers:
+        with self._lock:
+            return self._native.progress()[name]
+
+    @property
+    def frame(self) -> Integers:
+        """How many frames each character has gone since it was reset."""
+        return self._progress("frame")
+
+    @property
+    def length(self) -> Integers:
+        """The frames that each one's episode has in `run`."""
+        return self._progress("length")
+
+    @property
+    def clip(self) -> Integers:
+        """Each one's place in `clips`."""
+        return self._progress("clip")
+
+    @property
+    def number(self) -> Integers:
+        """Which episode of its clip each one is."""
+        return self._progress("number")
+
+    @property
+    def diverged(self) -> NDArray[np.bool_]:
+        return np.asarray(self._progress("status") != 0)
+
+    @property
+    def done(self) -> NDArray[np.bool_]:
+        """Whether each one has diverged, or has come to its `length`."""
+        return np.asarray(self.diverged | (self.frame >= self.length))
+
+    def masses(self) -> NDArray[np.float32]:
+        """As [character, body], in kg. A reset may draw new ones."""
+        with self._lock:
+            return self._native.masses().reshape(len(self), -1)
+
+    def _chosen(self, characters: ArrayLike | None) -> Integers:
+        if characters is None:
+            return self._all
+        array = _on_host("characters", characters, "iub")
+        if array.ndim > 1 or (array.dtype == bool and array.shape != self._all.shape):
+            raise InputError(
+                f"characters has the shape {array.shape}; give numbers, or {len(self)} bools"
+            )
+        return np.flatnonzero(array) if array.dtype == bool else array.astype(np.int64).ravel()
+
+    def _rows(self, name: str, values: ArrayLike | None, count: int, width: int) -> NDArray[Any]:
+        if values is None:
+            return np.zeros(0, np.float32)
+        array = _on_host(name, values, "fiu")
+        shape = (count, len(self.rig.bodies), width)
+        if array.shape not in (shape, shape[1:]):
+            raise InputError(f"{name} has the shape {array.shape}; give {shape}, or {shape[1:]}")
+        with np.errstate(over="ignore"):
+            return np.ascontiguousarray(np.broadcast_to(array, shape), np.float32)
+
+    def reset(
+        self,
+        characters: ArrayLike | None = None,
+        *,
+        clip: ArrayLike | None = None,
+        number: ArrayLike | None = None,
+    ) -> None:
+        """Starts new episodes, with no targets or forces of yours.
+
+        Unless these say otherwise, each keeps its `clip`, and takes a `number` that is new to it.
+        """
+        chosen = self._chosen(characters)
+
+        def each(name: str, values: ArrayLike | None) -> Integers:
+            if values is None:
+                return self._all[:0]
+            array = _on_host(name, values, "iu")
+            if array.shape not in ((), chosen.shape):
+                raise InputError(f"{name} has the shape {array.shape}; give one, or {len(chosen)}")
+            return np.ascontiguousarray(np.broadcast_to(array, chosen.shape), np.int64)
+
+        with self._lock:
+            self._native.reset(chosen, each("clip", clip), each("number", number))
+
+    def set_motor_targets(
+        self,
+        target: ArrayLike | None,
+        velocity: ArrayLike | None = None,
+        *,
+        characters: ArrayLike | None = None,
+    ) -> None:
+        """What the motors pull toward until it is set again; with None, the clip.
+
+        `target` is [character, body, 4], as `joint_quat` is to be at the frame's end, and
+        `velocity` [character, body, 3], as `joint_vel` through the frame. The root has no motor.
+        """
+        if target is None and velocity is not None:
+            raise InputError("there is a velocity and no target; give both")
+        chosen = self._chosen(characters)
+        quats = self._rows("target", target, len(chosen), 4)
+        spins = self._rows("velocity", velocity, len(chosen), 3)
+        with self._lock:
+            self._native.set_motor_targets(chosen, quats, spins)
+
+    def set_forces(
+        self,
+        force: ArrayLike | None,
+        torque: ArrayLike | None = None,
+        *,
+        characters: ArrayLike | None = None,
+    ) -> None:
+        """What acts at each body's centre of mass until it is set again; with None, nothing.
+
+        Each is [character, body, 3], in world axes. They show in `push_force` and `push_torque`.
+        """
+        chosen = self._chosen(characters)
+        forces = self._rows("force", force, len(chosen), 3)
+        torques = self._rows("torque", torque, len(chosen), 3)
+        with self._lock:
+            self._native.set_forces(chosen, forces, torques)
+
+    def step(self, frames: int = 1) -> None:
+        """Goes on by so many frames, each `1 / fps` seconds. Other threads run meanwhile."""
+        left = operator.index(frames)
+        if left < 0:
+            raise InputError(f"it cannot step {frames} frames; give a count from 0")
+        while left > 0:
+            now = min(left, max(1, _FRAMES_IN_A_CALL // len(self)))
+            with self._lock:
+                self._native.step(now)
+            left -= now
+
+    def save(self, characters: ArrayLike | None = None) -> SimulatorState:
+        """With their targets and forces. Stepping on from it gives the same bits each time."""
+        chosen = self._chosen(characters)
+        with self._lock:
+            return SimulatorState(chosen.copy(), self._native.save(chosen))
+
+    def restore(self, state: SimulatorState, characters: ArrayLike | None = None) -> None:
+        """By default to those that were saved. The state of one may be given to many."""
+        if not isinstance(state, SimulatorState):
+            raise TypeError(f"that is a {type(state).__name__}; give what save() returned")
+        chosen = state.characters if characters is None else self._chosen(characters)
+        with self._lock:
+            self._native.restore(state._snapshot, chosen)

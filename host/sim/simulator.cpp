@@ -1,0 +1,411 @@
+#include "host/sim/simulator.h"
+
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <atomic>
+#include <cstring>
+#include <numeric>
+
+#include "host/core/error.h"
+#include "host/core/text.h"
+#include "host/job/fields.h"
+#include "host/sim/batch.h"
+#include "host/sim/reference.h"
+#include "kernels/cpu/stepper.h"
+#include "kernels/cuda/launcher.h"
+
+namespace tumble {
+namespace {
+
+constexpr std::int64_t kMostCharacters = 1 << 20;
+/// So that starting a large batch takes little memory beside it.
+constexpr std::size_t kMostStartedAtOnce = 1024;
+constexpr int kEndless = INT32_MAX;
+constexpr float kLargestInput = 1e12F;
+
+template <class T>
+constexpr std::int64_t kWords = sizeof(T) / 4;
+
+Job for_stepping(Job job) {
+  job.planner.enabled = false;
+  job.lost_distance = HUGE_VAL;
+  return job;
+}
+
+std::vector<std::int64_t> first_indices(std::size_t count) {
+  std::vector<std::int64_t> all(count);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+kernel::cpu::ForEach share_among(int threads) {
+  const auto arena =
+      std::make_shared<tbb::task_arena>(threads > 0 ? threads : int{tbb::task_arena::automatic});
+  return [arena](int count, const std::function<void(int)>& work) {
+    arena->execute([&] { tbb::parallel_for(0, count, work); });
+  };
+}
+
+}  // namespace
+
+Simulator::Simulator(Job job, std::vector<std::shared_ptr<const Source>> sources,
+                     const Options& options)
+    : job_(for_stepping(std::move(job))),
+      maker_(job_),
+      sources_(std::move(sources)),
+      size_(options.characters),
+      set_(choose_instruction_set(options.instruction_set)),
+      share_out_(share_among(options.threads)),
+      rig_(make_topology(*sources_.at(0))),
+      tile_(kernel::tile_size(*rig_)),
+      settings_(job_.step_settings()) {
+  static std::atomic<std::uint64_t> made = 0;
+  serial_ = ++made;
+  if (size_ < 1 || size_ > kMostCharacters) {
+    throw InputError("there cannot be {} characters; choose from 1 to {}", size_,
+                     grouped(kMostCharacters));
+  }
+  for (const auto& source : sources_) {
+    if (!same_topology(source->fit.ragdoll, sources_[0]->fit.ragdoll) ||
+        source->sensor_bodies != sources_[0]->sensor_bodies) {
+      throw InputError("{}: its rig is not that of {}; make a simulator for each", source->path,
+                       sources_[0]->path);
+    }
+  }
+  device_ = (options.on_gpu ? make_cuda_backend(job_, options.gpu)
+                            : make_cpu_backend(job_, options.instruction_set))
+                ->device();
+  stepper_ =
+      options.on_gpu ? kernel::cuda::make_stepper() : kernel::cpu::make_stepper(set_, share_out_);
+
+  const std::int64_t lanes = stepper_->lanes();
+  roles_.resize((size_ + lanes - 1) / lanes * lanes);
+  for (const Field& field : find_fields(job_.fields)) {
+    arrays_[field.output] = make_array(row_shape().floats(field.output));
+  }
+  const std::int64_t reals = stepper_->tile_reals(tile_);
+  arrays_[kTiles] = {make_array(reals).memory, tile_.kept, lanes, reals * lanes};
+  arrays_[kResults] = make_array(kWords<kernel::EpisodeResult>);
+  arrays_[kActions] = make_array(kernel::action_width(rig_->bodies));
+  arrays_[kForces] = make_array(kernel::action_width(rig_->bodies));
+  plans_ = make_array(kWords<kernel::EpisodePlan>);
+  stored_rig_ = upload<kernel::Topology>({rig_.get(), 1}, 1);
+  store_references();
+
+  std::vector<Role> roles;
+  for (std::int64_t i = 0; i < std::ssize(roles_); ++i) {
+    roles.push_back({i % std::ssize(sources_), i / std::ssize(sources_)});
+  }
+  start(first_indices(roles.size()), roles);
+}
+
+Simulator::Array Simulator::make_array(std::int64_t width) const {
+  return {stepper_->allocate(width * std::ssize(roles_)), width, 1, width};
+}
+
+template <class T>
+std::shared_ptr<void> Simulator::upload(std::span<const T> items, std::int64_t room) const {
+  static_assert(sizeof(T) % 4 == 0);
+  const Array all{stepper_->allocate(room * kWords<T>), std::ssize(items) * kWords<T>};
+  write(all, first_indices(1), items.data());
+  return all.memory;
+}
+
+void Simulator::store_references() {
+  const int width = kernel::reference_width(rig_->bodies);
+  reference_offsets_ = {0};
+  for (const auto& source : sources_) {
+    const std::int64_t keys = settings_.features.reference ? all_keys(job_, source->fit.motion) : 0;
+    reference_offsets_.push_back(reference_offsets_.back() + keys * width);
+  }
+  references_.resize(reference_offsets_.back());
+  share_out_(static_cast<int>(sources_.size()), [&](int clip) {
+    fill_reference(job_, sources_[clip]->fit.motion, 0,
+                   {references_.data() + reference_offsets_[clip],
+                    references_.data() + reference_offsets_[clip + 1]});
+  });
+  stored_references_ = upload<float>(references_, std::ssize(references_));
+}
+
+std::vector<std::int64_t> Simulator::Array::starts(Indices characters) const {
+  std::vector<std::int64_t> all;
+  for (const std::int64_t character : characters) {
+    all.push_back(character / lanes * pitch + character % lanes);
+  }
+  return all;
+}
+
+void Simulator::write(const Array& array, Indices characters, const void* from) const {
+  if (array.width > 0 && !characters.empty()) {
+    stepper_->write({array.memory.get(), array.starts(characters), array.width, array.lanes}, from);
+  }
+}
+
+void Simulator::read(const Array& array, Indices characters, void* to) const {
+  if (array.width > 0 && !characters.empty()) {
+    stepper_->read({array.memory.get(), array.starts(characters), array.width, array.lanes}, to);
+  }
+}
+
+void Simulator::check(Indices characters) const {
+  std::vector<bool> is_named(size_);
+  for (const std::int64_t character : characters) {
+    if (character < 0 || character >= size_) {
+      throw InputError("there is no character {}; they count from 0 to {}", character, size_ - 1);
+    }
+    if (is_named[character]) {
+      throw InputError("character {} is named twice; name each once", character);
+    }
+    is_named[character] = true;
+  }
+}
+
+std::vector<kernel::EpisodeResult> Simulator::results() const {
+  std::vector<kernel::EpisodeResult> all(size_);
+  read(arrays_[kResults], first_indices(size_), all.data());
+  return all;
+}
+
+Figure Simulator::figure(std::int64_t character) const {
+  check({&character, 1});
+  const Role& role = roles_[character];
+  return make_figure(job_, maker_.make(sources_[role.clip], role.number));
+}
+
+std::shared_ptr<void> Simulator::output(kernel::Output output) const {
+  return arrays_[output].memory;
+}
+
+/// Always on the CPU, whose bits are every device's.
+Simulator::Snapshot Simulator::begin(std::span<const Role> roles) const {
+  const std::size_t count = roles.size();
+  Snapshot snapshot{serial_, {roles.begin(), roles.end()}, {}};
+  for (const Array& array : arrays_) {
+    snapshot.words.emplace_back(count * array.width);
+  }
+  std::vector<float> records(count * tile_.record);
+  std::vector<kernel::EpisodePlan> plans(count);
+  share_out_(static_cast<int>(count), [&](int i) {
+    Role& role = snapshot.roles[i];
+    const Episode episode = maker_.make(sources_[role.clip], role.number);
+    role.length = episode.frames;
+    role.schedule = std::make_shared<const Schedule>(fill_episode(
+        job_, episode, *rig_,
+        std::span(records).subspan(std::size_t{1} * i * tile_.record, tile_.record), role.plan));
+    role.plan.reference = reference_span(job_, episode, kEndless);
+    role.plan.reference.offset = reference_offsets_[role.clip];
+    role.plan.frames = kEndless;
+    role.plan.first_row = i;
+    plans[i] = role.plan;
+  });
+  std::vector<kernel::EpisodeResult> results(count);
+  kernel::Batch batch{.rig = rig_.get(),
+                      .settings = settings_,
+                      .episodes = static_cast<int>(count),
+                      .records = records.data(),
+                      .plans = plans.data(),
+                      .references = references_.data(),
+                      .results = results.data(),
+                      .in_place = true};
+  // A sensor has read nothing yet.
+  for (int output = 0; !kernel::is_per_sensor(output); ++output) {
+    batch.outputs[output] = arrays_[output].memory ? snapshot.words[output].data() : nullptr;
+  }
+  kernel::cpu::begin_episodes(batch, set_, snapshot.words[kTiles].data());
+  std::memcpy(snapshot.words[kResults].data(), results.data(), std::span(results).size_bytes());
+  return snapshot;
+}
+
+void Simulator::start(Indices characters, std::span<const Role> roles) {
+  for (std::size_t first = 0; first < roles.size(); first += kMostStartedAtOnce) {
+    const std::size_t count = std::min(kMostStartedAtOnce, roles.size() - first);
+    place(begin(roles.subspan(first, count)), characters.subspan(first, count));
+  }
+}
+
+void Simulator::place(const Snapshot& snapshot, Indices characters) {
+  const bool is_shared = snapshot.roles.size() != characters.size();
+  for (std::size_t i = 0; i < characters.size(); ++i) {
+    roles_[characters[i]] = snapshot.roles[is_shared ? 0 : i];
+  }
+  for (std::size_t a = 0; a < arrays_.size(); ++a) {
+    for (std::size_t i = 0; i < (is_shared ? characters.size() : 1); ++i) {
+      write(arrays_[a], is_shared ? characters.subspan(i, 1) : characters,
+            snapshot.words[a].data());
+    }
+  }
+  store_plans(characters);
+}
+
+/// Their schedules go after the others. When there is no room, all are laid out afresh.
+void Simulator::store_plans(Indices characters) {
+  std::vector<kernel::EpisodePlan> plans;
+  const auto add = [&](Indices chosen) {
+    plans.clear();
+    for (const std::int64_t character : chosen) {
+      const Role& role = roles_[character];
+      kernel::EpisodePlan& plan = plans.emplace_back(role.plan);
+      plan.first_row = character;
+      plan.first_stretch = schedule_.append(role.schedule ? *role.schedule : Schedule{});
+      plan.end_stretch = std::ssize(schedule_.stretches);
+    }
+    write(plans_, chosen, plans.data());
+  };
+  const std::int64_t old_stretches = std::ssize(schedule_.stretches);
+  const std::int64_t old_changes = std::ssize(schedule_.changes);
+  add(characters);
+  if (schedule_.stretches.size() > stretch_room_ || schedule_.changes.size() > change_room_) {
+    schedule_ = {};
+    add(first_indices(roles_.size()));
+    stretch_room_ = 2 * schedule_.stretches.size();
+    change_room_ = 2 * schedule_.changes.size();
+    stretches_ = upload<kernel::Stretch>(schedule_.stretches, stretch_room_);
+    changes_ = upload<kernel::Change>(schedule_.changes, change_room_);
+    return;
+  }
+  const auto write_from = [&]<class T>(const std::shared_ptr<void>& memory,
+                                       const std::vector<T>& items, std::int64_t first) {
+    write({memory, (std::ssize(items) - first) * kWords<T>, 1, kWords<T>}, {&first, 1},
+          items.data() + first);
+  };
+  write_from(stretches_, schedule_.stretches, old_stretches);
+  write_from(changes_, schedule_.changes, old_changes);
+}
+
+void Simulator::reset(Indices characters, Indices clips, Indices numbers) {
+  check(characters);
+  for (const Indices given : {clips, numbers}) {
+    if (!given.empty() && given.size() != characters.size()) {
+      throw InputError("there are {} values for {}; give one for each", given.size(),
+                       counted(std::ssize(characters), "character"));
+    }
+  }
+  // No two characters that keep their clips are ever the same episode.
+  const std::int64_t stride = (size_ - 1) / std::ssize(sources_) + 1;
+  std::vector<Role> roles;
+  for (std::size_t i = 0; i < characters.size(); ++i) {
+    const Role& old = roles_[characters[i]];
+    const Role& role = roles.emplace_back(Role{clips.empty() ? old.clip : clips[i],
+                                               numbers.empty() ? old.number + stride : numbers[i]});
+    if (role.clip < 0 || role.clip >= std::ssize(sources_)) {
+      throw InputError("there is no clip {}; they count from 0 to {}", role.clip,
+                       sources_.size() - 1);
+    }
+    if (role.number < 0 || role.number > INT64_MAX / 2) {
+      throw InputError("there is no episode {}; they count from 0", role.number);
+    }
+  }
+  start(characters, roles);
+}
+
+/// Rows of two fours for each body. A three takes the end of its four.
+std::vector<float> Simulator::pack(Indices characters, const Input& first,
+                                   const Input& second) const {
+  check(characters);
+  const std::size_t items = characters.size() * rig_->bodies;
+  std::vector<float> rows(8 * items);
+  for (const auto& [input, end] : {std::pair(first, 4), std::pair(second, 8)}) {
+    if (!input.values.empty() && input.values.size() != items * input.width) {
+      throw InputError("{} has {} numbers; give {} for each body of each character", input.name,
+                       input.values.size(), input.width);
+    }
+    for (std::size_t item = 0; item < items && !input.values.empty(); ++item) {
+      for (int i = 0; i < input.width; ++i) {
+        const float value = input.values[item * input.width + i];
+        if (!(std::abs(value) < kLargestInput)) {
+          throw InputError("{} has {} for body {} of character {}; give numbers under {:g}",
+                           input.name, value, item % rig_->bodies, characters[item / rig_->bodies],
+                           kLargestInput);
+        }
+        rows[8 * item + end - input.width + i] = value;
+      }
+    }
+  }
+  return rows;
+}
+
+void Simulator::set_motor_targets(Indices characters, std::span<const float> quats,
+                                  std::span<const float> spins) {
+  if (settings_.drive != kernel::Drive::kPowered) {
+    throw InputError("no body of the preset {} is powered; choose one with motors", job_.preset);
+  }
+  std::vector<float> rows = pack(characters, {"target", quats, 4}, {"velocity", spins, 3});
+  for (std::size_t item = 0; item < quats.size() / 4; ++item) {
+    Eigen::Map<Eigen::Vector4f> quat(&rows[8 * item]);
+    const double length = quat.cast<double>().norm();
+    if (length < 1e-6 && item % rig_->bodies != 0) {
+      throw InputError("the target of body {} of character {} is zero; give a quaternion, w x y z",
+                       item % rig_->bodies, characters[item / rig_->bodies]);
+    }
+    // One that is a unit already keeps its bits, so that stored actions replay exactly.
+    if (length >= 1e-6 && std::abs(length - 1) > 1e-4) {
+      quat /= static_cast<float>(length);
+    }
+  }
+  write(arrays_[kActions], characters, rows.data());
+  settings_.features.actions = true;
+}
+
+void Simulator::set_forces(Indices characters, std::span<const float> forces,
+                           std::span<const float> torques) {
+  if (settings_.drive == kernel::Drive::kKeyframed) {
+    throw InputError("no force can move a keyframed character; choose another preset");
+  }
+  write(arrays_[kForces], characters,
+        pack(characters, {"torque", torques, 3}, {"force", forces, 3}).data());
+  settings_.features.given_forces = true;
+}
+
+void Simulator::step(int frames) {
+  if (frames < 0 || frames == kEndless) {
+    throw InputError("it cannot step {} frames; give a count from 0", frames);
+  }
+  const auto floats = [&](int array) { return static_cast<float*>(arrays_[array].memory.get()); };
+  kernel::Batch batch{
+      .rig = static_cast<const kernel::Topology*>(stored_rig_.get()),
+      .settings = settings_,
+      .episodes = static_cast<int>(roles_.size()),
+      .plans = static_cast<const kernel::EpisodePlan*>(plans_.memory.get()),
+      .references = static_cast<const float*>(stored_references_.get()),
+      .stretches = static_cast<const kernel::Stretch*>(stretches_.get()),
+      .changes = static_cast<const kernel::Change*>(changes_.get()),
+      .actions = floats(kActions),
+      .results = static_cast<kernel::EpisodeResult*>(arrays_[kResults].memory.get()),
+      .in_place = true,
+      .forces = floats(kForces)};
+  OutputSet produced = job_.produced_outputs();
+  if (settings_.features.given_forces) {
+    produced.set(kernel::kPushForce).set(kernel::kPushTorque);
+  }
+  for (int output = 0; output < kernel::kOutputCount; ++output) {
+    batch.outputs[output] = produced[output] ? floats(output) : nullptr;
+  }
+  stepper_->step(batch, tile_, floats(kTiles), frames);
+}
+
+Simulator::Snapshot Simulator::save(Indices characters) const {
+  check(characters);
+  Snapshot snapshot{serial_, {}, {}};
+  for (const std::int64_t character : characters) {
+    snapshot.roles.push_back(roles_[character]);
+  }
+  for (const Array& array : arrays_) {
+    read(array, characters, snapshot.words.emplace_back(characters.size() * array.width).data());
+  }
+  return snapshot;
+}
+
+void Simulator::restore(const Snapshot& snapshot, Indices characters) {
+  check(characters);
+  if (snapshot.owner != serial_) {
+    throw InputError("another simulator saved this state; restore it there");
+  }
+  if (snapshot.roles.size() != 1 && snapshot.roles.size() != characters.size()) {
+    throw InputError("the state is of {}, and not of {}; name as many, or save only one",
+                     counted(std::ssize(snapshot.roles), "character"), characters.size());
+  }
+  place(snapshot, characters);
+}
+
+}  // namespace tumble

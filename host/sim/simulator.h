@@ -1,0 +1,130 @@
+// A batch that its user steps, with motor targets and forces of their own.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "host/sim/backend.h"
+#include "host/sim/schedule.h"
+#include "kernels/cpu/searcher.h"
+#include "kernels/data/stepper.h"
+
+namespace tumble {
+
+/// Each character is an episode of the job, with the bits that a run gives it while it is left
+/// alone. But it goes on past its clip's end and past losing it: only divergence stops it.
+/// One thread may use it at a time. Bad arguments are InputError, and change nothing.
+class Simulator {
+ public:
+  using Indices = std::span<const std::int64_t>;
+
+  struct Options {
+    std::int64_t characters = 1;
+    bool on_gpu = false;
+    int gpu = 0;
+    int threads = 0;  // 0 for all the cores
+    std::string instruction_set = "";
+  };
+
+  /// The episode that a character is.
+  struct Role {
+    std::int64_t clip = 0, number = 0;
+    int length = 0;  // in frames, in a run
+    kernel::EpisodePlan plan = {};
+    std::shared_ptr<const Schedule> schedule = nullptr;
+  };
+
+  /// All that there is to know of some characters.
+  struct Snapshot {
+    std::uint64_t owner;
+    std::vector<Role> roles;
+    std::vector<std::vector<float>> words;  // of each of the simulator's arrays
+  };
+
+  /// Character i starts as episode i / C of clip i mod C.
+  Simulator(Job job, std::vector<std::shared_ptr<const Source>> sources, const Options& options);
+
+  const Job& job() const { return job_; }
+  const std::vector<std::shared_ptr<const Source>>& sources() const { return sources_; }
+  kernel::RowShape row_shape() const { return kernel::row_shape(*rig_); }
+  const std::string& device() const { return device_; }
+  int gpu() const { return stepper_->gpu(); }
+  std::int64_t size() const { return size_; }
+  std::span<const Role> roles() const { return std::span(roles_).first(size_); }
+  std::vector<kernel::EpisodeResult> results() const;
+  Figure figure(std::int64_t character) const;
+
+  /// The latest frame, a row for each character, in the device's memory. It never moves. Null if
+  /// the job does not store the field.
+  std::shared_ptr<void> output(kernel::Output output) const;
+
+  /// Where `clips` is empty each keeps its own, and where `numbers` is, it takes its next episode.
+  void reset(Indices characters, Indices clips, Indices numbers);
+  /// [character][body][4] and [3], which stay until they are set again. Where `quats` is empty
+  /// the motors follow the clip, and where `spins` is they are zero.
+  void set_motor_targets(Indices characters, std::span<const float> quats,
+                         std::span<const float> spins);
+  /// Likewise, each [character][body][3] or empty.
+  void set_forces(Indices characters, std::span<const float> forces,
+                  std::span<const float> torques);
+  void step(int frames);
+
+  Snapshot save(Indices characters) const;
+  /// A snapshot of one character may be given to many.
+  void restore(const Snapshot& snapshot, Indices characters);
+
+ private:
+  /// Some words for each character.
+  struct Array {
+    std::shared_ptr<void> memory;
+    std::int64_t width = 0;
+    std::int64_t lanes = 1, pitch = 0;  // they lie between so many others', in groups this wide
+
+    std::vector<std::int64_t> starts(Indices characters) const;
+  };
+  struct Input {
+    const char* name;
+    std::span<const float> values;
+    int width;
+  };
+  enum { kTiles = kernel::kOutputCount, kResults, kActions, kForces, kArrayCount };
+
+  void check(Indices characters) const;
+  void store_references();
+  Array make_array(std::int64_t width) const;
+  template <class T>
+  std::shared_ptr<void> upload(std::span<const T> items, std::int64_t room) const;
+  void write(const Array& array, Indices characters, const void* from) const;
+  void read(const Array& array, Indices characters, void* to) const;
+  Snapshot begin(std::span<const Role> roles) const;
+  void start(Indices characters, std::span<const Role> roles);
+  void place(const Snapshot& snapshot, Indices characters);
+  void store_plans(Indices characters);
+  std::vector<float> pack(Indices characters, const Input& first, const Input& second) const;
+
+  Job job_;
+  EpisodeMaker maker_;
+  std::vector<std::shared_ptr<const Source>> sources_;
+  std::int64_t size_;
+  std::uint64_t serial_;
+  kernel::cpu::InstructionSet set_;
+  kernel::cpu::ForEach share_out_;
+  std::unique_ptr<kernel::Stepper> stepper_;
+  std::string device_;
+  std::unique_ptr<kernel::Topology> rig_;
+  kernel::TileSize tile_;
+  kernel::StepSettings settings_;
+
+  std::vector<Role> roles_;  // with unseen characters that fill the last tile
+  std::vector<float> references_;
+  std::vector<std::int64_t> reference_offsets_;  // of each clip
+  Schedule schedule_;                            // with what earlier roles left, until it is full
+  std::size_t stretch_room_ = 0, change_room_ = 0;
+
+  // On the device.
+  std::array<Array, kArrayCount> arrays_;
+  Array plans_;
+  std::shared_ptr<void> stored_rig_, stored_references_, stretches_, changes_;
+};
+
+}  // namespace tumble

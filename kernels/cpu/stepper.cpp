@@ -1,0 +1,91 @@
+#include "kernels/cpu/stepper.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/cpu/float_mode.h"
+
+namespace tumble::kernel::cpu {
+namespace {
+
+/// Calls `copy` with each stretch of bytes that is unbroken on both sides.
+template <class Copy>
+void for_each_stretch(const Runs& runs, const Copy& copy) {
+  auto* memory = static_cast<char*>(runs.memory);
+  std::int64_t done = 0;
+  for (const std::int64_t start : runs.starts) {
+    if (runs.stride == 1) {
+      copy(memory + 4 * start, 4 * done, 4 * runs.width);
+    }
+    for (std::int64_t i = 0; runs.stride != 1 && i < runs.width; ++i) {
+      copy(memory + 4 * (start + i * runs.stride), 4 * (done + i), 4);
+    }
+    done += runs.width;
+  }
+}
+
+class CpuStepper : public Stepper {
+ public:
+  CpuStepper(const InstructionSet& set, ForEach for_each)
+      : set_(set), for_each_(std::move(for_each)) {}
+
+  int lanes() const override { return set_.lanes; }
+  /// A thread's tiles share one scratch, which then stays in its cache.
+  int tile_reals(const TileSize& size) const override { return size.kept; }
+  int gpu() const override { return -1; }
+
+  std::shared_ptr<void> allocate(std::int64_t words) const override {
+    const auto block = std::make_shared<std::vector<CacheLine>>(lines(words));
+    return {block, block->data()};
+  }
+
+  void write(const Runs& to, const void* from) const override {
+    for_each_stretch(to, [&](char* own, std::int64_t at, std::size_t bytes) {
+      std::memcpy(own, static_cast<const char*>(from) + at, bytes);
+    });
+  }
+
+  void read(const Runs& from, void* to) const override {
+    for_each_stretch(from, [&](const char* own, std::int64_t at, std::size_t bytes) {
+      std::memcpy(static_cast<char*>(to) + at, own, bytes);
+    });
+  }
+
+  void step(const Batch& batch, const TileSize& size, float* tiles, int frames) const override {
+    for_each_(batch.episodes / set_.lanes, [&](int tile) {
+      const DefaultFloatMode mode;
+      thread_local std::vector<CacheLine> scratch;
+      scratch.resize(std::max(scratch.size(), lines(std::int64_t{size.whole} * set_.lanes)));
+      const int first = tile * set_.lanes;
+      set_.run_tile(
+          batch, {first, tiles + std::int64_t{first} * size.kept, scratch.data(), 1, 1 + frames});
+    });
+  }
+
+ private:
+  InstructionSet set_;
+  ForEach for_each_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stepper> make_stepper(const InstructionSet& set, ForEach for_each) {
+  return std::make_unique<CpuStepper>(set, std::move(for_each));
+}
+
+void begin_episodes(const Batch& batch, const InstructionSet& set, float* kept) {
+  const DefaultFloatMode mode;
+  const TileSize size = tile_size(*batch.rig);
+  std::vector<CacheLine> tile(lines(std::int64_t{size.whole} * set.lanes));
+  const auto* numbers = reinterpret_cast<const float*>(tile.data());
+  for (int first = 0; first < batch.episodes; first += set.lanes) {
+    set.run_tile(batch, {first, tile.data(), nullptr, 0, 0});
+    for (int lane = 0; lane < std::min(set.lanes, batch.episodes - first); ++lane) {
+      for (int i = 0; i < size.kept; ++i) {
+        *kept++ = numbers[i * set.lanes + lane];
+      }
+    }
+  }
+}
+
+}  // namespace tumble::kernel::cpu

@@ -1,0 +1,39 @@
+// A device on which characters stay between steps, for a controller of the user's own.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "kernels/data/batch.h"
+#include "kernels/data/character.h"
+
+namespace tumble::kernel {
+
+/// Runs of 4-byte words in the device's memory. Word i of run r is at `starts[r]` + i·`stride`.
+struct Runs {
+  void* memory;
+  std::span<const std::int64_t> starts;
+  std::int64_t width, stride = 1;
+};
+
+class Stepper {
+ public:
+  virtual ~Stepper() = default;
+
+  /// The characters in a tile, and the Reals from one tile to the next.
+  virtual int lanes() const = 0;
+  virtual int tile_reals(const TileSize& size) const = 0;
+  /// CUDA's number for the device; −1 if its memory is the host's.
+  virtual int gpu() const = 0;
+
+  /// Zeros, aligned to 64 bytes. They may outlive the stepper.
+  virtual std::shared_ptr<void> allocate(std::int64_t words) const = 0;
+  // On the host, the runs lie end to end. They have at least one word.
+  virtual void write(const Runs& to, const void* from) const = 0;
+  virtual void read(const Runs& from, void* to) const = 0;
+
+  /// The batch is in the device's memory, is whole tiles, and has begun. It returns when done.
+  virtual void step(const Batch& batch, const TileSize& size, float* tiles, int frames) const = 0;
+};
+
+}  // namespace tumble::kernel

@@ -1,0 +1,45 @@
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from harness import CORPUS, ROOT, WALK, needs_shared
+from takes import walk
+
+TORCH = ROOT / "build-torch" / "bin" / "python"
+
+
+def figures(example, *args):
+    said = subprocess.check_output(
+        [sys.executable, ROOT / "docs" / "examples" / example, *args], text=True
+    )
+    return {name: float(value) for name, value in re.findall(r"(\w[\w ]+): (-?[\d.]+)", said)}
+
+
+def test_the_controller_follows_and_waves():
+    said = figures("controller.py", WALK)
+    assert said["falls"] == 0
+    assert said["from the clip"] < 0.05
+    assert said["hand over head"] > 0.2
+
+
+def test_the_fall_detector_on_walks_of_our_own(tmp_path):
+    for i, size in enumerate(np.linspace(0.85, 1.15, 4)):
+        walk(slice(None)).scale(size).save(tmp_path / f"{i}.bvh")
+    said = figures("fall_detector.py", tmp_path)
+    assert said["falls found"] > 90
+    assert said["false alarms"] < 10
+
+
+@needs_shared
+def test_the_fall_detector_on_captured_clips():
+    clips = [*CORPUS.glob("bandai__*"), *CORPUS.glob("cmu_mb__1*"), CORPUS / "lafan1__walk.bvh"]
+    said = figures("fall_detector.py", *clips)
+    assert said["falls found"] > 90
+    assert said["false alarms"] < 10
+
+
+@pytest.mark.skipif(not TORCH.exists(), reason="torch is absent; see `scripts/setup torch`")
+def test_with_torch_and_h5py_in_one_process(made):
+    subprocess.run([TORCH, ROOT / "tests" / "python" / "with_torch.py", made[1], WALK], check=True)

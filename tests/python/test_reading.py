@@ -1,0 +1,232 @@
+import multiprocessing
+import operator
+import pickle
+import resource
+import subprocess
+import sys
+from functools import partial
+
+import h5py
+import numpy as np
+import pytest
+from harness import ROOT, WALK, read_rigs, rotations
+from scipy.spatial.transform import Rotation
+from takes import chain
+
+import tumble
+from tumble import features
+
+
+def same(a, b):
+    return a.keys() == b.keys() and all(np.array_equal(a[key], b[key]) for key in a)
+
+
+def test_a_file_and_a_folder_read_as_h5py_reads_them(made):
+    rig = read_rigs(made[0])["humanoid"]
+    for data in map(tumble.open, made):
+        assert (len(data), data.fps, data.job["preset"]) == (18, 30, "push")
+        assert data.rig.bodies == tuple(rig["bodies/name"])
+        for i, episode in enumerate(data):
+            rows = slice(rig["episodes/first"][i], rig["episodes/first"][i] + episode.length)
+            assert same(episode, {name: rig[f"frames/{name}"][rows] for name in data.fields})
+            assert np.array_equal(episode["inertia"], rig["episodes/inertia"][i])
+            assert np.array_equal(
+                episode.events["time"], rig["events/time"][rig["events/episode"] == i]
+            )
+        for name in ("id", "length", "mass", "drawn/character.strength"):
+            assert np.array_equal(data.episodes[name], rig[f"episodes/{name}"])
+        assert list(data.episodes["path"]) == list(rig["clips/path"][rig["episodes/clip"]])
+        assert all(len(column) == 18 for column in data.episodes.values())
+
+
+def test_choosing_episodes(made):
+    data = tumble.open(made[1])
+    ids = data.episodes["id"]
+    own = data[data.episodes["subject"] == "s1"]
+    assert [episode["id"] for episode in own] == list(ids[6:12])
+    assert list(data[[17, 0, 9]].episodes["id"]) == list(ids[[17, 0, 9]])
+    assert data[::-2][-1]["id"] == data[np.int64(1)]["id"] == ids[1]
+    assert len(data[[]]) == len(data[[]].episodes["id"]) == len(data[[]].windows(2)) == 0
+    with pytest.raises(IndexError):
+        data[18]
+    with pytest.raises(KeyError, match=r"fields='\+imu_acc'"):
+        data[0]["imu_acc"]
+    with pytest.raises(KeyError, match="status"):
+        data.episodes["staus"]
+
+
+def test_several_rigs(tmp_path):
+    out = tumble.run([WALK, chain(5).save(tmp_path / "snake.bvh")], tmp_path / "out.h5")
+    data = tumble.open(out)
+    assert sorted(episode["body_pos"].shape[1] for episode in data)[-1] == 16
+    assert set(data.episodes["rig"]) == set(data.rigs) > {"humanoid"}
+    for ask in (lambda: data.rig, lambda: data.windows(4), lambda: data.episodes["mass"]):
+        with pytest.raises(tumble.InputError, match="rig=NAME"):
+            ask()
+    assert tumble.open(out, rig="humanoid").rig.index("head") == 3
+
+
+@pytest.mark.parametrize("name", ["format-1.h5", "folder-1"])
+def test_released_formats_open(name):
+    data = tumble.open(ROOT / "tests" / "fixtures" / name)
+    assert len(data) > 0
+    assert all(np.isfinite(values).all() for episode in data for values in episode.values())
+
+
+def test_what_is_not_a_whole_dataset_is_refused(made, tmp_path):
+    for path in (tmp_path / "absent.h5", tmp_path, WALK):
+        with pytest.raises(tumble.InputError, match=path.name):
+            tumble.open(path)
+    with h5py.File(made[0]) as file:
+        at = file["rigs/humanoid/frames/body_pos"].id.get_chunk_info(0).byte_offset + 100
+    damaged = bytearray(made[0].read_bytes())
+    damaged[at] ^= 1
+    (tmp_path / "damaged.h5").write_bytes(damaged)
+    with pytest.raises(tumble.DamagedError):
+        tumble.open(tmp_path / "damaged.h5")[0]["body_pos"]
+
+
+def test_windows_cover_each_episode_and_span_none(made):
+    data = tumble.open(made[1])[::-1]
+    windows = data.windows(44, stride=3, fields=["body_quat", "subject", "mass"])
+    expected = [(e, s) for e, own in enumerate(data) for s in range(0, own.length - 43, 3)]
+    assert 0 < len({e for e, _ in expected}) < len(data)
+    assert [(window["episode"], window["start"]) for window in windows] == expected
+    for window in windows:
+        episode = data[window["episode"]]
+        assert np.array_equal(window["body_quat"], episode["body_quat"][window["start"] :][:44])
+        assert window["subject"] == episode["subject"]
+    with pytest.raises(KeyError, match="body_poss"):
+        data.windows(4, fields="body_poss")
+
+
+def read_all(windows, queue, part):
+    queue.put((part, [windows[i] for i in range(part, len(windows), 4)]))
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("which", [0, 1])
+def test_four_workers_give_the_same_windows_as_none(made, method, which):
+    windows = tumble.open(made[which]).windows(16)
+    expected = list(windows)
+    context = multiprocessing.get_context(method)
+    queue = context.Queue()
+    workers = [context.Process(target=read_all, args=(windows, queue, i)) for i in range(4)]
+    for worker in workers:
+        worker.start()
+    for part, got in [queue.get(timeout=120) for _ in workers]:
+        assert all(same(a, b) for a, b in zip(got, expected[part::4], strict=True))
+    for worker in workers:
+        worker.join()
+
+
+def test_a_transform_is_pickled_with_its_windows(made):
+    windows = tumble.open(made[0]).windows(8, transform=operator.itemgetter("body_pos"))
+    assert np.array_equal(pickle.loads(pickle.dumps(windows))[-1], windows[len(windows) - 1])
+
+
+def test_a_thousand_parts_open_with_64_files(tmp_path):
+    out = tmp_path / "parts"
+    tumble.run(WALK, out, episodes=1000, duration=0.1, fields="body_pos", part_size=0.001)
+    assert len(list(out.glob("part-*"))) == 1000
+    script = """
+import sys, tumble
+data = tumble.open(sys.argv[1])
+print(sum(len(window["body_pos"]) for window in data.windows(3, fields="body_pos")))
+"""
+    limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (64, 64))
+    said = subprocess.check_output([sys.executable, "-c", script, out], preexec_fn=limit)
+    assert said == b"3000\n"
+
+
+@pytest.mark.parametrize(("by", "column"), [("clip", "path"), ("subject", "subject")])
+def test_a_split_shares_no_value(made, by, column):
+    data = tumble.open(made[1])
+    held_out = set()
+    for seed in range(8):
+        train, test = data.split(0.3, by=by, seed=seed)
+        assert (len(train), len(test)) == (12, 6)
+        assert not set(train.episodes[column]) & set(test.episodes[column])
+        assert list(test.indices) == list(
+            tumble.open(made[0]).split(0.3, by=by, seed=seed)[1].indices
+        )
+        held_out.add(tuple(test.indices))
+    assert len(held_out) > 1
+
+
+def test_a_split_by_named_values(made):
+    data = tumble.open(made[0])
+    assert list(data.split(["s2"], by="subject")[1].indices) == list(range(12, 18))
+    assert list(data.split(["take01.bvh"])[1].indices) == [3, 4, 5]
+    for test, by in ((["s9"], "subject"), (1.5, "clip"), (0.5, "status"), (0.5, "mass")):
+        with pytest.raises(tumble.InputError):
+            data.split(test, by=by)
+
+
+def test_statistics_normalise(made):
+    data = tumble.open(made[1])
+    for name, own in data.statistics(["body_pos", "motor_torque"]).items():
+        values = np.concatenate([episode[name] for episode in data]).astype(float)
+        np.testing.assert_allclose(own.mean, values.mean(0), rtol=1e-5, atol=1e-6)
+        np.testing.assert_allclose(own.std, values.std(0), rtol=1e-5, atol=1e-6)
+        np.testing.assert_allclose(own.denormalize(own.normalize(values)), values, atol=1e-6)
+    assert (own.normalize(values)[:, 0] == 0).all()
+    doubled = data.windows(1, transform=lambda window: {"x": 2 * window["body_pos"]})
+    expected = data.statistics("body_pos")["body_pos"].std * 2
+    np.testing.assert_allclose(doubled.statistics()["x"].std, expected, rtol=1e-4)
+
+
+def test_rotation_features_agree_with_scipy():
+    turns = Rotation.concatenate([Rotation.random(500, 1), Rotation.from_rotvec(np.pi * np.eye(3))])
+    quat = np.roll(turns.as_quat(), 1, axis=1)
+    six = features.rotation_6d(quat)
+    np.testing.assert_allclose(
+        six, turns.as_matrix().transpose(0, 2, 1).reshape(-1, 9)[:, :6], atol=1e-12
+    )
+    for back in (
+        features.from_rotation_6d(3 * six),
+        features.from_rotation_vector(turns.as_rotvec()),
+    ):
+        assert (rotations(back) * turns.inv()).magnitude().max() < 1e-7
+    assert np.isfinite(features.heading(quat)).all()
+
+
+def test_heading_relative_poses_do_not_depend_on_the_heading(tmp_path):
+    ahead, turned = (
+        tumble.open(
+            tumble.run(
+                WALK,
+                tmp_path / f"{angle}.h5",
+                preset="keyframe",
+                fields="+joint_quat",
+                set={"start.heading": angle},
+            )
+        )[0]
+        for angle in (0, 130)
+    )
+    for frame in (None, 0):
+        (pos, quat), (other_pos, other_quat) = (
+            features.heading_relative(own["body_pos"], own["body_quat"], frame)
+            for own in (ahead, turned)
+        )
+        assert pos.dtype == quat.dtype == np.float32
+        np.testing.assert_allclose(pos, other_pos, atol=1e-4)
+        np.testing.assert_allclose(
+            features.rotation_6d(quat), features.rotation_6d(other_quat), atol=1e-4
+        )
+        assert (pos[-1, 0, 0] > 3) == (frame == 0)
+    assert features.to_heading(turned["body_vel"], turned["body_quat"])[:, 0, 0].mean() > 0.8
+    local = features.joint_rotations(turned["body_quat"], turned.rig.parents)
+    np.testing.assert_allclose(np.abs((local * turned["joint_quat"]).sum(-1)), 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("preset", ["track", "keyframe"])
+def test_foot_contacts_follow_the_stored_rule(tmp_path, preset):
+    plain, stored = (
+        features.foot_contacts(
+            tumble.open(tumble.run(WALK, tmp_path / name, preset=preset, fields=fields))[0]
+        )
+        for name, fields in (("a.h5", None), ("b.h5", "contact"))
+    )
+    assert 0.4 < stored.mean() < 0.9
+    assert np.array_equal(plain, stored)

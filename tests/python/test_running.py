@@ -1,0 +1,138 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import harness
+import pytest
+from folders import episodes, wait_for
+from harness import WALK
+
+import tumble
+
+LONG = {"episodes": 10**6, "compress": "fast", "fields": "com_pos", "threads": 1, "quiet": True}
+
+
+def test_python_and_the_command_give_the_same_file(tmp_path):
+    flags = "--preset fall --episodes 9 --fps 60 --seed 4 --fields +imu_acc,+cop --duration 2"
+    settings = ["character.friction={uniform=[0.2,0.9]}", "physics.self_collision=false"]
+    sets = [f"--set={setting}" for setting in settings]
+    harness.tumble("run", WALK, "-o", tmp_path / "a.h5", *flags.split(), *sets)
+    result = tumble.run(
+        WALK,
+        tmp_path / "b.h5",
+        preset="fall",
+        episodes=9,
+        fps=60,
+        seed=4,
+        fields=["+imu_acc", "+cop"],
+        duration=2,
+        set={"character.friction": {"uniform": (0.2, 0.9)}, "physics": {"self_collision": False}},
+    )
+    assert episodes(tmp_path / "a.h5") == episodes(tmp_path / "b.h5")
+    data = tumble.open(result)
+    assert data.job_toml == tumble.open(tmp_path / "a.h5").job_toml == result.job
+    assert (result.episodes, result.frames) == (9, data.episodes["length"].sum())
+
+    tumble.run(out=tmp_path / "c.h5", job=data.job)
+    assert episodes(tmp_path / "c.h5") == episodes(tmp_path / "a.h5")
+
+
+def test_it_takes_every_flag_of_the_command():
+    words = harness.tumble("run", "--help").stdout.replace(",", " ").split()
+    flags = {word[2:].replace("-", "_") for word in words if word.startswith("--")}
+    assert flags - {"help", "output"} == set(tumble.run.__kwdefaults__) - {"progress"}
+
+
+def test_shards_resuming_and_a_dry_run(clips, tmp_path):
+    out = tmp_path / "-parts"
+    forecast = tumble.run(clips, episodes=2, dry_run=True)
+    assert tumble.run(clips, out, episodes=2, shard=(0, 2), part_size=0.2).parts_missing > 0
+    with pytest.raises(tumble.InputError, match="incomplete"):
+        tumble.open(out)
+    assert tumble.run(out=out, resume=True).parts_missing == 0
+    assert tumble.open(out).episodes["length"].sum() == forecast.frames
+
+
+def test_progress_is_shown_unless_quiet(tmp_path, capsys):
+    tumble.run(WALK, tmp_path / "a.h5")
+    assert "100%" in capsys.readouterr().err
+    tumble.run(WALK, tmp_path / "b.h5", quiet=True)
+    seen = []
+    tumble.run(WALK, tmp_path / "c.h5", progress=seen.append)
+    assert capsys.readouterr().err == ""
+    assert seen[-1].share_done == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "text"),
+    [
+        ({"preset": "trak"}, tumble.InputError, "choose one of"),
+        ({"episodes": -1}, tumble.InputError, "episodes"),
+        ({"set": {"character.fricton": 1}}, tumble.InputError, "character.friction"),
+        ({"set": {"character.friction": float("nan")}}, tumble.InputError, "friction"),
+        ({"set": {"character.friction": object()}}, TypeError, "cannot be a setting"),
+        ({"set": ["a=1"]}, TypeError, "dict"),
+        ({"inputs": "absent.bvh"}, tumble.InputError, "absent.bvh"),
+        ({"inputs": "a\0b"}, tumble.InputError, "null"),
+        ({"out": None}, tumble.InputError, "no output"),
+        ({"device": "cuda", "gpu": "x"}, tumble.InputError, "--gpu"),
+    ],
+)
+def test_bad_input_raises_and_writes_nothing(tmp_path, arguments, error, text):
+    with pytest.raises(error, match=text):
+        tumble.run(**{"inputs": WALK, "out": tmp_path / "out.h5", **arguments})
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_skipped_clip_warns_whatever_its_name(tmp_path):
+    bad = tmp_path / os.fsdecode(b"caf\xe9 --help.bvh")
+    bad.write_text("nothing")
+    with pytest.warns(tumble.TumbleWarning, match="skipped .*café"):
+        result = tumble.run([WALK, bad], tmp_path / "out.h5")
+    assert len(result.skipped) == len(tumble.open(result).skipped) == 1
+
+
+def test_other_threads_run_meanwhile_and_a_callback_may_stop_it(tmp_path):
+    ticks = []
+    stop = threading.Event()
+
+    def tick():
+        while not stop.wait(0.001):
+            ticks.append(time.monotonic())
+
+    def progress(so_far):
+        if so_far.episodes > 0 and len(ticks) > 100:
+            raise StopIteration
+
+    thread = threading.Thread(target=tick)
+    thread.start()
+    try:
+        with pytest.raises(StopIteration):
+            tumble.run(WALK, tmp_path / "out.h5", progress=progress, **LONG)
+    finally:
+        stop.set()
+        thread.join()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_ctrl_c_stops_it_and_python_goes_on(tmp_path):
+    script = f"""
+import signal, sys, tumble
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    tumble.run(sys.argv[1], "out.h5", **{LONG})
+except KeyboardInterrupt:
+    print(tumble.run(sys.argv[1], "after.h5").episodes)
+"""
+    command = [sys.executable, "-c", script, WALK]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            wait_for(lambda: list(tmp_path.iterdir()), "the run to start")
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=30)[0] == "1\n"
+        finally:
+            process.kill()
+    assert [path.name for path in tmp_path.iterdir()] == ["after.h5"]

@@ -1,0 +1,203 @@
+import gc
+
+import numpy as np
+import pytest
+from harness import WALK
+from takes import chain
+
+import tumble
+from tumble import features
+
+IDENTITY = np.tile([1.0, 0, 0, 0], (16, 1))
+
+
+def copied(sim):
+    return {name: values.copy() for name, values in sim.state.items()}
+
+
+def assert_same(a, b, rows=slice(None)):
+    for name in a:
+        assert a[name][rows].tobytes() == b[name][rows].tobytes(), name
+
+
+@pytest.mark.parametrize("preset", ["track", "fall", "drop", "keyframe"])
+def test_left_alone_it_gives_the_datasets_bits(clips, tmp_path, preset):
+    job = {"preset": preset, "episodes": 3, "set": {"sensors.head.acc_noise": 0.1}, "fields": None}
+    data = tumble.open(tumble.run(clips, tmp_path / "out.h5", **job))
+    sim = tumble.Simulator(clips, **job)
+    episodes = [
+        dict(data[3 * clip + number]) for clip, number in zip(sim.clip, sim.number, strict=True)
+    ]
+    assert list(sim.length) == [len(episode["body_pos"]) for episode in episodes]
+    while not (done := sim.done).all():
+        sim.step()
+        for i in np.flatnonzero(~done):
+            row = {name: values[sim.frame[i] - 1] for name, values in episodes[i].items()}
+            assert_same(row, {name: sim[name][i] for name in row})
+
+
+def test_a_planned_datasets_actions_give_its_motion(tmp_path):
+    fields = "+motor_target,+motor_target_vel"
+    episode = tumble.open(
+        tumble.run(WALK, tmp_path / "out.h5", preset="unassisted", duration=0.5, fields=fields)
+    )[0]
+    sim = tumble.Simulator(WALK)
+    for target, velocity in zip(episode["motor_target"], episode["motor_target_vel"], strict=True):
+        sim.set_motor_targets(target, velocity)
+        sim.step()
+    assert sim["body_pos"][0].tobytes() == episode["body_pos"][-1].tobytes()
+
+
+def test_targets_move_only_the_chosen_and_none_gives_back_the_clip():
+    sim, alone = (
+        tumble.Simulator(WALK, 5, preset="track", set={"controller.space": "local"}) for _ in "ab"
+    )
+    forearm = sim.rig.index("left_forearm")
+    target = IDENTITY.copy()
+    target[forearm] = 3 * features.from_rotation_vector(np.array([0, 0, -1.5]))
+    sim.set_motor_targets(target, characters=[1, 3])
+    sim.set_motor_targets(None, characters=3)
+    sim.step(10)
+    alone.step(10)
+    assert abs(sim["joint_quat"][1, forearm] @ target[forearm]) / 3 > 0.999
+    assert_same(sim.state, alone.state, [0, 2, 3, 4])
+
+
+def test_forces_change_momentum_by_their_impulse_and_are_recorded():
+    floating = {"physics.gravity": 0, "start.lift": 5}
+    sim = tumble.Simulator(WALK, 9, preset="drop", set=floating, fields="+com_vel")
+    force, torque = np.random.default_rng(0).normal(0, 5, (2, 9, 16, 3))
+    before = sim["com_vel"].copy()
+    sim.set_forces(force, torque / 50)
+    sim.step(15)
+    gained = (sim["com_vel"] - before) * sim.masses().sum(1, keepdims=True)
+    np.testing.assert_allclose(gained, force.sum(1) * 0.5, atol=0.01)
+    np.testing.assert_allclose(sim["push_force"], force, atol=1e-4)
+    sim.set_forces(None, torque)
+    sim.step()
+    np.testing.assert_allclose(sim["push_torque"], torque, atol=1e-4)
+    sim.reset([2])
+    sim.step()
+    assert not sim["push_torque"][2].any()
+
+
+def test_a_reset_starts_some_afresh_and_leaves_the_rest(clips):
+    sim, alone, fresh = (tumble.Simulator(clips, 20, preset="fall") for _ in "abc")
+    for _ in range(30):
+        sim.reset([4, 19])
+    sim.step(7)
+    sim.reset(np.isin(np.arange(20), [4, 19]), clip=fresh.clip[[0, 9]], number=fresh.number[[0, 9]])
+    assert sim["body_pos"][19].tobytes() == fresh["body_pos"][9].tobytes()
+    sim.step(60)
+    alone.step(67)
+    fresh.step(60)
+    assert list(sim.frame[3:6]) == [67, 60, 67]
+    assert sim["body_pos"][[4, 19]].tobytes() == fresh["body_pos"][[0, 9]].tobytes()
+    assert_same(sim.state, alone.state, [i for i in range(20) if i not in (4, 19)])
+    first = set(zip(sim.clip, sim.number, strict=True))
+    alone.reset()
+    assert len(first | set(zip(alone.clip, alone.number, strict=True))) == len(first) + 20
+
+
+def test_a_restored_state_goes_on_as_it_did():
+    sim = tumble.Simulator(WALK, 20, preset="push", fields="+imu_acc", threads=2)
+    sim.set_forces(np.ones((16, 3)))
+    sim.step(20)
+    saved, one, seen = sim.save(), sim.save([7]), copied(sim)
+    sim.step(40)
+    later = copied(sim)
+    sim.reset()
+    sim.restore(saved)
+    assert_same(sim.state, seen)
+    sim.step(40)
+    assert_same(sim.state, later)
+    sim.restore(one, range(20))
+    sim.step(40)
+    assert (sim["body_pos"] == later["body_pos"][7]).all()
+    with pytest.raises(tumble.InputError, match="another simulator"):
+        tumble.Simulator(WALK, 20).restore(saved)
+
+
+def test_state_is_a_view_that_outlives_the_simulator():
+    sim = tumble.Simulator(WALK, 3)
+    position = sim["body_pos"]
+    start = position.copy()
+    sim.step(300)
+    assert np.shares_memory(position, sim["body_pos"])
+    assert position[:, 0, 2].max() < 0.4 < start[:, 0, 2].min()
+    assert list(sim.frame) == [300] * 3
+    with pytest.raises(ValueError, match="read-only"):
+        position[0] = 0
+    end = position.copy()
+    del sim
+    gc.collect()
+    tumble.Simulator(WALK, 3)
+    assert np.array_equal(position, end)
+
+
+def test_a_diverged_character_keeps_its_last_frame_until_it_is_reset():
+    sim = tumble.Simulator(WALK, 3, preset="track")
+    sim.set_forces(np.full((16, 3), 9e11), np.full((16, 3), -9e11), characters=[1])
+    sim.set_motor_targets(IDENTITY, np.full((16, 3), 9e11), characters=[2])
+    sim.step(5)
+    assert list(sim.diverged[:2]) == [False, True]
+    assert all(np.isfinite(values).all() for values in sim.state.values())
+    sim.reset(sim.diverged)
+    sim.step(5)
+    assert not sim.diverged[1]
+
+
+def with_value(shape, value):
+    array = np.ones(shape)
+    array.flat[-1] = value
+    return array
+
+
+@pytest.mark.parametrize(
+    ("call", "error"),
+    [
+        (lambda sim: sim.set_motor_targets(np.ones((4, 16, 3))), ValueError),
+        (lambda sim: sim.set_motor_targets(np.ones((3, 16, 4))), ValueError),
+        (lambda sim: sim.set_motor_targets(np.zeros((4, 16, 4))), ValueError),
+        (lambda sim: sim.set_motor_targets(with_value((4, 16, 4), np.nan)), ValueError),
+        (lambda sim: sim.set_motor_targets(IDENTITY, with_value((16, 3), np.inf)), ValueError),
+        (lambda sim: sim.set_motor_targets(None, np.ones((16, 3))), ValueError),
+        (lambda sim: sim.set_motor_targets(IDENTITY.astype(complex)), TypeError),
+        (lambda sim: sim.set_forces("up"), TypeError),
+        (lambda sim: sim.set_forces({}), TypeError),
+        (lambda sim: sim.set_forces([[1, 2], [3]]), ValueError),
+        (lambda sim: sim.set_forces(with_value((4, 16, 3), 1e300)), ValueError),
+        (lambda sim: sim.reset([4]), ValueError),
+        (lambda sim: sim.reset([-1]), ValueError),
+        (lambda sim: sim.reset([1, 1]), ValueError),
+        (lambda sim: sim.reset([0.5]), TypeError),
+        (lambda sim: sim.reset([True]), ValueError),
+        (lambda sim: sim.reset(clip=[0, 0, 0, 1]), ValueError),
+        (lambda sim: sim.reset(number=-1), ValueError),
+        (lambda sim: sim.step(-1), ValueError),
+        (lambda sim: sim.step(1.5), TypeError),
+        (lambda sim: sim.restore(None), TypeError),
+        (lambda sim: sim.restore(sim.save([0, 1]), [0, 1, 2]), ValueError),
+        (lambda sim: sim["imu_acc"], KeyError),
+    ],
+)
+def test_bad_arguments_raise_and_change_nothing(call, error):
+    sim, alone = tumble.Simulator(WALK, 4), tumble.Simulator(WALK, 4)
+    with pytest.raises(error):
+        call(sim)
+    sim.reset([])
+    sim.step(2)
+    alone.step(2)
+    assert_same(sim.state, alone.state)
+
+
+def test_what_cannot_be_built_or_driven_is_refused(tmp_path):
+    snake = chain(5).save(tmp_path / "snake.bvh")
+    for make, text in [
+        (lambda: tumble.Simulator([WALK, snake]), "snake.bvh: its rig"),
+        (lambda: tumble.Simulator(WALK, 0), "0 characters"),
+        (lambda: tumble.Simulator(WALK, preset="drop").set_motor_targets(IDENTITY), "powered"),
+        (lambda: tumble.Simulator(WALK, preset="keyframe").set_forces(None), "keyframed"),
+    ]:
+        with pytest.raises(tumble.InputError, match=text):
+            make()
