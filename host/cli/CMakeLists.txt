@@ -1,7 +1,7 @@
 tumble_library(cli
-  SOURCES arguments.cpp bench_command.cpp clip_commands.cpp inspect.cpp program.cpp progress.cpp
-          run_command.cpp submit_command.cpp verify_command.cpp
-  PUBLIC tumble_run
+  SOURCES arguments.cpp bench_command.cpp clip_commands.cpp episode_commands.cpp inspect.cpp
+          program.cpp progress.cpp run_command.cpp submit_command.cpp verify_command.cpp
+  PUBLIC tumble_run tumble_view
   PRIVATE cli11_headers nlohmann_json::nlohmann_json)
 # Nothing here is hot, and its libraries are slow to optimise.
 target_compile_options(tumble_cli PRIVATE $<$<CONFIG:Release>:-O1>)
@@ -13,4 +13,5 @@ include(GNUInstallDirs)
 install(TARGETS tumble)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/datasets/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tumble
         FILES_MATCHING PATTERN "*.toml" PATTERN "*.bvh")
+install(FILES ${PROJECT_SOURCE_DIR}/scripts/apply_in_blender.py DESTINATION ${CMAKE_INSTALL_DATADIR}/tumble)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -55,7 +55,9 @@ void add_device_options(CLI::App& command, RawArguments& args) {
 }
 
 void add_run_options(CLI::App& command, RawArguments& args) {
-  command.add_option("INPUT", args.request.inputs, "BVH clips, or folders searched recursively")
+  command
+      .add_option("INPUT", args.request.inputs,
+                  "BVH, FBX or glTF clips, or folders searched recursively")
       ->take_all();
   command
       .add_option("-o,--output", args.options.output,
@@ -156,6 +158,21 @@ void add_output(CLI::App& command, Arguments& args, const char* help) {
   command.add_flag("--overwrite", args.options.overwrite, "Replace the output if it exists");
 }
 
+void add_episode_options(CLI::App& command, Arguments& args, const char* output_help) {
+  add_file_argument(command, args, "OUT", "A dataset");
+  add_output(command, args, output_help);
+  const auto add_list = [&](const char* name, auto& list, const char* type, const char* help) {
+    command.add_option(name, list, help)
+        ->type_name(type)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->take_all();
+  };
+  add_list("--episode", args.choice.numbers, "N", "From 0; or several, as in 3,10-19; or all");
+  add_list("--id", args.choice.ids, "ID", "From episodes/id; or several");
+  command.add_flag("-q,--quiet", args.quiet, "Print only warnings and failures");
+}
+
 void gather_overrides(RawArguments& args) {
   for (const std::string& assignment : args.assignments) {
     const std::size_t equals = assignment.find('=');
@@ -223,6 +240,19 @@ void add_commands(CLI::App& app, RawArguments& args) {
   add_file_argument(*command, args, "CLIP", "A clip");
   add_output(*command, args, ".toml to edit, or .xml for MuJoCo");
   add_job_options(*command, args);
+
+  command = add("export", export_episodes, "Write episodes on their clips' own skeletons");
+  add_episode_options(*command, args,
+                      ".bvh, .glb, .fbx or .npz; it may hold {episode}, {id} and {clip}");
+
+  command = add("view", view, "Write a page that plays episodes, or a contact sheet");
+  add_episode_options(*command, args, ".html to play, or .png");
+  command
+      ->add_option("--sample", args.sample,
+                   "So many, with the worst; default: 48 on a page and 8 on a sheet")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1 << 30))
+      ->excludes("--episode", "--id");
 
   command = add("submit", submit, "Submit a run as a Slurm job array");
   add_run_options(*command, args);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/run/run.h"
+#include "host/view/choice.h"
 
 namespace tumble::cli {
 
@@ -34,6 +35,9 @@ struct Arguments {
   RunOptions options;
   BenchOptions bench;
   SubmitOptions submit;
+  EpisodeChoice choice;
+  std::optional<std::int64_t> sample;  // how many episodes to show, if none is chosen
+
   std::string path;  // what a command that takes one file or folder was given
   bool quiet = false;
   bool dry_run = false;

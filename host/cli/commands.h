@@ -10,6 +10,8 @@ ExitStatus submit(const Arguments& args);
 ExitStatus verify(const Arguments& args);
 ExitStatus inspect(const Arguments& args);
 ExitStatus rig(const Arguments& args);
+ExitStatus export_episodes(const Arguments& args);
+ExitStatus view(const Arguments& args);
 ExitStatus bench(const Arguments& args);
 
 }  // namespace tumble::cli

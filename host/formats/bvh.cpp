@@ -8,22 +8,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// Says what the file is instead, where that can be told.
-[[noreturn]] void refuse_other_file(std::string_view text, const std::string& path) {
-  const std::string start = lower_case(trimmed(text.substr(0, 512)));
-  const char* what = "there is no HIERARCHY, so this is not a BVH file; export the clip as BVH";
-  if (start.find_first_not_of(" \t\r\n\0"sv) == std::string::npos) {
-    what = "the file is empty; export or download it again";
-  } else if (start.starts_with("version https://git-lfs")) {
-    what = "this is a Git LFS pointer, not the clip; fetch the clip with `git lfs pull`";
-  } else if (start.starts_with("<!doctype html") || start.starts_with("<html")) {
-    what = "this is an HTML page, not a BVH file; download the raw file";
-  } else if (start.starts_with("pk\x03\x04") || start.starts_with("\x1F\x8B")) {
-    what = "this is a compressed archive, not a BVH file; unpack it";
-  }
-  throw InputError("{}:1: {}", path, what);
-}
-
 /// Passes over any title, to the first ROOT.
 bool find_skeleton(bvh::Scanner& scanner) {
   constexpr int kMostTitleLines = 200;
@@ -45,11 +29,32 @@ bool find_skeleton(bvh::Scanner& scanner) {
 
 }  // namespace
 
+void refuse_stand_in(std::string_view text, const std::string& path) {
+  const std::string start = lower_case(trimmed(text.substr(0, 512)));
+  const char* what = nullptr;
+  if (start.find_first_not_of(" \t\r\n\0"sv) == std::string::npos) {
+    what = "the file is empty; export or download it again";
+  } else if (start.starts_with("version https://git-lfs")) {
+    what = "this is a Git LFS pointer, not the clip; fetch the clip with `git lfs pull`";
+  } else if (start.starts_with("<!doctype html") || start.starts_with("<html")) {
+    what = "this is an HTML page, not a clip; download the raw file";
+  } else if (start.starts_with("pk\x03\x04") || start.starts_with("\x1F\x8B")) {
+    what = "this is a compressed archive, not a clip; unpack it";
+  }
+  if (what != nullptr) {
+    throw InputError("{}:1: {}", path, what);
+  }
+}
+
 Clip parse_bvh(std::string bytes, const std::string& path, double frame_time) {
   const std::string text = decode_text(std::move(bytes));
   bvh::Scanner scanner(text, path);
   if (!find_skeleton(scanner)) {
-    refuse_other_file(text, path);
+    refuse_stand_in(text, path);
+    throw InputError(
+        "{}:1: there is no HIERARCHY, so this is not a BVH file; export the clip as BVH, or as "
+        ".fbx, .glb or .gltf",
+        path);
   }
   Clip clip;
   clip.path = path;

@@ -10,6 +10,9 @@ namespace tumble {
 
 inline constexpr std::uintmax_t kMaxClipBytes = std::uintmax_t{4} << 30;
 
+/// Throws InputError if the text is what a failed download leaves in place of any clip.
+void refuse_stand_in(std::string_view text, const std::string& path);
+
 /// `path` is for messages. A `frame_time` above zero is used whatever the file says. Throws
 /// InputError, with the line.
 Clip parse_bvh(std::string bytes, const std::string& path, double frame_time = 0);

@@ -2,14 +2,25 @@
 #pragma once
 
 #include <string>
+#include "host/motion/clip.h"
 
 namespace tumble {
 
 /// Whether a search of a folder takes a file of this name.
 bool is_clip_name(const std::string& path);
 
-/// The SHA-256 by which a clip is known. Throws InputError.
+/// The SHA-256 by which a clip is known: of its bytes, and then those of a glTF file's buffers.
+/// Throws InputError.
 std::string hash_clip(const std::string& path);
+
+struct HashedClip {
+  Clip clip;
+  std::string sha256;
+};
+
+/// Its name tells FBX and glTF, and any other is BVH. A `frame_time` above zero is used whatever
+/// the file says. `animation` chooses among several. Throws InputError.
+HashedClip read_clip(const std::string& path, double frame_time, const std::string& animation);
 
 /// What the start of a file tells.
 struct Glance {

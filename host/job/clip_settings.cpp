@@ -52,6 +52,8 @@ void for_each_option(const Visit& visit) {
         return PositionRule(v.choice({"replace", "add"}));
       },
       [](PositionRule rule) { return toml_text(name(rule)); });
+  visit(
+      "animation", &ClipOptions::animation, [](const Value& v) { return v.text(); }, plain);
   visit("first_row", &ClipOptions::first_row, read_row, as_typed);
   visit("last_row", &ClipOptions::last_row, read_row, as_typed);
   visit(

@@ -169,7 +169,7 @@ std::vector<std::string*> rig_paths(Job& job) {
 void anchor_paths(Job& job, const fs::path& folder) {
   for (std::string& input : job.inputs) {
     if (input.empty()) {
-      throw InputError("an input's name is empty; name a BVH file or a folder");
+      throw InputError("an input's name is empty; name a clip or a folder");
     }
     input = absolute_path(folder / input);
   }

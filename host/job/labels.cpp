@@ -5,6 +5,7 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/text.h"
+#include "host/formats/clip_file.h"
 #include "host/formats/csv.h"
 
 namespace tumble {
@@ -36,12 +37,12 @@ bool match_pattern(std::string_view pattern, std::string_view text,
   return false;
 }
 
-/// With forward slashes and no ".bvh".
+/// With forward slashes and no clip's extension.
 std::string clip_key(std::string_view path) {
   std::string key = as_utf8(trimmed(path));
   std::ranges::replace(key, '\\', '/');
-  if (lower_case(key).ends_with(".bvh")) {
-    key.resize(key.size() - 4);
+  if (is_clip_name(key)) {
+    key.resize(key.rfind('.'));
   }
   return key.starts_with("./") ? key.substr(2) : key;
 }

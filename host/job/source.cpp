@@ -5,10 +5,7 @@
 #include <unordered_set>
 
 #include "host/core/error.h"
-#include "host/core/files.h"
-#include "host/core/hash.h"
 #include "host/core/text.h"
-#include "host/formats/bvh.h"
 #include "host/formats/clip_file.h"
 #include "host/job/clip_settings.h"
 #include "host/job/events.h"
@@ -68,13 +65,16 @@ std::string recorded_overrides(const FitOptions& options) {
   return toml_lines(recorded);
 }
 
+std::string chosen_animation(const std::string& overrides) {
+  return parse_toml(overrides, "overrides")["animation"].value_or("");
+}
+
 std::shared_ptr<const Source> load_source(const std::string& path, const Job& job) {
   try {
-    std::string bytes = read_file(path, kMaxClipBytes);
-    std::string sha = sha256(bytes);
     FitOptions options = job.fit_options(path);
     options.change_joints = [&](Fit& fit) { naming_clip(path, [&] { change_joints(job, fit); }); };
-    Clip clip = parse_bvh(std::move(bytes), path, options.clip.frame_time());
+    auto [clip, sha] =
+        read_clip(path, options.clip.frame_time(), options.clip.animation.value_or(""));
     Source source{path, std::move(sha), clip.bones, clip.rows, recorded_overrides(options), {}, {},
                   {}};
     source.fit = fit_clip(std::move(clip), options);
@@ -94,7 +94,7 @@ std::shared_ptr<const Source> load_source(const std::string& path, const Job& jo
 
 std::vector<std::string> find_clips(const std::vector<std::string>& inputs) {
   if (inputs.empty()) {
-    throw InputError("there is no input; name BVH files, or folders of them");
+    throw InputError("there is no input; name clips, or folders of them");
   }
   std::vector<std::string> clips;
   std::unordered_set<std::string> visited;
@@ -116,7 +116,9 @@ std::vector<std::string> find_clips(const std::vector<std::string>& inputs) {
     }
   }
   if (clips.empty()) {
-    throw InputError("{}: there is no .bvh file in it; name a folder that has some", inputs[0]);
+    throw InputError(
+        "{}: there is no .bvh, .fbx, .glb or .gltf file in it; name a folder that has some",
+        inputs[0]);
   }
   std::unordered_set<std::string> seen;
   std::erase_if(clips, [&](const std::string& clip) { return !seen.insert(clip).second; });

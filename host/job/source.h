@@ -32,6 +32,9 @@ struct Source {
 /// As `Source::overrides`.
 std::string recorded_overrides(const FitOptions& options);
 
+/// The animation that such overrides name, or nothing.
+std::string chosen_animation(const std::string& overrides);
+
 /// Throws InputError.
 std::shared_ptr<const Source> load_source(const std::string& path, const Job& job);
 

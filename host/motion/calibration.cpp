@@ -72,6 +72,10 @@ Eigen::Matrix4d Calibration::to_world() const {
 }
 
 Guess<PositionRule> guess_position_rule(const Clip& clip) {
+  if (clip.positions_replace) {
+    return {PositionRule::kReplace, "the format says so"};
+  }
+
   // Channels that hold a whole translation are about as long as OFFSET. Those that add are short.
   int whole = 0;
   int small = 0;

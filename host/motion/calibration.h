@@ -1,4 +1,4 @@
-// What a BVH file does not say about itself, and how each part is guessed.
+// What a clip does not say about itself, and how each part is guessed.
 #pragma once
 
 #include <string>

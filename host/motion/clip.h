@@ -45,6 +45,8 @@ struct Clip {
   std::vector<BoneTrack> tracks;
   int rows = 0;
   double frame_time = 0;
+  bool positions_replace = false;  // whether its format leaves no doubt of that rule
+
   std::vector<std::string> warnings;  // what was repaired, each with its place
 };
 

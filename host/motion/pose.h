@@ -11,6 +11,12 @@ namespace tumble {
 struct Placement {
   Vector position = Vector::Zero();
   Rotation rotation = Rotation::Identity();
+
+  /// Of something that is placed so within this.
+  Placement operator*(const Placement& inner) const {
+    return {position + rotation * inner.position, rotation * inner.rotation};
+  }
+  Placement inverse() const { return {rotation.conjugate() * -position, rotation.conjugate()}; }
 };
 
 /// Every bone, or every body, in one space.

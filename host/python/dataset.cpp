@@ -29,19 +29,6 @@ nb::object read_array(const Dataset& data, std::size_t file, const std::string& 
   }
 }
 
-/// With those in the groups below it, as in "drawn/character.size".
-void list_arrays(const DatasetReader& file, const std::string& group, const std::string& prefix,
-                 std::vector<std::string>& names) {
-  for (const std::string& name : file.members(group)) {
-    const std::string path = joined({group, name}, "/");
-    if (file.type(path) == ArrayType::kGroup) {
-      list_arrays(file, path, prefix + name + "/", names);
-    } else {
-      names.push_back(prefix + name);
-    }
-  }
-}
-
 }  // namespace
 
 void bind_dataset(nb::module_& module) {
@@ -74,11 +61,9 @@ void bind_dataset(nb::module_& module) {
                        Path path) { return data.open(file)->shape(path); })
       .def("arrays",
            [](const Dataset& data, std::size_t file, Path group) {
-             std::vector<std::string> names;
-             if (const auto reader = data.open(file); reader->has(group)) {
-               list_arrays(*reader, group, "", names);
-             }
-             return text_list(names);
+             const auto reader = data.open(file);
+             return text_list(reader->has(group) ? reader->arrays(group)
+                                                 : std::vector<std::string>());
            })
       .def("read", read_array)
       .def("read_frames", [](const Dataset& data, std::size_t file, Path path, std::int64_t first,

@@ -42,6 +42,8 @@ class Fitter {
     check_size();
     read_.up = given_or(given_.up, [&] { return guess_up(); });
     const Guess<double> floor = fit_.is_humanoid ? fit_humanoid() : fit_general(tree);
+    fit_.bindings =
+        bind_bones(clip_, read_, fit_.ragdoll, fit_.motion, fit_.origin_bone, drivers());
     read_.floor = given_or(given_.floor, [&] {
       return Guess<double>{floor.value / read_.metres_per_unit.value, floor.reason};
     });
@@ -119,6 +121,17 @@ class Fitter {
     }
   }
 
+  /// The bones that the bodies turn with.
+  std::vector<int> drivers() const {
+    if (!fit_.is_humanoid) {
+      return plan_.bones;
+    }
+    std::vector<int> bones;
+    std::ranges::transform(anatomy_->parts, std::back_inserter(bones),
+                           &humanoid::PartSource::driver);
+    return bones;
+  }
+
   /// Finds the rows that are motion, and mends the bones that the ragdoll hangs on.
   void find_motion() {
     read_.first_row = given_or(given_.first_row, [&] {
@@ -127,15 +140,10 @@ class Fitter {
                    : has_no_rotation(clip_, 0);
       return guess_first_row(clip_, rule(), read_.end_row, size(), starts_in_rest);
     });
-    std::vector<int> used = plan_.bones;
-    if (fit_.is_humanoid) {
-      used.clear();
-      std::ranges::transform(anatomy_->parts, std::back_inserter(used),
-                             &humanoid::PartSource::driver);
-    }
     if (given_.repair_glitches.value_or(true)) {
-      fit_.glitches = repair_glitches(clip_, {with_ancestors(clip_, used), read_.first_row.value,
-                                              read_.end_row, read_.frame_time.value, size()});
+      fit_.glitches =
+          repair_glitches(clip_, {with_ancestors(clip_, drivers()), read_.first_row.value,
+                                  read_.end_row, read_.frame_time.value, size()});
     }
     if (!fit_.glitches.empty()) {
       fit_.warnings.push_back(describe_glitches(clip_, fit_.glitches));

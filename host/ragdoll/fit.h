@@ -4,6 +4,7 @@
 #include "host/motion/calibration.h"
 #include "host/motion/glitches.h"
 #include "host/motion/trajectory.h"
+#include "host/ragdoll/binding.h"
 #include "host/ragdoll/fit_options.h"
 #include "host/ragdoll/ragdoll.h"
 
@@ -25,6 +26,8 @@ struct Fit {
   Ragdoll ragdoll;
   /// For each body, the bone at its origin, or −1.
   std::vector<int> origin_bone;
+  std::vector<Binding> bindings;  // for each bone
+
   /// In the world. Its first key is the calibration's first row.
   Trajectory motion;
   std::vector<Glitch> glitches;

@@ -21,6 +21,8 @@ struct ClipOptions {
   std::optional<PositionRule> position_rule;
   std::optional<int> first_row, last_row;
   std::optional<bool> repair_glitches;
+  std::optional<std::string> animation;  // of an FBX or glTF file
+
   std::map<std::string, std::string> bones;  // from a humanoid body to the bone at its origin
 
   /// Zero if it is the file's own.

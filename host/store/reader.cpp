@@ -147,6 +147,21 @@ std::vector<std::string> DatasetReader::members(const std::string& group) const 
   });
 }
 
+std::vector<std::string> DatasetReader::arrays(const std::string& group) const {
+  std::vector<std::string> names;
+  for (const std::string& name : members(group)) {
+    const std::string path = fmt::format("{}/{}", group, name);
+    if (type(path) != ArrayType::kGroup) {
+      names.push_back(name);
+      continue;
+    }
+    for (const std::string& inner : arrays(path)) {
+      names.push_back(fmt::format("{}/{}", name, inner));
+    }
+  }
+  return names;
+}
+
 h5::Shape DatasetReader::shape(const std::string& array) const {
   return guarded([&] {
     return shape_of(Handle(H5Dget_space(Handle(H5Dopen2(file_, array.c_str(), H5P_DEFAULT)))));

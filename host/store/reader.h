@@ -30,6 +30,8 @@ class DatasetReader {
   bool has(const std::string& object) const;
   /// The names in a group, in order.
   std::vector<std::string> members(const std::string& group) const;
+  /// Those of its arrays, with any in the groups below it, as in "drawn/character.size".
+  std::vector<std::string> arrays(const std::string& group) const;
   ArrayType type(const std::string& object) const;
   h5::Shape shape(const std::string& array) const;
   std::int64_t rows(const std::string& array) const;

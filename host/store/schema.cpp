@@ -161,6 +161,39 @@ void add_clip(Table& clips, const Job& job, const Source& source) {
                  source.overrides);
 }
 
+void add_bones(Table& bones, Table& clips, const Source& source, std::int64_t first) {
+  clips.add_integer({"first_bone", kInt64, {}, "", "Its skeleton's first row in bones/."}, first);
+  clips.add_integer({"bone_count", kInt32, {}, "", "Its number of rows there."},
+                    std::ssize(source.bones));
+  for (std::size_t b = 0; b < source.bones.size(); ++b) {
+    const Bone& bone = source.bones[b];
+    const Binding& binding = source.fit.bindings[b];
+    const Rotation& q = binding.rotation;
+    bones.add_text({"name", kText, {}, "", "The source bone's name."}, bone.name);
+    bones.add_integer({"parent", kInt32, {}, "", "Among its clip's bones; -1 for a root."},
+                      bone.parent);
+    bones.add_integer({"end_site", kInt32, {}, "", "1 if it only marks its parent's end."},
+                      bone.end_site ? 1 : 0);
+    bones.add_integer({"has_positions", kInt32, {}, "", "1 if it has position channels."},
+                      binding.has_positions ? 1 : 0);
+    bones.add_integer({"body", kInt32, {}, "", "The body that it turns with, or -1."},
+                      binding.body);
+    bones.add({"offset", kFloat64, {3}, "", "Its OFFSET, in the file's unit."}, bone.offset);
+    bones.add({"translation",
+               kFloat32,
+               {3},
+               "",
+               "Its mean place in its parent's frame, in the file's unit."},
+              std::span(binding.translation.data(), 3));
+    bones.add({"rotation",
+               kFloat32,
+               {4},
+               "1",
+               "w x y z; its mean, in its body's frame, or else in its parent's."},
+              std::array{q.w(), q.x(), q.y(), q.z()});
+  }
+}
+
 void add_episode(Table& episodes, const Job& job, const Episode& episode,
                  const kernel::EpisodeResult& result, EpisodePlace place) {
   Table& t = episodes;
@@ -230,6 +263,12 @@ void add_figure(Table& episodes, const Figure& figure, const Timeline& timeline)
 
 void add_outcome(Table& episodes, const Job& job, const Timeline& timeline,
                  const kernel::EpisodeResult& result) {
+  episodes.add({"tracking_error",
+                kFloat64,
+                {},
+                "m",
+                "The driven bodies' mean distance from the fitted clip; -1 if none follows it."},
+               result.judged_frames == 0 ? -1 : double{result.error} / result.judged_frames);
   const bool falls = timeline.fall_step() < std::int64_t{result.frames} * job.steps_per_frame();
   episodes.add(
       {"fall_time", kFloat64, {}, "s", "From the start to the planned fall; -1 if there is none."},

@@ -15,6 +15,8 @@ void add_bodies(Table& bodies, const Ragdoll& layout);
 void add_shapes(Table& shapes, const Ragdoll& layout);
 void add_sensors(Table& sensors, const Figure& figure);
 void add_clip(Table& clips, const Job& job, const Source& source);
+/// `first` is the row that they start at.
+void add_bones(Table& bones, Table& clips, const Source& source, std::int64_t first);
 void add_episode(Table& episodes, const Job& job, const Episode& episode,
                  const kernel::EpisodeResult& result, EpisodePlace place);
 void add_draws(Table& episodes, std::span<const RandomSetting> settings, const Dice& dice);

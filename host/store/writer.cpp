@@ -43,6 +43,7 @@ class RigWriter {
         fields_(find_fields(job.fields)),
         group_("rigs/" + first.source->fit.ragdoll.rig),
         clips_(file, group_ + "/clips", job.compress == Compression::kFast),
+        bones_(file, group_ + "/bones", job.compress == Compression::kFast),
         episodes_(file, group_ + "/episodes", job.compress == Compression::kFast),
         events_(file, group_ + "/events", job.compress == Compression::kFast) {
     const Ragdoll& layout = first.source->fit.ragdoll;
@@ -73,6 +74,8 @@ class RigWriter {
       if (episode.source->path != last_clip_) {
         last_clip_ = episode.source->path;
         add_clip(clips_, job_, *episode.source);
+        add_bones(bones_, clips_, *episode.source, bone_rows_);
+        bone_rows_ += std::ssize(episode.source->bones);
         ++next_.clip;
       }
       const kernel::EpisodeResult& result = piece.results[e];
@@ -87,6 +90,7 @@ class RigWriter {
       next_.first += piece.results[e].frames;
     }
     clips_.flush();
+    bones_.flush();
     episodes_.flush();
     events_.flush();
     for (std::size_t f = 0; f < fields_.size(); ++f) {
@@ -106,6 +110,7 @@ class RigWriter {
 
   void close() {
     clips_.close();
+    bones_.close();
     episodes_.close();
     events_.close();
     for (Handle& array : frames_) {
@@ -118,11 +123,11 @@ class RigWriter {
   std::vector<RandomSetting> random_;
   std::vector<Field> fields_;
   std::string group_;
-  Table clips_, episodes_, events_;
+  Table clips_, bones_, episodes_, events_;
   std::vector<Handle> frames_;
   std::string last_clip_;  // a clip's episodes come together
   EpisodePlace next_{-1, 0};
-  std::int64_t episode_rows_ = 0;
+  std::int64_t episode_rows_ = 0, bone_rows_ = 0;
 };
 
 void write_header(hid_t file, const Job& job, const std::string& device) {

@@ -1,0 +1,130 @@
+// The commands that take episodes out of a dataset.
+#include <filesystem>
+#include <set>
+
+#include "host/cli/commands.h"
+#include "host/cli/progress.h"
+#include "host/core/error.h"
+#include "host/core/text.h"
+#include "host/view/export.h"
+#include "host/view/page.h"
+#include "host/view/sheet.h"
+
+namespace tumble::cli {
+namespace {
+
+constexpr std::int64_t kMostShown = 256;
+
+/// Several episodes need names of their own, so a pattern that has no place for one gains it.
+std::string export_name(std::string pattern, const StoredEpisode& episode, bool is_one_of_several) {
+  if (is_one_of_several && pattern.find("{episode}") == std::string::npos &&
+      pattern.find("{id}") == std::string::npos) {
+    pattern.insert(pattern.rfind('.'), "-{episode}");
+  }
+  const std::pair<std::string, std::string> places[] = {
+      {"{episode}", fmt::format("{:05}", episode.index())},
+      {"{id}", std::to_string(episode.value<std::int64_t>("episodes/id"))},
+      // Last, so that braces in its name stay text. A name of dots must not climb out of a folder.
+      {"{clip}", std::filesystem::path(episode.value<std::string>("clips/path")).stem().string()}};
+  for (const auto& [place, given] : places) {
+    const std::string text = given.find_first_not_of('.') == std::string::npos ? "clip" : given;
+    for (std::size_t at = 0; (at = pattern.find(place, at)) != std::string::npos;
+         at += text.size()) {
+      pattern.replace(at, place.size(), text);
+    }
+  }
+  return pattern;
+}
+
+void refuse_existing(const std::string& name, bool overwrite) {
+  if (std::error_code ignored; !overwrite && std::filesystem::exists(name, ignored)) {
+    throw InputError("{}: it exists already; add --overwrite to replace it, or choose another name",
+                     name);
+  }
+}
+
+void write_with_folders(const std::string& name, const std::string& bytes, bool overwrite) {
+  make_folder(std::filesystem::absolute(name).parent_path());
+  write_file(name, bytes, overwrite);
+}
+
+}  // namespace
+
+ExitStatus export_episodes(const Arguments& args) {
+  const RunOptions& options = args.options;
+  Exporter exporter(options.output);
+  const Dataset data(args.path);
+  if (args.choice.empty() && data.episodes() != 1) {
+    throw InputError("{}: it has {}; choose with --episode N, 0-9 or all, or with --id", args.path,
+                     counted(data.episodes(), "episode"));
+  }
+  const std::vector<std::int64_t> chosen =
+      args.choice.empty() ? std::vector<std::int64_t>{0} : chosen_episodes(data, args.choice);
+
+  // Whatever can be refused is, before anything is written.
+  Progress progress(true);
+  std::vector<std::pair<std::int64_t, std::string>> files;
+  std::set<std::string> names;
+  bool has_skeletons = true;
+  for (const std::int64_t index : chosen) {
+    const StoredEpisode episode(data, index);
+    const std::string name = export_name(options.output, episode, chosen.size() > 1);
+    has_skeletons = has_skeletons && episode.has("bones");
+    if (episode.length() == 0) {
+      progress.say(
+          fmt::format("tumble: skipped episode {}, which failed before its first frame", index));
+      continue;
+    }
+    if (!names.insert(name).second) {
+      throw InputError("{}: two episodes would have this name; put {{episode}} in it", name);
+    }
+    refuse_existing(name, options.overwrite);
+    files.emplace_back(index, name);
+  }
+  if (files.empty()) {
+    throw InputError("{}: there is no frame to export; choose another episode", args.path);
+  }
+  if (!has_skeletons) {
+    progress.say(
+        "tumble: warning: the dataset does not hold its clips' skeletons, so each body is a bone; "
+        "make it again for the clips' own");
+  }
+  for (const auto& [index, name] : files) {
+    write_with_folders(name, exporter.file_of({data, index}), options.overwrite);
+  }
+  if (!args.quiet) {
+    fmt::print(
+        "Wrote {}{}\n", printable(files[0].second),
+        files.size() == 1 ? "" : fmt::format(" and {} more", grouped(std::ssize(files) - 1)));
+  }
+  return files.size() == chosen.size() ? kDone : kDoneWithFaults;
+}
+
+ExitStatus view(const Arguments& args) {
+  const std::string& name = args.options.output;
+  const bool is_page = extension(name) == ".html" || extension(name) == ".htm";
+  if (!is_page && extension(name) != ".png") {
+    throw InputError("{}: the output's name must end in .html to play, or .png for a contact sheet",
+                     name);
+  }
+  refuse_existing(name, args.options.overwrite);
+  const Dataset data(args.path);
+  const std::vector<std::int64_t> chosen =
+      args.choice.empty()
+          ? sample_episodes(data, args.sample.value_or(is_page ? kPageEpisodes : kSheetEpisodes))
+          : chosen_episodes(data, args.choice);
+  if (chosen.empty() || std::ssize(chosen) > kMostShown) {
+    throw InputError("{}: that is {}; choose from 1 to {}", args.path,
+                     counted(std::ssize(chosen), "episode"), kMostShown);
+  }
+  const std::string bytes = is_page ? make_page(data, chosen) : make_sheet(data, chosen);
+  write_with_folders(name, bytes, args.options.overwrite);
+  if (!args.quiet) {
+    fmt::print("Wrote {} ({}), with {} of {}\n", printable(name),
+               size_text(static_cast<double>(bytes.size())), grouped(std::ssize(chosen)),
+               counted(data.episodes(), "episode"));
+  }
+  return kDone;
+}
+
+}  // namespace tumble::cli

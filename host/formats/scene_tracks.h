@@ -1,0 +1,29 @@
+// Assimp's keys, which may come at any times, as evenly spaced rows.
+#pragma once
+
+#include <assimp/scene.h>
+
+#include "host/motion/geometry.h"
+
+namespace tumble::scene {
+
+struct Rows {
+  double rows = 1;
+  double first = 0,
+         ticks = 0;  // the first row's time, and from each to the next, in the keys' unit
+  double frame_time = 1.0 / 30;
+};
+
+std::size_t count_keys(const aiAnimation& animation);
+
+/// At the keys' own rate where they have one. With no animation there is one row.
+Rows find_rows(const aiAnimation* animation);
+
+/// Keys are joined by straight lines. With no channel it is the node's own.
+Eigen::Affine3d local_transform(const aiNode& node, const aiNodeAnim* channel, double ticks);
+
+bool is_still(const aiNodeAnim* channel);
+
+double fbx_metres_per_unit(const aiScene& scene);
+
+}  // namespace tumble::scene

@@ -1,0 +1,69 @@
+// One episode of a dataset, read back as it was made.
+#pragma once
+
+#include "host/ragdoll/bone_motion.h"
+#include "host/store/dataset.h"
+
+namespace tumble {
+
+/// Each function throws DamagedError if what it reads does not hold together.
+class StoredEpisode {
+ public:
+  /// Throws InputError if there is no such episode.
+  StoredEpisode(const Dataset& data, std::int64_t index);
+
+  std::int64_t index() const { return index_; }
+  int length() const { return static_cast<int>(rows_.count); }
+  double fps() const { return file_->number_attribute("fps"); }
+  const DatasetReader& file() const { return *file_; }
+  /// Of an array or a group of its rig.
+  std::string path(const std::string& name) const { return block_->array(name); }
+  bool has(const std::string& name) const { return file_->has(path(name)); }
+  bool has_poses(const std::string& prefix) const {
+    return has("frames/" + prefix + "_pos") && has("frames/" + prefix + "_quat");
+  }
+
+  /// Its own row of an array in episodes/ or clips/, or its own rows of one in frames/.
+  template <class T>
+  std::vector<T> read(const std::string& name) const {
+    return file_->read<T>(path(name), name.starts_with("frames/")  ? rows_
+                                      : name.starts_with("clips/") ? RowRange{clip_, 1}
+                                                                   : RowRange{row_, 1});
+  }
+
+  template <class T>
+  T value(const std::string& name) const {
+    return sized(read<T>(name), 1)[0];
+  }
+
+  /// With names, parents, anchors, masses and shapes.
+  Ragdoll ragdoll() const;
+  /// Nothing if the file does not hold it.
+  std::optional<Skeleton> skeleton() const;
+  Eigen::Affine3d to_world() const;
+
+  /// Of the fields `prefix`_pos and `prefix`_quat. Throws InputError if they are not stored.
+  std::vector<Pose> poses(const std::string& prefix) const;
+  /// Those that are meant to be seen: the blended ones, if they are stored.
+  std::vector<Pose> shown_poses() const { return poses(has_poses("blend") ? "blend" : "body"); }
+  /// A field with three numbers for each body, as [frame][body].
+  std::vector<Vector> vectors(const std::string& field) const;
+
+ private:
+  void require(bool holds) const;
+
+  template <class T>
+  std::vector<T> sized(std::vector<T> values, std::size_t count) const {
+    require(values.size() == count);
+    return values;
+  }
+
+  std::int64_t index_;
+  const Dataset::Block* block_;
+  std::shared_ptr<const DatasetReader> file_;
+  std::int64_t row_, clip_ = 0;
+  std::size_t bodies_ = 0;
+  RowRange rows_;
+};
+
+}  // namespace tumble

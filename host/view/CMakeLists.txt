@@ -1,0 +1,15 @@
+# The page's files are built into the program.
+set(scripts episodes.js shapes.js scene.js plots.js table.js player.js)
+foreach(name page.html page.css ${scripts})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${name})
+  file(READ page/${name} text)
+  get_filename_component(kind ${name} EXT)
+  string(APPEND PAGE${kind} "${text}")
+endforeach()
+configure_file(page_files.cpp.in page_files.cpp @ONLY)
+
+tumble_library(view
+  SOURCES choice.cpp export.cpp lettering.cpp page.cpp picture.cpp sheet.cpp showing.cpp
+          ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp
+  PUBLIC tumble_store
+  PRIVATE tumble_formats nlohmann_json::nlohmann_json OpenSSL::Crypto TBB::tbb ZLIB::ZLIB)

@@ -1,0 +1,158 @@
+#include "host/view/page.h"
+
+#include <fmt/core.h>
+#include <openssl/evp.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "host/core/text.h"
+
+namespace tumble {
+namespace {
+
+using PageJson = nlohmann::json;
+
+constexpr double kPageRate = 30;
+/// Bodies times frames, in the whole page. Each takes under 10 bytes, with its ghost and forces.
+constexpr std::int64_t kPagePoses = 480'000;
+constexpr double kSteps = 2048;  // in a metre, a weight, or a quaternion's unit
+
+/// What page/episodes.js reads: whole numbers of steps, seven bits to a byte, deflated, in base 64.
+class NumberStream {
+ public:
+  void add(std::int64_t number) {
+    std::uint64_t rest = number < 0 ? -2 * number - 1 : 2 * number;
+    for (; rest >= 128; rest /= 128) {
+      bytes_.push_back(static_cast<Bytef>(rest % 128 + 128));
+    }
+    bytes_.push_back(static_cast<Bytef>(rest));
+  }
+
+  static std::int64_t in_steps(double value) {
+    return std::isfinite(value) ? std::llround(std::clamp(value, -1e9, 1e9) * kSteps) : 0;
+  }
+
+  /// Column by column, each as its changes.
+  void add_table(const std::vector<std::vector<double>>& rows) {
+    for (std::size_t column = 0; !rows.empty() && column < rows[0].size(); ++column) {
+      std::int64_t last = 0;
+      for (const std::vector<double>& row : rows) {
+        const std::int64_t own = in_steps(row[column]);
+        add(own - std::exchange(last, own));
+      }
+    }
+  }
+
+  std::string text() const {
+    uLongf size = compressBound(bytes_.size());
+    std::vector<Bytef> packed(size);
+    if (compress(packed.data(), &size, bytes_.data(), bytes_.size()) != Z_OK) {
+      throw std::bad_alloc();
+    }
+    std::string text(size / 3 * 4 + 5, '\0');
+    text.resize(EVP_EncodeBlock(reinterpret_cast<Bytef*>(text.data()), packed.data(),
+                                static_cast<int>(size)));
+    return text;
+  }
+
+ private:
+  std::vector<Bytef> bytes_;
+};
+
+std::vector<double> to_list(const Vector& v) { return {v.x(), v.y(), v.z()}; }
+
+/// A row is the totals, and then for the pose and for any ghost the root's place and each body's
+/// quaternion. After the rows come each frame's arrows.
+std::string encode_frames(const ShownEpisode& episode) {
+  std::vector<std::vector<double>> rows;
+  for (const ShownFrame& frame : episode.frames) {
+    std::vector<double> row(frame.totals.begin(), frame.totals.end());
+    for (const Pose* pose : {&frame.pose, &frame.ghost}) {
+      for (const Placement& body : *pose) {
+        if (&body == pose->data()) {
+          row.insert(row.end(), body.position.data(), body.position.data() + 3);
+        }
+        row.insert(row.end(), body.rotation.coeffs().data(), body.rotation.coeffs().data() + 4);
+      }
+    }
+    rows.push_back(std::move(row));
+  }
+  NumberStream stream;
+  stream.add_table(rows);
+  constexpr int kArrowCoarseness = 16;
+  for (const ShownFrame& frame : episode.frames) {
+    stream.add(std::ssize(frame.arrows));
+    for (const Arrow& arrow : frame.arrows) {
+      stream.add(arrow.kind);
+      for (const Vector& own : {Vector(arrow.point - frame.pose[0].position), arrow.force}) {
+        for (const double number : to_list(own)) {
+          stream.add(NumberStream::in_steps(number / kArrowCoarseness));
+        }
+      }
+    }
+  }
+  return stream.text();
+}
+
+PageJson describe_shown(const ShownEpisode& episode) {
+  const std::vector<ShownFrame>& frames = episode.frames;
+  const auto rounded = [](std::vector<double> numbers) {
+    std::ranges::for_each(numbers, [](double& own) { own = std::round(own * 1e4) / 1e4; });
+    return numbers;
+  };
+  PageJson own{
+      {"index", episode.index},
+      {"id", std::to_string(episode.id)},
+      {"number", episode.number},
+      {"clip", as_utf8(episode.clip)},
+      {"status", episode.status},
+      {"error", episode.error},
+      {"seconds", episode.seconds},
+      {"frames", frames.size()},
+      {"start", frames.empty() ? 0 : frames.front().time},
+      {"end", frames.empty() ? 0 : frames.back().time},
+      {"hasGhost", !frames.empty() && !frames[0].ghost.empty()},
+      {"size", frames.empty() ? 2 : bounds_of(episode.ragdoll, frames[0].pose).diagonal().norm()},
+      {"numbers", encode_frames(episode)}};
+  for (const Body& body : episode.ragdoll.bodies) {
+    own["bodies"].push_back({{"name", as_utf8(body.name)},
+                             {"parent", body.parent},
+                             {"anchor", rounded(to_list(body.anchor))}});
+  }
+  for (const Shape& shape : episode.ragdoll.shapes) {
+    const Rotation& q = shape.rotation;
+    own["shapes"].push_back({{"body", shape.body},
+                             {"type", name(shape.type)},
+                             {"position", rounded(to_list(shape.position))},
+                             {"rotation", rounded({q.x(), q.y(), q.z(), q.w()})},
+                             {"size", rounded(to_list(shape.size))}});
+  }
+  return own;
+}
+
+}  // namespace
+
+std::string make_page(const Dataset& data, const std::vector<std::int64_t>& chosen) {
+  const std::vector<std::int64_t> status = data.column<std::int64_t>("status");
+  PageJson all{{"name", as_utf8(data.path())},
+               {"total", data.episodes()},
+               {"failed", data.episodes() - std::ranges::count(status, 0)}};
+  for (const ShownEpisode& episode :
+       show_episodes(data, chosen, kPageRate, kPagePoses / std::ssize(chosen))) {
+    all["episodes"].push_back(describe_shown(episode));
+  }
+  // With no "<" in it, users' text cannot end the element that holds it.
+  std::string text;
+  for (const char c : all.dump(-1, ' ', true, PageJson::error_handler_t::replace)) {
+    text += c == '<' ? std::string("\\u003c") : std::string(1, c);
+  }
+  return fmt::format(
+      "<!doctype html>\n<html lang=\"en\">\n{}<style>\n{}</style>\n"
+      "<script type=\"application/json\" id=\"dataset\">{}</script>\n"
+      "<script type=\"module\">\n{}</script>\n</html>\n",
+      kPageFiles.body, kPageFiles.style, text, kPageFiles.script);
+}
+
+}  // namespace tumble

@@ -1,0 +1,203 @@
+#include "host/view/picture.h"
+
+#include <algorithm>
+
+namespace tumble {
+namespace {
+
+constexpr double kNever = 1e30;
+constexpr double kEyeDistance = 2.6;  // in spans
+constexpr double kElevation = 16 * kDegree;
+
+struct Ray {
+  Vector from, along;
+};
+
+struct Hit {
+  double distance = kNever;
+  Vector normal = Vector::UnitZ();
+  Colour colour = Colour::Zero();
+};
+
+/// A box, or else a capsule along its Z.
+struct Solid {
+  Vector centre;
+  Matrix axes;
+  Vector size;
+  bool is_box;
+  Colour colour;
+
+  void meet(const Ray& ray, Hit& nearest) const {
+    const Vector away = ray.from - centre;
+    const double reach = is_box ? size.norm() : size[0] + size[1];
+    if (away.squaredNorm() - std::pow(away.dot(ray.along), 2) > reach * reach) {
+      return;
+    }
+    const Ray own{axes.transpose() * away, axes.transpose() * ray.along};
+    Vector normal = Vector::UnitZ();
+    const double distance = is_box ? meet_box(own, normal) : meet_capsule(own, normal);
+    if (distance > 0 && distance < nearest.distance) {
+      nearest = {distance, axes * normal, colour};
+    }
+  }
+
+  double meet_box(const Ray& ray, Vector& normal) const {
+    const Eigen::Array3d middle = -ray.from.array() / ray.along.array();
+    const Eigen::Array3d half = (size.array() / ray.along.array()).abs();
+    int face = 0;
+    const double enters = (middle - half).maxCoeff(&face);
+    normal = Vector::Unit(face) * (ray.along[face] > 0 ? -1 : 1);
+    return enters < (middle + half).minCoeff() ? enters : kNever;
+  }
+
+  double meet_capsule(const Ray& ray, Vector& normal) const {
+    const auto enters = [&](const Vector& from, const Vector& along) {
+      const double square = std::max(along.squaredNorm(), 1e-18);
+      const double middle = -from.dot(along) / square;
+      const double room = size[0] * size[0] - (from + along * middle).squaredNorm();
+      return room < 0 ? kNever : middle - std::sqrt(room / square);
+    };
+    const Vector flat(1, 1, 0);
+    double distance = enters(ray.from.cwiseProduct(flat), ray.along.cwiseProduct(flat));
+    const double height = ray.from.z() + ray.along.z() * distance;
+    const Vector core(0, 0, std::clamp(height, -size[1], size[1]));
+    if (distance < kNever && std::abs(height) > size[1]) {
+      distance = enters(ray.from - core, ray.along);
+    }
+    normal = (ray.from + ray.along * distance - core) / size[0];
+    return distance;
+  }
+};
+
+using Solids = std::vector<Solid>;
+
+Hit first_hit(const Solids& solids, const Ray& ray) {
+  Hit nearest;
+  for (const Solid& solid : solids) {
+    solid.meet(ray, nearest);
+  }
+  return nearest;
+}
+
+Solid to_solid(const Shape& shape, const Placement& body, const Colour& colour) {
+  const Placement at = body * Placement{shape.position, shape.rotation};
+  return {at.position, at.rotation.toRotationMatrix(), shape.size, shape.type == ShapeType::kBox,
+          colour};
+}
+
+class Scene {
+ public:
+  Scene(const Ragdoll& ragdoll, const ShownFrame& frame, const Camera& camera)
+      : camera_(camera),
+        light_(Vector(std::cos(camera.azimuth + 0.7), std::sin(camera.azimuth + 0.7), 1.9)
+                   .normalized()),
+        tile_(std::exp2(std::round(std::log2(camera.span / 4)))) {
+    for (const Shape& shape : ragdoll.shapes) {
+      const bool is_left = ragdoll.bodies[shape.body].name.starts_with("left_");
+      bodies_.push_back(to_solid(shape, frame.pose[shape.body],
+                                 is_left ? Colour(1, 0.78, 0.42) : Colour(0.96, 0.58, 0.27)));
+      if (!frame.ghost.empty()) {
+        Shape thinner = shape;
+        thinner.size *= 0.93;
+        ghost_.push_back(to_solid(thinner, frame.ghost[shape.body], kGhostColour));
+      }
+    }
+    std::ranges::for_each(frame.arrows, [&](const Arrow& arrow) { add_arrow(arrow); });
+  }
+
+  Colour colour_of(const Ray& ray) const {
+    const Colour sky(0.96, 0.97, 0.98);
+    Colour colour = sky;
+    Hit hit = first_hit(bodies_, ray);
+    if (const double to_floor = -ray.from.z() / ray.along.z();
+        to_floor > 0 && to_floor < hit.distance) {
+      const Vector place = ray.from + ray.along * to_floor;
+      const bool is_dark =
+          std::fmod(std::floor(place.x() / tile_) + std::floor(place.y() / tile_), 2) != 0;
+      colour = Colour(0.86, 0.88, 0.9) * (is_dark ? 0.93 : 1) * (is_shaded(place) ? 0.72 : 1);
+      colour += (sky - colour) * ramp((place - camera_.target).norm() / camera_.span, 0.6, 3.5);
+      hit.distance = to_floor;
+    } else if (hit.distance < kNever) {
+      colour = lit(hit, ray, is_shaded(ray.from + ray.along * hit.distance + hit.normal * 1e-4));
+    }
+    if (const Hit ghost = first_hit(ghost_, ray); ghost.distance < hit.distance) {
+      colour += (lit(ghost, ray, false) - colour) * 0.25;
+    }
+    // Arrows show through the bodies.
+    if (const Hit arrow = first_hit(arrows_, ray); arrow.distance < kNever) {
+      colour += (arrow.colour - colour) * (arrow.distance < hit.distance ? 1 : 0.7);
+    }
+    return colour;
+  }
+
+ private:
+  bool is_shaded(const Vector& place) const {
+    return first_hit(bodies_, {place, light_}).distance < kNever;
+  }
+
+  Colour lit(const Hit& hit, const Ray& ray, bool is_in_shade) const {
+    return hit.colour * (0.42 + 0.1 * hit.normal.z() - 0.2 * hit.normal.dot(ray.along) +
+                         (is_in_shade ? 0 : 0.42 * std::max(0.0, hit.normal.dot(light_))));
+  }
+
+  /// Its length goes with the root of the force, so that an impact stays in the picture.
+  void add_arrow(const Arrow& arrow) {
+    const double length = camera_.span * std::min(0.25 * std::sqrt(arrow.force.norm()), 0.5);
+    const Vector along = arrow.force.normalized();
+    const Vector tip = arrow.point + along * length;
+    const Vector eye(std::cos(camera_.azimuth), std::sin(camera_.azimuth), 0.3);
+    const Vector side = along.cross(eye).normalized();
+    const double head = std::min(0.03 * camera_.span, 0.4 * length);
+    for (const Vector& from : {arrow.point, Vector(tip + (side / 2 - along) * head),
+                               Vector(tip - (side / 2 + along) * head)}) {
+      arrows_.push_back(to_solid(capsule_between(0, from, tip, 0.0045 * camera_.span), {},
+                                 kArrowColours[arrow.kind]));
+    }
+  }
+
+  Camera camera_;
+  Vector light_;
+  double tile_;
+  Solids bodies_, ghost_, arrows_;
+};
+
+}  // namespace
+
+Canvas::Canvas(int across, int down, const Colour& ground)
+    : width(across), height(down), pixels(std::size_t{3} * across * down) {
+  for (int y = 0; y < down; ++y) {
+    for (int x = 0; x < across; ++x) {
+      set(x, y, ground);
+    }
+  }
+}
+
+void Canvas::set(int x, int y, const Colour& colour) {
+  for (int i = 0; i < 3 && x >= 0 && x < width && y >= 0 && y < height; ++i) {
+    pixels[(std::size_t{1} * y * width + x) * 3 + i] =
+        static_cast<std::uint8_t>(std::lround(255 * std::clamp(colour[i], 0.0, 1.0)));
+  }
+}
+
+void draw_frame(Canvas& canvas, int left, int top, int side, const Ragdoll& ragdoll,
+                const ShownFrame& frame, const Camera& camera) {
+  const Scene scene(ragdoll, frame, camera);
+  const Vector back(std::cos(camera.azimuth) * std::cos(kElevation),
+                    std::sin(camera.azimuth) * std::cos(kElevation), std::sin(kElevation));
+  const Vector right = Vector::UnitZ().cross(back).normalized();
+  const Vector eye = camera.target + back * (kEyeDistance * camera.span);
+  for (int y = 0; y < side; ++y) {
+    for (int x = 0; x < side; ++x) {
+      Colour mean = Colour::Zero();
+      for (const auto& [u, v] :
+           {std::pair(0.375, 0.125), {0.875, 0.375}, {0.125, 0.625}, {0.625, 0.875}}) {
+        const Vector along = right * ((x + u) / side - 0.5) +
+                             back.cross(right) * (0.5 - (y + v) / side) - back * kEyeDistance;
+        mean += scene.colour_of({eye, along.normalized()}) / 4;
+      }
+      canvas.set(left + x, top + y, mean);
+    }
+  }
+}
+
+}  // namespace tumble

@@ -1,0 +1,107 @@
+#include "host/view/sheet.h"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+
+#include <filesystem>
+
+#include "host/formats/writers.h"
+#include "host/view/lettering.h"
+
+namespace tumble {
+namespace {
+
+constexpr int kColumns = 8;
+// In pixels.
+constexpr int kSide = 200, kGap = 2, kCaption = 26;
+constexpr int kRowHeight = kCaption + kSide;
+
+/// From the first, or from just before a planned fall, to the last in which it has not come to
+/// rest. The hardest push is among them.
+std::vector<ShownFrame> choose_frames(const ShownEpisode& episode, double span) {
+  constexpr double kBeforeFall = 0.5;  // s
+  std::span all = episode.frames;
+  while (all.size() > kColumns && all[0].time < episode.fall_time - kBeforeFall) {
+    all = all.subspan(1);
+  }
+  const auto is_as_at_the_end = [&](const ShownFrame& frame) {
+    return std::ranges::equal(frame.pose, all.back().pose,
+                              [&](const Placement& a, const Placement& b) {
+                                return (a.position - b.position).norm() < 0.02 * span;
+                              });
+  };
+  std::size_t last = all.size() - 1;
+  while (last > kColumns && is_as_at_the_end(all[last - 1])) {
+    --last;
+  }
+  const std::size_t count = std::min<std::size_t>(kColumns, last + 1);
+  const std::size_t gaps = std::max<std::size_t>(count - 1, 1);
+  std::vector<ShownFrame> chosen;
+  for (std::size_t i = 0; i < count; ++i) {
+    chosen.push_back(all[i * last / gaps]);
+  }
+  const auto push =
+      std::ranges::max_element(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(last) + 1, {},
+                               [](const ShownFrame& own) { return own.totals[kPush]; });
+  if (push->totals[kPush] > 0 && last > 0) {
+    chosen[(2 * gaps * (push - all.begin()) + last) / (2 * last)] = *push;
+  }
+  return chosen;
+}
+
+void draw_row(Canvas& canvas, int top, const ShownEpisode& episode) {
+  const Colour ink(0.2, 0.22, 0.26);
+  const int line = top + (kCaption - kLetterHeight) / 2;
+  const std::string clip = std::filesystem::path(episode.clip).filename().string();
+  int end = draw_text(canvas, 8, line,
+                      fmt::format("episode {}: {}", episode.index, clip.substr(0, 60)), ink);
+  if (episode.error >= 0) {
+    end = draw_text(canvas, end, line, fmt::format(", {:.0f} mm", 1000 * episode.error), ink);
+  }
+  draw_text(canvas, end, line, episode.status == "whole" ? "" : "  " + episode.status,
+            kArrowColours[kPush]);
+  if (episode.frames.empty()) {
+    return;
+  }
+
+  double span = 0;
+  for (const ShownFrame& frame : episode.frames) {
+    span = std::max(span, 1.22 * bounds_of(episode.ragdoll, frame.pose).sizes().maxCoeff());
+  }
+  const std::vector<ShownFrame> frames = choose_frames(episode, span);
+  // From the side and a little ahead, so that it goes from left to right.
+  const Vector way = frames.back().pose[0].position - frames[0].pose[0].position;
+  const double azimuth =
+      (way.head<2>().norm() > 0.2 * span ? std::atan2(way.y(), way.x()) : 0) - 62 * kDegree;
+  tbb::parallel_for(0, static_cast<int>(frames.size()), [&](int i) {
+    const Eigen::AlignedBox3d box = bounds_of(episode.ragdoll, frames[i].pose);
+    Vector target = box.center();
+    target.z() =
+        std::max(box.max().z() - 0.44 * span, std::min(0.38 * span, target.z() + 0.15 * span));
+    const int left = i * (kSide + kGap);
+    draw_frame(canvas, left, top + kCaption, kSide, episode.ragdoll, frames[i],
+               {target, span, azimuth});
+    draw_text(canvas, left + 6, top + kCaption + 6, fmt::format("{:.1f}s", frames[i].time),
+              {0.55, 0.58, 0.62});
+  });
+}
+
+}  // namespace
+
+std::string make_sheet(const Dataset& data, const std::vector<std::int64_t>& chosen) {
+  Canvas canvas(kColumns * (kSide + kGap) - kGap, static_cast<int>(chosen.size()) * kRowHeight,
+                Colour::Ones());
+  for (int row = 0; row < std::ssize(chosen); ++row) {
+    draw_row(canvas, row * kRowHeight, show_episodes(data, {chosen[row]}, 30, INT32_MAX)[0]);
+  }
+  int left = canvas.width - 390;
+  for (const auto& [name, colour] : {std::pair("ground ", kArrowColours[kGround]),
+                                     {"push ", kArrowColours[kPush]},
+                                     {"assist ", kArrowColours[kAssist]},
+                                     {"reference", kGhostColour}}) {
+    left = draw_text(canvas, left, (kCaption - kLetterHeight) / 2, name, colour) + 12;
+  }
+  return to_png(canvas.pixels, canvas.width, canvas.height);
+}
+
+}  // namespace tumble

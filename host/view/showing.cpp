@@ -1,0 +1,175 @@
+#include "host/view/showing.h"
+
+#include <algorithm>
+
+#include "host/core/error.h"
+#include "host/job/source.h"
+
+namespace tumble {
+namespace {
+
+constexpr double kLeastArrow = 0.01;  // of the weight
+
+/// Fits clips again, for the episodes that do not store their reference.
+class Ghosts {
+ public:
+  explicit Ghosts(const Dataset& data) {
+    try {
+      job_ = resolve_job({"", data.path(), {}, {}, data.job()});
+    } catch (const InputError&) {
+      // A file that the job names is not at hand.
+      job_.reset();
+    }
+  }
+
+  /// At these frames; or nothing.
+  std::vector<Pose> poses(const StoredEpisode& episode, const Ragdoll& ragdoll,
+                          const std::vector<int>& frames) {
+    std::vector<Pose> all;
+    if (episode.has_poses("reference")) {
+      const std::vector<Pose> stored = episode.poses("reference");
+      std::ranges::transform(frames, std::back_inserter(all),
+                             [&](int frame) { return stored[frame]; });
+    } else if (const Fit* fit = find_fit(episode);
+               fit != nullptr && fit->ragdoll.rig == ragdoll.rig) {
+      const Calibration& read = fit->calibration;
+      const Eigen::Affine3d placing =
+          episode.to_world() * Eigen::Affine3d(read.to_world()).inverse();
+      const Rotation heading(Matrix(placing.linear() / placing.linear().col(0).norm()));
+      const double start = episode.value<double>("episodes/clip_time") -
+                           read.first_row.value * read.frame_time.value;
+      const double fps = episode.fps();
+      std::vector<Rotation> local;
+      for (const int frame : frames) {
+        const double time = std::clamp(start + frame / fps, 0.0, fit->motion.duration());
+        fit->motion.rotations_at(time, local);
+        local[0] = heading * local[0];
+        all.push_back(pose_bodies(ragdoll, placing * fit->motion.root_at(time), local));
+      }
+    }
+    return all;
+  }
+
+ private:
+  const Fit* find_fit(const StoredEpisode& episode) {
+    const auto path = episode.value<std::string>("clips/path");
+    if (job_ && job_->follows_clip() && std::exchange(path_, path) != path) {
+      try {
+        source_ = load_source(path, *job_);
+      } catch (const InputError&) {
+        source_ = nullptr;
+      }
+    }
+    return source_ && source_->sha256 == episode.value<std::string>("clips/sha256") ? &source_->fit
+                                                                                    : nullptr;
+  }
+
+  std::optional<Job> job_;
+  std::string path_;
+  std::shared_ptr<const Source> source_;
+};
+
+/// The floor's arrow stands at the body's centre of pressure, and the others at its centre of mass.
+void add_forces(ShownEpisode& shown, const StoredEpisode& episode, const std::vector<int>& frames,
+                int stride, ForceKind kind) {
+  const std::string name = std::array{"ground", "push", "assist"}[kind];
+  if (!episode.has("frames/" + name + "_force")) {
+    return;
+  }
+  const std::vector<Vector> forces = episode.vectors(name + "_force");
+  const std::vector<Vector> torques = kind == kGround && episode.has("frames/ground_torque")
+                                          ? episode.vectors("ground_torque")
+                                          : std::vector<Vector>();
+  const std::size_t bodies = shown.ragdoll.bodies.size();
+  const double weight = 9.81 * shown.ragdoll.mass();
+  for (std::size_t f = 0; f < frames.size(); ++f) {
+    ShownFrame& frame = shown.frames[f];
+    const int count = std::min(stride, frames[f] + 1);
+
+    for (std::size_t b = 0; b < bodies; ++b) {
+      const auto mean = [&](const std::vector<Vector>& all) {
+        Vector sum = Vector::Zero();
+        for (int i = 0; i < count; ++i) {
+          sum += all[(frames[f] - i) * bodies + b] / (count * weight);
+        }
+        return sum;
+      };
+      const Vector force = mean(forces);
+      frame.totals[kind] += force.norm();
+      if (force.norm() < kLeastArrow) {
+        continue;
+      }
+      const Placement& body = frame.pose[b];
+      Vector point = body.position + body.rotation * shown.ragdoll.bodies[b].com;
+      if (!torques.empty() && force.z() > kLeastArrow) {
+        const Vector about_floor = mean(torques) + Vector(0, 0, body.position.z()).cross(force);
+        point = body.position + Vector::UnitZ().cross(about_floor) / force.z();
+      }
+      frame.arrows.push_back(
+          {kind, {point.x(), point.y(), kind == kGround ? 0 : point.z()}, force});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<ShownEpisode> show_episodes(const Dataset& data,
+                                        const std::vector<std::int64_t>& chosen, double rate,
+                                        std::int64_t most_poses) {
+  Ghosts ghosts(data);
+  std::vector<ShownEpisode> all;
+  for (const std::int64_t index : chosen) {
+    const StoredEpisode episode(data, index);
+    const auto status = episode.value<std::int64_t>("episodes/status");
+    const auto figure = [&](const std::string& name) {
+      return episode.has(name) ? episode.value<double>(name) : -1;
+    };
+    const double fps = episode.fps();
+    ShownEpisode& shown =
+        all.emplace_back(ShownEpisode{index,
+                                      episode.value<std::int64_t>("episodes/id"),
+                                      episode.value<std::int64_t>("episodes/number"),
+                                      episode.value<std::string>("clips/path"),
+                                      status == 0   ? "whole"
+                                      : status == 1 ? "diverged"
+                                      : status == 2 ? "lost"
+                                                    : "failed",
+                                      figure("episodes/tracking_error"),
+                                      episode.length() / fps,
+                                      figure("episodes/fall_time"),
+                                      episode.ragdoll(),
+                                      {}});
+
+    const int stride = std::max(1, static_cast<int>(fps / rate + 0.25));
+    const int whole = (episode.length() + stride - 1) / stride;
+    const auto count = static_cast<int>(std::min<std::int64_t>(
+        whole, std::max<std::int64_t>(most_poses / std::ssize(shown.ragdoll.bodies), 2)));
+    const int first = status != 0 || shown.fall_time >= 0 ? whole - count : 0;
+    std::vector<int> frames(count);
+    for (int f = 0; f < count; ++f) {
+      frames[f] = episode.length() - 1 - (whole - 1 - first - f) * stride;
+    }
+    const std::vector<Pose> poses = episode.shown_poses();
+    const std::vector<Pose> ghost = ghosts.poses(episode, shown.ragdoll, frames);
+    for (int f = 0; f < count; ++f) {
+      shown.frames.push_back(
+          {(frames[f] + 1) / fps, poses[frames[f]], ghost.empty() ? Pose() : ghost[f], {}, {}});
+    }
+    for (const ForceKind kind : {kGround, kPush, kAssist}) {
+      add_forces(shown, episode, frames, stride, kind);
+    }
+  }
+  return all;
+}
+
+Eigen::AlignedBox3d bounds_of(const Ragdoll& ragdoll, const Pose& pose) {
+  Eigen::AlignedBox3d box;
+  for (const FloorPoint& point : floor_points(ragdoll)) {
+    const Vector centre = point.place(pose) + Vector(0, 0, point.radius);
+    box.extend(centre - Vector::Constant(point.radius))
+        .extend(centre + Vector::Constant(point.radius));
+  }
+  return box;
+}
+
+}  // namespace tumble
