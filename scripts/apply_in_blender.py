@@ -72,7 +72,9 @@ def find_axes(take: Any, bones: dict[int, Any], armature: Any) -> tuple[Array, f
     )
     turn = max((t for t in turns if np.linalg.det(t) > 0), key=lambda t: (t * likeness).sum())
     if min(sizes) > 1e-3 * max(sizes) and (turn * likeness).sum() < 0.98:
-        print(f"warning: the rest pose of {armature.name} is not the clip's; the motion will differ")
+        print(
+            f"warning: the rest pose of {armature.name} is not the clip's; the motion will differ"
+        )
 
     lengths = np.linalg.norm(own, axis=1), np.linalg.norm(theirs, axis=1)
     is_long = lengths[0] > 0.1 * lengths[0].max()

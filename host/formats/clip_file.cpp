@@ -4,7 +4,6 @@
 #include <cmath>
 #include <filesystem>
 
-#include <charconv>
 #include <nlohmann/json.hpp>
 #include "host/core/error.h"
 #include "host/core/files.h"
@@ -28,19 +27,6 @@ bool is_scene_name(const std::string& path) {
   return own == ".fbx" || own == ".glb" || own == ".gltf";
 }
 
-std::string percent_decoded(const std::string& uri) {
-  std::string text;
-  for (std::size_t i = 0; i < uri.size(); ++i) {
-    unsigned char byte = 0;
-    const char* digits = uri.data() + i + 1;
-    const bool is_code = uri[i] == '%' && i + 2 < uri.size() &&
-                         std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    text += is_code ? static_cast<char>(byte) : uri[i];
-    i += is_code ? 2 : 0;
-  }
-  return text;
-}
-
 /// With those of the files that hold its keys.
 std::string clip_bytes(const std::string& path) {
   std::string bytes = read_file(path, kMaxClipBytes);
@@ -57,8 +43,8 @@ std::string clip_bytes(const std::string& path) {
         buffer.contains("uri") && buffer["uri"].is_string() ? buffer["uri"] : "data:";
     if (!uri.starts_with("data:")) {
       try {
-        bytes += read_file(std::filesystem::path(path).parent_path() / percent_decoded(uri),
-                           kMaxClipBytes);
+        bytes +=
+            read_file(std::filesystem::path(path).parent_path() / uri_to_path(uri), kMaxClipBytes);
       } catch (const InputError& error) {
         throw UnreadableError("{}: its buffer {}", path, error.what());
       }

@@ -2,17 +2,18 @@
 
 #include <assimp/scene.h>
 
+#include <assimp/DefaultIOSystem.h>
 #include <algorithm>
 #include <assimp/Importer.hpp>
-#include <map>
-#include <set>
+#include <charconv>
+#include <filesystem>
 
 #include <assimp/config.h>
 #include <span>
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/text.h"
-#include "host/formats/scene_tracks.h"
+#include "host/formats/scene_nodes.h"
 #include "host/motion/pose.h"
 
 namespace tumble {
@@ -20,6 +21,19 @@ namespace {
 
 /// The most rows times bones, which then take about as much memory as the largest BVH file's.
 constexpr double kMostBoneKeys = 2e8;
+
+/// Assimp 5.2 takes a buffer's URI for its name. It is given only regular files, which end.
+class SceneFiles : public Assimp::DefaultIOSystem {
+ public:
+  Assimp::IOStream* Open(const char* name, const char* mode) override {
+    for (const std::string& path : {std::string(name), uri_to_path(name)}) {
+      if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
+        return DefaultIOSystem::Open(path.c_str(), mode);
+      }
+    }
+    return nullptr;
+  }
+};
 
 class SceneReader {
  public:
@@ -30,8 +44,10 @@ class SceneReader {
 
   Clip read(const std::string& animation_name, double frame_time) {
     const aiAnimation* animation = choose_animation(animation_name);
-    list_nodes(animation);
-    keep_skeleton();
+    nodes_ = scene::find_skeleton_nodes(scene_, animation);
+    if (nodes_.empty()) {
+      throw InputError("{}: it has no skeleton and no animation; export it with both", clip_.path);
+    }
     times_ = scene::find_rows(animation);
     if (times_.rows * static_cast<double>(nodes_.size()) > kMostBoneKeys) {
       throw InputError("{}: the animation is too long, at {:.0f} rows; split it", clip_.path,
@@ -41,21 +57,12 @@ class SceneReader {
     clip_.frame_time = frame_time > 0 ? frame_time : times_.frame_time;
     choose_bones();
     fill_tracks();
+    add_end_sites();
     return std::move(clip_);
   }
 
  private:
-  struct Node {
-    const aiNode* node;
-    int parent;
-    const aiNodeAnim* channel;
-    bool is_joint;  // of a skin
-    int bone = -1;
-
-    std::string name() const { return node->mName.C_Str(); }
-    /// Assimp makes a node of each of an FBX node's pivots.
-    bool is_pivot() const { return name().find("$AssimpFbx$") != std::string::npos; }
-  };
+  using Node = scene::Node;
 
   const aiAnimation* choose_animation(const std::string& wanted) {
     const aiAnimation* chosen = nullptr;
@@ -80,79 +87,13 @@ class SceneReader {
     return chosen;
   }
 
-  void list_nodes(const aiAnimation* animation) {
-    std::map<std::string, const aiNodeAnim*> channels;
-    for (unsigned i = 0; animation != nullptr && i < animation->mNumChannels; ++i) {
-      channels[animation->mChannels[i]->mNodeName.C_Str()] = animation->mChannels[i];
-    }
-    std::set<std::string> joints;
-    for (const aiMesh* mesh : std::span(scene_.mMeshes, scene_.mNumMeshes)) {
-      for (const aiBone* bone : std::span(mesh->mBones, mesh->mNumBones)) {
-        joints.insert(bone->mName.C_Str());
-      }
-    }
-    std::vector<std::pair<const aiNode*, int>> waiting{{scene_.mRootNode, -1}};
-    while (!waiting.empty()) {
-      const auto [node, parent] = waiting.back();
-      waiting.pop_back();
-      for (unsigned i = node->mNumChildren; i-- > 0;) {
-        waiting.emplace_back(node->mChildren[i], nodes_.size());
-      }
-      const std::string name = node->mName.C_Str();
-      nodes_.push_back({node, parent, channels[name], joints.contains(name)});
-    }
-  }
-
-  /// A skinned mesh, a camera or a light.
-  bool is_attachment(const aiNode& node) const {
-    const auto is_it = [&](const auto* own) { return own->mName == node.mName; };
-    return std::any_of(node.mMeshes, node.mMeshes + node.mNumMeshes,
-                       [&](unsigned mesh) {
-                         return mesh < scene_.mNumMeshes && scene_.mMeshes[mesh]->HasBones();
-                       }) ||
-           std::any_of(scene_.mCameras, scene_.mCameras + scene_.mNumCameras, is_it) ||
-           std::any_of(scene_.mLights, scene_.mLights + scene_.mNumLights, is_it);
-  }
-
-  /// The skin's joints, or else what is animated, with all that is below and above them.
-  void keep_skeleton() {
-    const bool has_skin = std::ranges::any_of(nodes_, &Node::is_joint);
-    std::vector<bool> is_kept(nodes_.size());
-    for (std::size_t n = 0; n < nodes_.size(); ++n) {
-      const Node& own = nodes_[n];
-      is_kept[n] = own.is_joint ||
-                   (!is_attachment(*own.node) &&
-                    ((own.channel != nullptr && !has_skin) || (n > 0 && is_kept[own.parent])));
-    }
-    std::vector<bool> is_needed(nodes_.size());
-    for (std::size_t n = nodes_.size(); n-- > 0;) {
-      is_needed[n] = is_needed[n] || (is_kept[n] && !nodes_[n].is_pivot());
-      if (n > 0 && is_needed[n]) {
-        is_needed[nodes_[n].parent] = true;
-      }
-    }
-    if (!is_needed[0]) {
-      throw InputError("{}: it has no skeleton and no animation; export it with both", clip_.path);
-    }
-    std::vector<int> place(nodes_.size());
-    std::vector<Node> kept;
-    for (std::size_t n = 0; n < nodes_.size(); ++n) {
-      if (is_needed[n]) {
-        place[n] = static_cast<int>(kept.size());
-        kept.push_back(nodes_[n]);
-        kept.back().parent = n == 0 ? -1 : place[nodes_[n].parent];
-      }
-    }
-    nodes_ = std::move(kept);
-  }
-
-  /// In metres. A row of −1 is the rest pose.
-  Pose place_nodes(int row) const {
+  /// In metres; until the bones are chosen, of all the nodes. A row of −1 is the rest pose.
+  Pose place_bones(int row) const {
     std::vector<Eigen::Affine3d> world;
     Pose pose;
     for (const Node& own : nodes_) {
-      Eigen::Affine3d local = scene::local_transform(*own.node, row < 0 ? nullptr : own.channel,
-                                                     times_.first + row * times_.ticks);
+      Eigen::Affine3d local =
+          own.transform(row < 0 ? std::nullopt : std::optional(times_.first + row * times_.ticks));
       // Versions of Assimp differ in whether an FBX file's root holds its axes and its unit.
       if (own.parent < 0 && is_fbx()) {
         local = Eigen::Scaling(scene::fbx_metres_per_unit(scene_));
@@ -166,34 +107,35 @@ class SceneReader {
       pose.push_back(
           {whole.translation(), frame_from(0, whole.linear().col(0), 1, whole.linear().col(1))});
     }
+    pose.erase(pose.begin(), pose.begin() + first_bone_);
     return pose;
   }
 
   bool is_fbx() const { return extension(clip_.path) == ".fbx"; }
 
-  /// The scene's own node and the armature's are no bones, if they only hold one.
+  /// The scene's own node and the armature's are no bones, if they only hold one, and stay at the
+  /// origin.
   void choose_bones() {
     std::vector<int> children(nodes_.size());
-    for (const Node& own : std::span(nodes_).subspan(1)) {
-      ++children[own.parent];
+    for (const Node& own : nodes_) {
+      children[std::max(own.parent, 0)] += own.parent < 0 ? 0 : 1;
     }
-    std::vector<int> levels;
+    const Pose first = place_bones(0);
     int holders = 0;
-    for (std::size_t n = 0; n < nodes_.size(); ++n) {
-      Node& own = nodes_[n];
-      const int parent = n == 0 ? -1 : nodes_[own.parent].bone;
-      own.bone = parent;
-      if (own.is_pivot() || (parent < 0 && children[n] == 1 && holds_only(n) && ++holders <= 2)) {
-        continue;
-      }
-      own.bone = static_cast<int>(clip_.bones.size());
-      bone_nodes_.push_back(n);
-      const std::string name = printable(trimmed(own.name()));
+    while (holders < 2 && children[holders] == 1 && !nodes_[holders].is_joint &&
+           nodes_[holders].is_still() && first[holders].position.isZero(1e-6)) {
+      ++holders;
+    }
+    first_bone_ = holders;
+    std::vector<int> levels;
+    for (std::size_t n = holders; n < nodes_.size(); ++n) {
+      const int parent = std::max(nodes_[n].parent - holders, -1);
+      const std::string name = printable(trimmed(nodes_[n].name()));
       const std::string lower = lower_case(name);
       const bool is_end = children[n] == 0 && parent >= 0 &&
                           (lower.ends_with("_end") || lower.ends_with("_endsite"));
       clip_.bones.push_back({is_end         ? clip_.bones[parent].name + "/end"
-                             : name.empty() ? fmt::format("joint{}", own.bone)
+                             : name.empty() ? fmt::format("joint{}", n)
                                             : name,
                              parent,
                              {},
@@ -207,36 +149,29 @@ class SceneReader {
     }
   }
 
-  /// Whether it stays still at the origin, and moves no skin.
-  bool holds_only(std::size_t n) const {
-    const Placement first = place_nodes(0)[n];
-    return !nodes_[n].is_joint && first.position.isZero(1e-6) && scene::is_still(nodes_[n].channel);
-  }
-
   void fill_tracks() {
-    const Pose rest = place_nodes(-1);
-    const auto parent_node = [&](const Bone& bone) { return bone_nodes_[bone.parent]; };
+    const Pose rest = place_bones(-1);
     clip_.tracks.resize(clip_.bones.size());
     double size = 0;
     for (std::size_t b = 0; b < clip_.bones.size(); ++b) {
       Bone& bone = clip_.bones[b];
       Eigen::Map<Vector> offset(bone.offset.data());
-      offset = rest[bone_nodes_[b]].position;
+      offset = rest[b].position;
       if (bone.parent >= 0) {
-        offset -= rest[parent_node(bone)].position;
+        offset -= rest[bone.parent].position;
         size = std::max(size, offset.norm());
       }
     }
     std::vector<bool> moves(clip_.bones.size());
     for (int row = 0; row < clip_.rows; ++row) {
-      Pose pose = place_nodes(row);
+      Pose pose = place_bones(row);
       for (std::size_t n = 0; n < pose.size(); ++n) {
         pose[n].rotation *= rest[n].rotation.conjugate();
       }
       for (std::size_t b = 0; b < clip_.bones.size(); ++b) {
         const Bone& bone = clip_.bones[b];
-        const Placement& own = pose[bone_nodes_[b]];
-        const Placement local = bone.parent < 0 ? own : pose[parent_node(bone)].inverse() * own;
+        const Placement& own = pose[b];
+        const Placement local = bone.parent < 0 ? own : pose[bone.parent].inverse() * own;
         for (int i = 0; i < 4 && !bone.end_site; ++i) {
           clip_.tracks[b].rotation[i].push_back(
               static_cast<float>(local.rotation.coeffs()[(i + 3) % 4]));
@@ -255,17 +190,68 @@ class SceneReader {
     }
   }
 
+  /// These formats do not say where a chain's last bone ends. But a rig mostly has one axis of each
+  /// bone along it, which gives the direction; the length is taken from the bone before.
+  void add_end_sites() {
+    const Pose rest = place_bones(-1);
+    const int count = static_cast<int>(clip_.bones.size());
+    std::vector<int> children(count);
+    std::vector<Vector> along(count,
+                              Vector::Zero());  // its parent's axis that points at it, if any
+    for (int b = 1; b < count; ++b) {
+      const Bone& bone = clip_.bones[b];
+      ++children[bone.parent];
+      const Vector own =
+          rest[bone.parent].rotation.conjugate() * Vector(bone.offset.data()).normalized();
+      if (own.cwiseAbs().maxCoeff() > std::cos(kDegree)) {
+        along[b] = own.array().round();
+      }
+    }
+    Vector usual = Vector::Zero();
+    for (int b = 1; b < count; ++b) {
+      usual += children[clip_.bones[b].parent] == 1 ? along[b] : Vector::Zero();
+    }
+    const bool has_usual =
+        usual.norm() > 0.6 * static_cast<double>(std::ranges::count(children, 1));
+    for (int b = 1; b < count; ++b) {
+      const Bone bone = clip_.bones[b];
+      const Vector axis = has_usual && (along[b].isZero() || children[bone.parent] > 1)
+                              ? usual.normalized()
+                              : along[b];
+      if (children[b] == 0 && !bone.end_site && !axis.isZero()) {
+        const Vector end = rest[b].rotation * axis * Vector(bone.offset.data()).norm() / 3;
+        clip_.bones.push_back({bone.name + "/end", b, {end.x(), end.y(), end.z()}, true});
+        clip_.tracks.emplace_back();
+      }
+    }
+  }
+
   const aiScene& scene_;
   Clip clip_;
   std::vector<Node> nodes_;  // parents first
-  std::vector<std::size_t> bone_nodes_;
+  int first_bone_ = 0;       // among those
   scene::Rows times_;
 };
 
 }  // namespace
 
+std::string uri_to_path(const std::string& uri) {
+  std::string text;
+  for (std::size_t i = 0; i < uri.size(); ++i) {
+    unsigned char byte = 0;
+    const char* digits = uri.data() + i + 1;
+    const bool is_code = uri[i] == '%' && i + 2 < uri.size() &&
+                         std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    text += is_code ? static_cast<char>(byte) : uri[i];
+    i += is_code ? 2 : 0;
+  }
+  return text;
+}
+
 Clip read_scene(const std::string& path, const std::string& animation, double frame_time) {
   Assimp::Importer importer;
+  importer.SetIOHandler(new SceneFiles);  // which it then owns
+
   importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
   importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_READ_MATERIALS, false);
   importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_READ_TEXTURES, false);

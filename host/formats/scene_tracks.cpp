@@ -68,7 +68,10 @@ Rows find_rows(const aiAnimation* animation) {
       }
     });
   }
-  if (gaps.empty()) {
+  // Blender gives a single pose two keys.
+  if (gaps.empty() || (gaps.size() == count_keys(*animation) / 2 &&
+                       std::all_of(animation->mChannels,
+                                   animation->mChannels + animation->mNumChannels, is_still))) {
     return {};
   }
   // Times are rounded, so the rate is the mean of all the gaps that are about the usual least.

@@ -144,7 +144,10 @@ std::vector<ShownEpisode> show_episodes(const Dataset& data,
     const int whole = (episode.length() + stride - 1) / stride;
     const auto count = static_cast<int>(std::min<std::int64_t>(
         whole, std::max<std::int64_t>(most_poses / std::ssize(shown.ragdoll.bodies), 2)));
-    const int first = status != 0 || shown.fall_time >= 0 ? whole - count : 0;
+    const double before_fall = shown.fall_time * fps / stride - count / 2.0;
+    const int first = status != 0
+                          ? whole - count
+                          : static_cast<int>(std::clamp<double>(before_fall, 0, whole - count));
     std::vector<int> frames(count);
     for (int f = 0; f < count; ++f) {
       frames[f] = episode.length() - 1 - (whole - 1 - first - f) * stride;

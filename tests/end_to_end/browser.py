@@ -16,14 +16,13 @@ class Browser:
     def __init__(self):
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
-        for flag in (
-            "headless no-sandbox disable-dev-shm-usage window-size=1300,900 use-angle=swiftshader "
-            "enable-unsafe-swiftshader disable-background-networking disable-component-update"
-        ).split():
+        for flag in ["headless", "no-sandbox", "disable-dev-shm-usage", "window-size=1300,900", "use-angle=swiftshader", "enable-unsafe-swiftshader", "disable-background-networking", "disable-component-update"]:
             options.add_argument(f"--{flag}")
         options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-        self.driver = webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+        self.driver = webdriver.Chrome(
+            options, webdriver.ChromeService(shutil.which("chromedriver"))
+        )
 
     def open(self, page):
         self.driver.get("about:blank")
@@ -53,6 +52,10 @@ class Browser:
     def scrub(self, seconds):
         script = "arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input'))"
         self.driver.execute_script(script, self.find("#scrub"), seconds)
+
+    def drag(self, selector, right, down):
+        actions = webdriver.ActionChains(self.driver)
+        actions.drag_and_drop_by_offset(self.find(selector), right, down).perform()
 
     def picture(self, selector="#scene"):
         self.settle()

@@ -63,7 +63,7 @@ for task in json.loads(Path(sys.argv[-1]).read_text()):
         watch(armature, task["watch"])
     for path in task.get("save", ()):
         if path.endswith(".fbx"):
-            bpy.ops.export_scene.fbx(filepath=path)
+            bpy.ops.export_scene.fbx(filepath=path, bake_anim_simplify_factor=0)
         else:
             kind = "GLB" if path.endswith(".glb") else "GLTF_SEPARATE"
             bpy.ops.export_scene.gltf(filepath=path, export_format=kind)

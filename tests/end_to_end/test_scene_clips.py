@@ -1,0 +1,172 @@
+"""FBX and glTF as input."""
+
+import json
+
+import numpy as np
+import pytest
+from blender import blender, needs_blender
+from exports import read_glb
+from harness import CORPUS, WALK, inspected, needs_shared, rotations, run, tumble
+from scipy.spatial.transform import Rotation
+from takes import END, walk
+
+KEYFRAME = ("--preset", "keyframe")
+
+
+def fbx_text(takes, unit=1.0):
+    """As MotionBuilder and Mixamo write it: each bone has axes of its own, in a PreRotation."""
+    joints = next(iter(takes.values())).joints
+    ids = {id(None): 0} | {id(joint): 100 + i for i, joint in enumerate(joints)}
+    axes = {id(None): Rotation.identity()} | {
+        id(j): Rotation.random(None, ids[id(j)]) for j in joints
+    }
+    objects, links = [], []
+
+    def new(kind, name, body, *parents):
+        objects.append(f'{kind}: {1000 + len(objects)}, "{name}", "" {{\n{body}\n}}')
+        links.extend(parent.format(999 + len(objects)) for parent in parents)
+        return 999 + len(objects)
+
+    def listed(values):
+        return ",".join(map(str, np.asarray(values).tolist()))
+
+    for joint in joints:
+        into_parent = axes[id(joint.parent)].inv()
+        name = f"{joint.parent.name}_End" if joint.name == END else joint.name
+        before = (into_parent * axes[id(joint)]).as_euler("xyz", True)
+        objects.append(
+            f'Model: {ids[id(joint)]}, "Model::rig:{name}", "LimbNode" {{\nVersion: 232\n'
+            'Properties70: {\nP: "RotationActive", "bool", "", "",1\n'
+            f'P: "PreRotation", "Vector3D", "Vector", "",{listed(before)}\n'
+            'P: "Lcl Translation", "Lcl Translation", "", "A",'
+            f"{listed(into_parent.apply(joint.offset) / unit)}\n}}\n}}"
+        )
+        links.append(f'C: "OO",{ids[id(joint)]},{ids[id(joint.parent)]}')
+    for name, take in takes.items():
+        count = len(take.path)
+        times = np.arange(count) * round(46186158000 * take.frame_time)
+        layer = new(
+            "AnimationLayer",
+            "AnimLayer::",
+            "",
+            f'C: "OO",{{}},{new("AnimationStack", f"AnimStack::{name}", "")}',
+        )
+        for joint, own in zip(joints, take.joints, strict=True):
+            turn = axes[id(joint)].inv() * own.turn * axes[id(joint)]
+            tracks = {"Rotation": turn.as_euler("xyz", True)} | (
+                {} if joint.parent else {"Translation": take.path / unit}
+            )
+            for kind, values in tracks.items() if joint.name != END else ():
+                to_bone = f'C: "OP",{{}},{ids[id(joint)]}, "Lcl {kind}"'
+                node = new(
+                    "AnimationCurveNode",
+                    f"AnimCurveNode::{kind[0]}",
+                    "",
+                    f'C: "OO",{{}},{layer}',
+                    to_bone,
+                )
+                for axis, column in zip("XYZ", values.T, strict=True):
+                    keys = f"KeyTime: *{count} {{\na: {listed(times)}\n}}\nKeyValueFloat: *{count} {{\na: {listed(column)}\n}}"
+                    new("AnimationCurve", "AnimCurve::", keys, f'C: "OP",{{}},{node}, "d|{axis}"')
+    return "\n".join(
+        [
+            "; FBX 7.4.0 project file\nFBXHeaderExtension: {\nFBXVersion: 7400\n}",
+            'GlobalSettings: {\nProperties70: {\nP: "TimeMode", "enum", "", "",6',
+            f'P: "UnitScaleFactor", "double", "Number", "",{unit}\n}}\n}}',
+            "Objects: {", *objects, "}\nConnections: {", *links, "}\n",
+        ]
+    )  # fmt: skip
+
+
+def distances(a, b):
+    assert a["frames/body_pos"].shape == b["frames/body_pos"].shape
+    return np.linalg.norm(a["frames/body_pos"] - b["frames/body_pos"], axis=2)
+
+
+@pytest.mark.parametrize("unit", [1.0, 2.54])
+def test_fbx_with_pre_rotations_gives_the_bvhs_dataset(tmp_path, out, unit):
+    (tmp_path / "walk.FBX").write_text(fbx_text({"walk": walk()}, unit))
+    expected = run(out, walk().save(tmp_path / "walk.txt"), *KEYFRAME)
+    got = run(out, tmp_path, *KEYFRAME)
+    assert distances(expected, got).max() < 1e-4
+    turns = rotations(got["frames/body_quat"]) * rotations(expected["frames/body_quat"]).inv()
+    assert turns.magnitude().max() < 1e-3
+    assert list(got["clips/bone"][0]) == [f"rig:{name}" for name in expected["clips/bone"][0]]
+
+
+def test_one_of_several_animations(tmp_path, out):
+    clip = tmp_path / "takes.fbx"
+    clip.write_text(fbx_text({"short": walk(slice(20)), "long": walk(slice(40))}))
+    assert '"long" has the most keys; set clip.animation' in tumble("run", clip, "-o", out).stderr
+    assert run(out, clip, "--set", "clip.animation=short")["episodes/length"] == [19]
+    assert (
+        "one of [short, long]"
+        in tumble("inspect", clip, "--set", "clip.animation=x", status=2).stderr
+    )
+
+
+@pytest.mark.parametrize("suffix", ["fbx", "glb"])
+@pytest.mark.parametrize("fps", [30, 29.97, 120])
+def test_our_own_exports_come_back_at_their_rate(tmp_path, out, suffix, fps):
+    first = run(out, WALK, *KEYFRAME, "--fps", fps, "--duration", 1)
+    tumble("export", out, "-o", tmp_path / f"again.{suffix}")
+    again = run(out, tmp_path / f"again.{suffix}", *KEYFRAME, "--fps", fps)
+    assert again["clips/frame_time"][0] == pytest.approx(1 / fps, rel=1e-5)
+    a, b = (own["frames/body_pos"] for own in (first, again))
+    # The world's axes are chosen anew.
+    spans = [np.linalg.norm(p[:, :, None] - p[:1, None], axis=3) for p in (a[1:], b)]
+    assert np.abs(spans[0] - spans[1]).mean() < 0.002
+
+
+def test_a_gltfs_buffers_are_part_of_the_clip(tmp_path, out):
+    run(out, WALK, *KEYFRAME, "--duration", 1)
+    tumble("export", out, "-o", tmp_path / "whole.glb")
+    text, _ = read_glb(tmp_path / "whole.glb")
+    buffer = (tmp_path / "whole.glb").read_bytes()[-text["buffers"][0]["byteLength"] :]
+    text["buffers"][0]["uri"] = "the%20keys.bin"
+    clip = tmp_path / "split.gltf"
+    clip.write_text(json.dumps(text))
+    assert "split.gltf: its buffer" in tumble("inspect", clip, status=2).stderr
+    ids = set()
+    for tail in (b"", b"more"):
+        (tmp_path / "the keys.bin").write_bytes(buffer + tail)
+        ids.add(run(out, clip, *KEYFRAME)["episodes/id"][0])
+    assert len(ids) == 2
+
+
+@pytest.mark.parametrize("suffix", ["fbx", "glb"])
+def test_a_broken_file_is_skipped_and_named(tmp_path, out, suffix):
+    run(out, WALK, *KEYFRAME, "--duration", 0.5)
+    whole = tmp_path / f"whole.{suffix}"
+    tumble("export", out, "-o", whole)
+    data = whole.read_bytes()
+    broken = {
+        "cut": data[: len(data) // 2],
+        "empty": b"",
+        "lfs": b"version https://git-lfs",
+        "text": b"{}",
+    }
+    for name, contents in broken.items():
+        (tmp_path / f"{name}.{suffix}").write_bytes(contents)
+    said = tumble("run", tmp_path, *KEYFRAME, "-o", out, "--overwrite", status=3).stderr
+    assert all(f"skipped {tmp_path}/{name}.{suffix}" in said for name in broken)
+    assert "git lfs pull" in said
+    assert inspected(out)["episodes"] == 1
+
+
+@needs_blender
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("clip", "fps"),
+    [
+        (WALK, 30),
+        pytest.param(CORPUS / "cmu_mb__12_01_walk.bvh", 120, marks=needs_shared),
+        pytest.param(CORPUS / "bandai__d1_dash_normal.bvh", 30, marks=needs_shared),
+    ],
+)
+def test_blenders_own_exports_give_the_bvhs_dataset(tmp_path, out, clip, fps):
+    saved = [tmp_path / f"clip.{suffix}" for suffix in ("fbx", "glb", "gltf")]
+    blender(tmp_path, [{"load": clip, "fps": fps, "save": saved}])
+    expected = run(out, clip, *KEYFRAME)
+    for path in saved:
+        assert distances(expected, run(out, path, *KEYFRAME)).max() < 0.005, path.name
