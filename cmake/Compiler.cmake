@@ -25,6 +25,10 @@ if(TUMBLE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   list(APPEND flags ${sanitizers} -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
   add_link_options(${sanitizers})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # The same checks as calls, which compile several times as fast as inline ones.
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:--param=asan-instrumentation-with-call-threshold=0>)
+  endif()
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 

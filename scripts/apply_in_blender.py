@@ -57,7 +57,7 @@ def find_axes(take: Any, bones: dict[int, Any], armature: Any) -> tuple[Array, f
         if index in bones and parent in bones:
             own.append(rest[index] - rest[parent])
             theirs.append(np.array(bones[index].head_local - bones[parent].head_local))
-    sizes = np.linalg.norm(own), np.linalg.norm(theirs)
+    sizes = float(np.linalg.norm(own)), float(np.linalg.norm(theirs))
     likeness = np.transpose(theirs) @ np.array(own) / max(sizes[0] * sizes[1], 1e-30)
 
     # Where they do not, as for a straight chain, the source's up is to be the world's.

@@ -87,7 +87,7 @@ void BlockFile::apply(const std::vector<Patch>& patches) {
 
 void BlockFile::catch_up() {
   while (!shipped_.empty()) {
-    wait();
+    spare_.push_back(wait());
   }
   apply(std::exchange(patches_, {}));
 }
@@ -101,7 +101,12 @@ void BlockFile::fill_to(std::size_t end) {
 
 void BlockFile::ship() {
   fill_to(kBlock);
-  auto next = shipped_.size() < kMostShipped ? std::make_unique_for_overwrite<Block>() : wait();
+  if (spare_.empty()) {
+    spare_.push_back(shipped_.size() < kMostShipped ? std::make_unique_for_overwrite<Block>()
+                                                    : wait());
+  }
+  std::unique_ptr<Block> next = std::move(spare_.back());
+  spare_.pop_back();
   const auto send = [this, at = start_](const Block* block, std::shared_future<void> before,
                                         const std::vector<Patch>& patches) {
     if (before.valid()) {

@@ -59,6 +59,8 @@ class BlockFile {
   Seal seal_;  // of the blocks that have gone, which take their turns to add to it
   int plain_, direct_;
   std::deque<std::pair<std::unique_ptr<Block>, std::shared_future<void>>> shipped_;
+  // They are never freed early, since each thread's heap would then keep room for its own.
+  std::vector<std::unique_ptr<Block>> spare_;
   std::future<void> syncing_;
 };
 

@@ -9,6 +9,10 @@ from PIL import Image
 from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
 
+FLAGS = """
+headless no-sandbox disable-dev-shm-usage window-size=1300,900 use-angle=swiftshader
+enable-unsafe-swiftshader disable-background-networking disable-component-update
+"""
 HAS_CHROMIUM = bool(shutil.which("chromium") and shutil.which("chromedriver"))
 
 
@@ -16,7 +20,7 @@ class Browser:
     def __init__(self):
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
-        for flag in ["headless", "no-sandbox", "disable-dev-shm-usage", "window-size=1300,900", "use-angle=swiftshader", "enable-unsafe-swiftshader", "disable-background-networking", "disable-component-update"]:
+        for flag in FLAGS.split():
             options.add_argument(f"--{flag}")
         options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})

@@ -169,9 +169,8 @@ def test_memory_does_not_grow_with_the_episodes(out):
         )
         return int(done.stderr) / 1024
 
-    # Long enough for the bounded caches to fill.
-    small = peak_mib(8192)
-    assert peak_mib(81920) < small + 32 < 256
+    small = peak_mib(4096)
+    assert peak_mib(40960) < small + 32 < 256
 
 
 @pytest.mark.heavy

@@ -66,7 +66,8 @@ def fbx_text(takes, unit=1.0):
                     to_bone,
                 )
                 for axis, column in zip("XYZ", values.T, strict=True):
-                    keys = f"KeyTime: *{count} {{\na: {listed(times)}\n}}\nKeyValueFloat: *{count} {{\na: {listed(column)}\n}}"
+                    keys = f"KeyTime: *{count} {{\na: {listed(times)}\n}}\n"
+                    keys += f"KeyValueFloat: *{count} {{\na: {listed(column)}\n}}"
                     new("AnimationCurve", "AnimCurve::", keys, f'C: "OP",{{}},{node}, "d|{axis}"')
     return "\n".join(
         [

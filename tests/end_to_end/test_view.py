@@ -32,6 +32,7 @@ def contents(page):
     return json.loads(re.search(r'id="dataset">(.*?)</script>', page.read_text())[1])
 
 
+@pytest.mark.heavy
 def test_a_large_dataset_gives_a_small_page_with_its_worst(out):
     shoves = "--preset push --episodes 1500 --duration 2 --fields body_pos,body_quat"
     rig = run(out, WALK, *shoves.split(), "--set", "reference.lost_distance=0.26")
@@ -52,6 +53,7 @@ def test_the_stored_error_is_the_distance_from_the_reference(out):
     assert rig["episodes/tracking_error"][0] == pytest.approx(away.mean(), rel=1e-4)
 
 
+@pytest.mark.heavy
 def test_a_long_fast_episode_is_thinned_and_cut(out):
     run(
         out,
@@ -72,6 +74,7 @@ def test_a_long_fast_episode_is_thinned_and_cut(out):
     assert 15 < episode["end"] < episode["seconds"] == 30
 
 
+@pytest.mark.heavy
 def test_a_sheet_shows_the_fall_and_its_forces(out):
     run(out, WALK, "--preset", "fall", "--episodes", 3)
     sheet = np.asarray(Image.open(viewed(out, "sheet.png", "--episode", 1)))
@@ -84,6 +87,7 @@ def test_a_sheet_shows_the_fall_and_its_forces(out):
     assert tops[0] < 30 < 70 < tops[1]
 
 
+@pytest.mark.heavy
 def test_a_ghost_that_is_fitted_again_is_the_stored_one(out):
     flags = (
         WALK,
@@ -106,6 +110,8 @@ def test_stored_formats_are_shown_and_bad_requests_refused(tmp_path):
     for name in ("format-1.h5", "folder-1"):
         tumble("view", ROOT / "tests" / "fixtures" / name, "-o", tmp_path / f"{name}.html")
         assert contents(tmp_path / f"{name}.html")["episodes"][0]["frames"] > 0
+    run(tmp_path / "short.h5", WALK, "--duration", 0.04, "--episodes", 9)
+    assert count(Image.open(viewed(tmp_path / "short.h5", "a.png", "--sample", 1)), "body") > 1000
     old = ROOT / "tests" / "fixtures" / "format-1.h5"
     assert ".html to play" in tumble("view", old, "-o", tmp_path / "a.gif", status=2).stderr
     assert "--overwrite" in tumble("view", old, "-o", tmp_path / "folder-1.html", status=2).stderr

@@ -24,8 +24,10 @@ assert loaded and all(path.startswith(sys.prefix) for path in loaded), loaded
 
 @pytest.mark.install
 def test_from_a_git_url_and_from_the_wheel_that_it_built(tmp_path):
-    # Unoptimised and without CUDA, it builds several times as fast.
-    env = {**os.environ, "TUMBLE_CUDA": "OFF", "SKBUILD_CMAKE_BUILD_TYPE": "None"}
+    # Where ccache has the objects of scripts/test, this finds them by their relative paths.
+    env = {**os.environ, "TUMBLE_CUDA": "OFF", "SKBUILD_BUILD_DIR": "build"}
+    env |= {"CCACHE_BASEDIR": str(tmp_path), "TMPDIR": str(tmp_path)}
+    env |= {"CMAKE_ARGS": f"-DTUMBLE_WERROR={env.get('TUMBLE_WERROR', 'OFF')}"}
     del env["PYTHONPATH"]
 
     def call(*words, cwd=tmp_path):
