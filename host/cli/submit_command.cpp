@@ -126,7 +126,7 @@ std::string sbatch(const Words& options, const std::string& script) {
       trimmed(std::string_view(printed).substr(0, printed.find_last_not_of(" \n") + 1));
   line = line.substr(line.rfind('\n') + 1);
   line = line.substr(std::min(line.size(), line.find_first_of("0123456789")));
-  const std::string id(line.substr(0, line.find_first_not_of("0123456789")));
+  std::string id(line.substr(0, line.find_first_not_of("0123456789")));
   if (id.empty()) {
     throw std::runtime_error(
         fmt::format("sbatch printed \"{}\", and no job id; see squeue", excerpt(printed)));

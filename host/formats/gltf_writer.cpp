@@ -151,7 +151,7 @@ class GlbWriter {
     file_["animations"].push_back(own);
   }
 
-  Json file_;
+  Json file_ = Json::object();
   std::string buffer_;
 };
 

@@ -46,7 +46,7 @@ std::optional<std::vector<float>> FrameArray::read(RowRange rows) const {
     hsize_t size = 0;
     // A chunk of zeros is never written, and some versions of the library call that an error.
     if (H5Dget_chunk_storage_size(array_, offset, &size) < 0 || size == 0 ||
-        size > static_cast<hsize_t>(8 * chunk_rows_ * width_ + 1024)) {
+        size > 8 * static_cast<hsize_t>(chunk_rows_) * width_ + 1024) {
       return std::nullopt;
     }
     bytes.resize(size);
