@@ -14,6 +14,8 @@ set(package ${PROJECT_BINARY_DIR}/python/tumble)
 set_target_properties(_native PROPERTIES UNITY_BUILD ${TUMBLE_UNITY} UNITY_BUILD_BATCH_SIZE 0
                       LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS _native DESTINATION tumble COMPONENT python EXCLUDE_FROM_ALL)
+install(FILES ${PROJECT_SOURCE_DIR}/scripts/apply_in_blender.py DESTINATION tumble/share
+        COMPONENT python EXCLUDE_FROM_ALL)
 
 # With python/ on its path, Python takes the package from the build as it is.
 file(MAKE_DIRECTORY ${package})

@@ -190,6 +190,15 @@ def test_many_episodes_from_a_folder(library, folder, tmp_path):
     assert len(list((tmp_path / "some").iterdir())) == 4
 
 
+def test_a_stored_skeleton_of_format_1_exports(tmp_path):
+    tumble(
+        "export", ROOT / "tests" / "fixtures" / "folder-1", "--episode", 1, "-o", tmp_path / "a.npz"
+    )
+    take = np.load(tmp_path / "a.npz")
+    hand = npz_positions(take)[:, list(take["bone_name"]).index("LeftHand")]
+    np.testing.assert_allclose(to_world(take["to_world"], hand), take["body_pos"][:, 6], atol=0.003)
+
+
 def test_a_file_without_skeletons_gives_a_bone_for_each_body(tmp_path):
     old = ROOT / "tests" / "fixtures" / "format-1.h5"
     assert (

@@ -17,6 +17,14 @@ def figures(example, *args):
     return {name: float(value) for name, value in re.findall(r"(\w[\w ]+): (-?[\d.]+)", said)}
 
 
+def test_the_manuals_python_runs(tmp_path):
+    (tmp_path / "datasets").symlink_to(ROOT / "datasets")
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.S)
+    script = "\n".join([*blocks, "print(normalize(windows[0]['pos']).shape)"])
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert said.endswith("(64, 16, 3)\n")
+
+
 def test_the_controller_follows_and_waves():
     said = figures("controller.py", WALK)
     assert said["falls"] == 0

@@ -230,3 +230,6 @@ def test_foot_contacts_follow_the_stored_rule(tmp_path, preset):
     )
     assert 0.4 < stored.mean() < 0.9
     assert np.array_equal(plain, stored)
+    data = tumble.open(tmp_path / "a.h5")
+    window = data.windows(20, fields=features.CONTACT_FIELDS)[30]
+    assert np.array_equal(features.foot_contacts(window, rig=data.rig), stored[30:50])

@@ -28,6 +28,7 @@ class Store:
         self._tables: dict[tuple[int, str], Array] = {}
         self._names: dict[tuple[str, str], list[str]] = {}
         self._shapes: dict[tuple[str, str], list[int]] = {}
+        self._layouts: dict[str, Rig] = {}
 
     @property
     def native(self) -> _native.Dataset:
@@ -115,6 +116,11 @@ class Store:
         return self.native.read_frames(*place, first, count).reshape(count, *self._shapes[key])
 
     def rig(self, name: str) -> Rig:
+        if name not in self._layouts:
+            self._layouts[name] = self._read_rig(name)
+        return self._layouts[name]
+
+    def _read_rig(self, name: str) -> Rig:
         block = self.rigs.index(name)
 
         def read(array: str) -> tuple[Any, ...]:

@@ -3,15 +3,27 @@
 Quaternions are `w x y z`. The world has Z up, and a humanoid's bodies face their +X.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tumble.episode import Episode
+from tumble.rig import Rig
 
 Array = NDArray[Any]
+
+CONTACT_FIELDS = (
+    "body_pos",
+    "body_quat",
+    "ground_force",
+    "mass",
+    "state",
+    "shape_pos",
+    "shape_quat",
+    "shape_size",
+)
 
 
 def conjugate(quat: Array) -> Array:
@@ -97,31 +109,38 @@ def from_rotation_6d(six: Array) -> Array:
 
 
 def foot_contacts(
-    episode: Episode, bodies: Iterable[str] = ("left_foot", "right_foot")
+    episode: Mapping[str, Any],
+    bodies: Iterable[str] = ("left_foot", "right_foot"),
+    *,
+    rig: Rig | None = None,
 ) -> NDArray[np.bool_]:
     """Whether each of these bodies is on the floor, as [frame, body].
 
     It is the field `contact` where that is stored, and otherwise made by the same rule: the floor
     bears the body with 0.5% of the weight, or it is keyframed and within 2 cm of the floor. Where
-    no ground force is stored, the height alone tells.
+    no ground force is stored, the height alone tells. A window needs its `rig` given, and either
+    `contact` or all the CONTACT_FIELDS.
     """
-    rig = episode.rig
+    if rig is None:
+        if not isinstance(episode, Episode):
+            raise TypeError("a window does not know its rig; give rig=data.rig")
+        rig = episode.rig
     chosen = [rig.index(body) for body in bodies]
     if "contact" in episode:
         return np.asarray(episode["contact"][:, chosen] > 0)
-    is_borne = np.zeros((episode.length, len(chosen)), bool)
+    is_borne = np.zeros(len(chosen), bool)
     by_height = np.ones(len(chosen), bool)
     if "ground_force" in episode:
         is_borne = episode["ground_force"][:, chosen, 2] > 0.005 * 9.81 * episode["mass"].sum()
         by_height = episode["state"][chosen] == 2
     if not by_height.any():
         return is_borne
-    return np.asarray(is_borne | (by_height & (lowest_points(episode)[:, chosen] < 0.02)))
+    return np.asarray(is_borne | (by_height & (lowest_points(episode, rig)[:, chosen] < 0.02)))
 
 
-def lowest_points(episode: Episode) -> Array:
+def lowest_points(episode: Mapping[str, Any], rig: Rig) -> Array:
     """The height of each body's lowest point, as [frame, body]."""
-    rig, position, quat = episode.rig, episode["body_pos"], episode["body_quat"]
+    position, quat = episode["body_pos"], episode["body_quat"]
     lowest = np.full(position.shape[:2], np.inf, np.float32)
     up = np.array([0, 0, 1], np.float32)
     shapes = [episode[f"shape_{name}"] for name in ("pos", "quat", "size")]
