@@ -8,6 +8,11 @@ function(vector_tiles name lanes)
   # -O3 unrolls the short loops over contacts, which is slower.
   set(flags ${ARGN} $<$<CONFIG:Release>:-O2> -DHWY_COMPILE_ONLY_STATIC -DHWY_DISABLE_PCLMUL_AES
             -DHWY_DISABLE_F16C)
+  if(TUMBLE_SANITIZE)
+    # Guarding the scope of each vector temporary makes the step five times as slow. The portable
+    # and the GPU's builds of the same source do guard them.
+    list(APPEND flags -O1 -fno-sanitize-address-use-after-scope)
+  endif()
   set(TUMBLE_FLAGS_${name} ${flags} CACHE INTERNAL "")
   target_compile_options(tumble_tiles_${name} PRIVATE ${flags})
   target_compile_definitions(tumble_tiles_${name} PRIVATE TUMBLE_TILE_LANES=${lanes}

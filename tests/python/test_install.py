@@ -26,7 +26,7 @@ assert loaded and all(path.startswith(sys.prefix) for path in loaded), loaded
 def test_from_a_git_url_and_from_the_wheel_that_it_built(tmp_path):
     # Where ccache has the objects of scripts/test, this finds them by their relative paths.
     env = {**os.environ, "TUMBLE_CUDA": "OFF", "SKBUILD_BUILD_DIR": "build"}
-    env |= {"CCACHE_BASEDIR": str(tmp_path), "TMPDIR": str(tmp_path)}
+    env |= {"CCACHE_BASEDIR": str(tmp_path), "TMPDIR": str(tmp_path), "CXX": env.get("CXX", "c++")}
     env |= {"CMAKE_ARGS": f"-DTUMBLE_WERROR={env.get('TUMBLE_WERROR', 'OFF')}"}
     del env["PYTHONPATH"]
 
