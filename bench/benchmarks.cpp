@@ -1,6 +1,6 @@
 // tumble_bench [Google Benchmark's flags] [CLIP]: each part of the path, on one core.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/global_control.h>
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
 // simulator_speed CLIP PRESET CHARACTERS FRAMES: steps a second on one thread, with no Python.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

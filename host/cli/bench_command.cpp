@@ -1,5 +1,5 @@
 // `tumble bench`: fixed scenes through the whole pipeline, at growing sizes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <nlohmann/json.hpp>

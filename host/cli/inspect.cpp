@@ -1,6 +1,6 @@
 #include "host/cli/inspect.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,6 @@
 #include "host/core/hash.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/sha.h>
 
 #include <array>

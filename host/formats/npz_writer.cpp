@@ -1,5 +1,5 @@
 // A zip archive, not compressed, of .npy files.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include "host/core/text.h"

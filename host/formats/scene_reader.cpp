@@ -23,16 +23,28 @@ namespace {
 constexpr double kMostBoneKeys = 2e8;
 
 /// Assimp 5.2 takes a buffer's URI for its name. It is given only regular files, which end.
-class SceneFiles : public Assimp::DefaultIOSystem {
+class SceneFiles : public Assimp::IOSystem {
  public:
+  bool Exists(const char* name) const override { return find(name).has_value(); }
+  char getOsSeparator() const override { return '/'; }
+  void Close(Assimp::IOStream* file) override { plain_.Close(file); }
+
   Assimp::IOStream* Open(const char* name, const char* mode) override {
-    for (const std::string& path : {std::string(name), uri_to_path(name)}) {
+    const std::optional<std::string> path = find(name);
+    return path ? plain_.Open(path->c_str(), mode) : nullptr;
+  }
+
+ private:
+  static std::optional<std::string> find(const std::string& name) {
+    for (const std::string& path : {name, uri_to_path(name)}) {
       if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
-        return DefaultIOSystem::Open(path.c_str(), mode);
+        return path;
       }
     }
-    return nullptr;
+    return std::nullopt;
   }
+
+  Assimp::DefaultIOSystem plain_;
 };
 
 class SceneReader {

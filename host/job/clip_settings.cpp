@@ -1,6 +1,6 @@
 #include "host/job/clip_settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>

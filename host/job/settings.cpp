@@ -1,6 +1,6 @@
 #include "host/job/settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

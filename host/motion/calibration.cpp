@@ -1,6 +1,6 @@
 #include "host/motion/calibration.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "host/motion/glitches.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "host/ragdoll/mjcf.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

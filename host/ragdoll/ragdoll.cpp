@@ -1,6 +1,6 @@
 #include "host/ragdoll/ragdoll.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "host/view/page.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/evp.h>
 #include <zlib.h>
 

@@ -1,6 +1,6 @@
 #include "host/view/sheet.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/parallel_for.h>
 
 #include <filesystem>
