@@ -1,3 +1,11 @@
+# With conda's compiler, conda's libraries come before the system's, which they do not mix with.
+set(conda "$ENV{CONDA_PREFIX}")
+cmake_path(IS_PREFIX conda "${CMAKE_CXX_COMPILER}" NORMALIZE has_conda_compiler)
+if(conda AND has_conda_compiler)
+  list(PREPEND CMAKE_PREFIX_PATH ${conda})
+  list(PREPEND CMAKE_INSTALL_RPATH ${conda}/lib)
+endif()
+
 # scripts/setup installs all of these. Header-only libraries are found by a header.
 function(header_library target header)
   find_path(${target}_INCLUDE ${header} HINTS ${ARGN} REQUIRED)
