@@ -59,6 +59,7 @@ def test_processes_with_the_same_shard_do_no_harm(library, folder, out):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.heavy
 def test_a_signal_stops_the_run_and_keeps_finished_parts(library, folder, stop):
     command = [TUMBLE, "run", library, *LONG, "--episodes=20000", "-o", folder]
     with subprocess.Popen(
