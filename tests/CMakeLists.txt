@@ -31,6 +31,13 @@ foreach(set avx2 avx512 neon)
   endif()
 endforeach()
 
+# It makes memory grow by chance, which a test of the peak can miss. See kernels/cpu/aligned_floats.h.
+if(NOT TUMBLE_SANITIZE)
+  add_test(NAME NothingUsesAlignedNew COMMAND nm --demangle --undefined-only $<TARGET_FILE:tumble>)
+  set_tests_properties(NothingUsesAlignedNew PROPERTIES
+    PASS_REGULAR_EXPRESSION "operator new" FAIL_REGULAR_EXPRESSION "operator new[^\n]*align_val_t")
+endif()
+
 if(TUMBLE_GPU_LAUNCHER STREQUAL "cuda")
   add_test(NAME GpuKernelsKeepToTheirBudget COMMAND_EXPAND_LISTS
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/check_gpu_budget.sh

@@ -41,6 +41,13 @@ void read_all(int descriptor, std::uint64_t at, std::span<std::byte> bytes) {
 
 }  // namespace
 
+std::span<std::byte, BlockFile::kBlock> BlockFile::Block::bytes() {
+  void* start = room_;
+  std::size_t size = sizeof room_;
+  std::align(kPage, kBlock, start, size);
+  return std::span<std::byte, kBlock>(static_cast<std::byte*>(start), kBlock);
+}
+
 BlockFile::BlockFile(const std::string& path)
     : filling_(std::make_unique_for_overwrite<Block>()),
       plain_(::open(path.c_str(), O_RDWR | O_CLOEXEC)),
@@ -94,7 +101,7 @@ void BlockFile::catch_up() {
 
 void BlockFile::fill_to(std::size_t end) {
   if (end > filled_) {
-    std::fill(filling_->bytes + filled_, filling_->bytes + end, std::byte{0});
+    std::ranges::fill(filling_->bytes().subspan(filled_, end - filled_), std::byte{0});
     filled_ = end;
   }
 }
@@ -107,15 +114,16 @@ void BlockFile::ship() {
   }
   std::unique_ptr<Block> next = std::move(spare_.back());
   spare_.pop_back();
-  const auto send = [this, at = start_](const Block* block, std::shared_future<void> before,
+  const auto send = [this, at = start_](Block* block, std::shared_future<void> before,
                                         const std::vector<Patch>& patches) {
     if (before.valid()) {
       std::exchange(before, {}).wait();
     }
-    seal_.add(at, block->bytes);
-    if (direct_ < 0 || ::pwrite(direct_, block->bytes, kBlock, static_cast<off_t>(at)) != kBlock) {
+    seal_.add(at, block->bytes());
+    if (direct_ < 0 ||
+        ::pwrite(direct_, block->bytes().data(), kBlock, static_cast<off_t>(at)) != kBlock) {
       // Whatever stopped that, the plain way either works or says why not.
-      write_all(plain_, at, block->bytes);
+      write_all(plain_, at, block->bytes());
     }
     apply(patches);
   };
@@ -148,7 +156,7 @@ void BlockFile::write(std::uint64_t at, std::span<const std::byte> bytes) {
       patches_.push_back({at, {part.begin(), part.end()}});
     } else {
       fill_to(at - start_);
-      std::memcpy(filling_->bytes + (at - start_), part.data(), part.size());
+      std::memcpy(&filling_->bytes()[at - start_], part.data(), part.size());
       filled_ = std::max<std::size_t>(filled_, at - start_ + part.size());
     }
     at += part.size();
@@ -166,7 +174,7 @@ void BlockFile::read(std::uint64_t at, std::span<std::byte> bytes) {
   }
   std::ranges::fill(bytes, std::byte{0});
   if (!bytes.empty() && at < size()) {
-    std::copy_n(filling_->bytes + (at - start_), std::min<std::uint64_t>(bytes.size(), size() - at),
+    std::copy_n(&filling_->bytes()[at - start_], std::min<std::uint64_t>(bytes.size(), size() - at),
                 bytes.data());
   }
 }
@@ -176,7 +184,7 @@ void BlockFile::finish(std::uint64_t size) {
   std::vector<std::byte> cut_off(start_ - std::min(size, start_));
   read_all(plain_, size, cut_off);
   seal_.remove(size, cut_off);
-  const std::span tail(filling_->bytes, std::min(filled_, size - std::min(size, start_)));
+  const auto tail = filling_->bytes().first(std::min(filled_, size - std::min(size, start_)));
   seal_.add(start_, tail);
   write_all(plain_, start_, tail);
   const std::string line = seal_.line();

@@ -33,8 +33,15 @@ class BlockFile {
   void finish(std::uint64_t size);
 
  private:
-  struct alignas(4096) Block {
-    std::byte bytes[kBlock];
+  /// Direct writes need whole pages. An aligned `new` would leave a hole in glibc's heap that the
+  /// next file's blocks do not fit in.
+  class Block {
+   public:
+    std::span<std::byte, kBlock> bytes();
+
+   private:
+    static constexpr std::size_t kPage = 4096;
+    std::byte room_[kBlock + kPage];
   };
 
   /// A write to a block that has gone. It follows the next one, so that nobody waits for the disk.

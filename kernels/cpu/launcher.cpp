@@ -1,5 +1,6 @@
 #include "kernels/cpu/launcher.h"
 
+#include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/float_mode.h"
 
 namespace tumble::kernel::cpu {
@@ -26,7 +27,7 @@ std::vector<InstructionSet> instruction_sets() {
 
 void run(const Batch& batch, const InstructionSet& set) {
   const DefaultFloatMode mode;
-  std::vector<CacheLine> tile(lines(std::int64_t{tile_size(*batch.rig).whole} * set.lanes));
+  AlignedFloats tile(std::int64_t{tile_size(*batch.rig).whole} * set.lanes);
   for (int first = 0; first < batch.episodes; first += set.lanes) {
     set.run_tile(batch, {first, tile.data()});
   }

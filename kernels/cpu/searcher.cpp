@@ -1,5 +1,6 @@
 #include "kernels/cpu/searcher.h"
 
+#include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/float_mode.h"
 
 namespace tumble::kernel::cpu {
@@ -13,10 +14,10 @@ class CpuSearcher : public Searcher {
         sizes_(*batch.rig, settings),
         set_(set),
         for_each_(std::move(for_each)),
-        workspaces_(lines(batch.episodes * sizes_.workspace())),
+        workspaces_(batch.episodes * sizes_.workspace()),
         checkpoints_(std::size_t{1} * batch.episodes * settings.slots * sizes_.checkpoint),
         actions_(rows * action_width(batch.rig->bodies)) {
-    search_.workspaces = workspaces_[0].numbers;
+    search_.workspaces = workspaces_.data();
     search_.checkpoints = checkpoints_.data();
     search_.actions = actions_.data();
   }
@@ -30,8 +31,8 @@ class CpuSearcher : public Searcher {
       const int tiles = (stage_width(stage, search_.settings) + set_.lanes - 1) / set_.lanes;
       for_each_(static_cast<int>(tasks.size()) * tiles, [&](int index) {
         const DefaultFloatMode mode;
-        thread_local std::vector<CacheLine> tile;
-        tile.resize(lines(std::int64_t{sizes_.tile} * set_.lanes));
+        thread_local AlignedFloats tile;
+        tile.grow_to(std::int64_t{sizes_.tile} * set_.lanes);
         set_.run_search(stage, search_, index / tiles, index % tiles * set_.lanes, tile.data());
       });
     }
@@ -45,7 +46,7 @@ class CpuSearcher : public Searcher {
   SearchSizes sizes_;
   InstructionSet set_;
   ForEach for_each_;
-  std::vector<CacheLine> workspaces_;
+  AlignedFloats workspaces_;
   std::vector<float> checkpoints_, actions_;
 };
 

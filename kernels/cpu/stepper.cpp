@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/float_mode.h"
 
 namespace tumble::kernel::cpu {
@@ -35,7 +36,7 @@ class CpuStepper : public Stepper {
   int gpu() const override { return -1; }
 
   std::shared_ptr<void> allocate(std::int64_t words) const override {
-    const auto block = std::make_shared<std::vector<CacheLine>>(lines(words));
+    const auto block = std::make_shared<AlignedFloats>(words);
     return {block, block->data()};
   }
 
@@ -54,8 +55,8 @@ class CpuStepper : public Stepper {
   void step(const Batch& batch, const TileSize& size, float* tiles, int frames) const override {
     for_each_(batch.episodes / set_.lanes, [&](int tile) {
       const DefaultFloatMode mode;
-      thread_local std::vector<CacheLine> scratch;
-      scratch.resize(std::max(scratch.size(), lines(std::int64_t{size.whole} * set_.lanes)));
+      thread_local AlignedFloats scratch;
+      scratch.grow_to(std::int64_t{size.whole} * set_.lanes);
       const int first = tile * set_.lanes;
       set_.run_tile(
           batch, {first, tiles + std::int64_t{first} * size.kept, scratch.data(), 1, 1 + frames});
@@ -76,8 +77,8 @@ std::unique_ptr<Stepper> make_stepper(const InstructionSet& set, ForEach for_eac
 void begin_episodes(const Batch& batch, const InstructionSet& set, float* kept) {
   const DefaultFloatMode mode;
   const TileSize size = tile_size(*batch.rig);
-  std::vector<CacheLine> tile(lines(std::int64_t{size.whole} * set.lanes));
-  const auto* numbers = reinterpret_cast<const float*>(tile.data());
+  AlignedFloats tile(std::int64_t{size.whole} * set.lanes);
+  const float* numbers = tile.data();
   for (int first = 0; first < batch.episodes; first += set.lanes) {
     set.run_tile(batch, {first, tile.data(), nullptr, 0, 0});
     for (int lane = 0; lane < std::min(set.lanes, batch.episodes - first); ++lane) {

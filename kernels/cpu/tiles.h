@@ -24,11 +24,4 @@ using SearchFunction = void(SearchStage stage, const Search& search, int task, i
 
 SearchFunction run_search_portable, run_search_avx2, run_search_avx512, run_search_neon;
 
-struct alignas(64) CacheLine {
-  float numbers[16];
-};
-
-/// Enough for so many floats.
-inline std::size_t lines(std::int64_t floats) { return floats / 16 + 1; }
-
 }  // namespace tumble::kernel::cpu
