@@ -11,6 +11,8 @@ namespace {
 using h5::check;
 using h5::Handle;
 
+constexpr hsize_t kChunkNumbers = 1024, kChunkTexts = 64;
+
 Handle file_type(ColumnSpec::Type type) {
   if (type == ColumnSpec::kText) {
     return h5::text_type();
@@ -38,7 +40,10 @@ void append(hid_t array, h5::Shape& shape, hid_t type, const void* values, std::
   const Handle in_file(H5Dget_space(array));
   check(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, added.data(), nullptr));
   const Handle in_memory(H5Screate_simple(static_cast<int>(added.size()), added.data(), nullptr));
-  check(H5Dwrite(array, type, in_memory, in_file, H5P_DEFAULT, values));
+  // Left alone, the library clears a megabyte for each write that converts its values.
+  const Handle transfer(H5Pcreate(H5P_DATASET_XFER));
+  check(H5Pset_buffer(transfer, 16 * kChunkNumbers, nullptr, nullptr));
+  check(H5Dwrite(array, type, in_memory, in_file, transfer, values));
 }
 
 }  // namespace
@@ -71,7 +76,7 @@ Table::Column& Table::column(const ColumnSpec& spec) {
     if (!is_text) {
       check(H5Pset_fletcher32(properties));
     }
-    const hsize_t chunk_values = is_text ? 64 : 1024;
+    const hsize_t chunk_values = is_text ? kChunkTexts : kChunkNumbers;
     const hsize_t row =
         std::accumulate(spec.shape.begin(), spec.shape.end(), hsize_t{1}, std::multiplies());
     found.array = make_growing_array(file_, group_ + "/" + spec.name, spec,
@@ -94,24 +99,31 @@ void Table::add_texts(const ColumnSpec& spec, std::span<const std::string> texts
   std::ranges::transform(texts, std::back_inserter(column(spec).texts), as_utf8);
 }
 
+void Table::write(Column& own) {
+  std::vector<const char*> texts;
+  std::ranges::transform(own.texts, std::back_inserter(texts),
+                         [](const std::string& text) { return text.c_str(); });
+  append(own.array, own.shape, H5T_NATIVE_DOUBLE, own.numbers.data(), own.numbers.size());
+  append(own.array, own.shape, H5T_NATIVE_INT64, own.integers.data(), own.integers.size());
+  append(own.array, own.shape, h5::text_type(), static_cast<const void*>(texts.data()),
+         texts.size());
+  own.numbers.clear();
+  own.integers.clear();
+  own.texts.clear();
+}
+
 void Table::flush() {
   for (auto& [name, own] : columns_) {
-    std::vector<const char*> texts;
-    std::ranges::transform(own.texts, std::back_inserter(texts),
-                           [](const std::string& text) { return text.c_str(); });
-    append(own.array, own.shape, H5T_NATIVE_DOUBLE, own.numbers.data(), own.numbers.size());
-    append(own.array, own.shape, H5T_NATIVE_INT64, own.integers.data(), own.integers.size());
-    append(own.array, own.shape, h5::text_type(), static_cast<const void*>(texts.data()),
-           texts.size());
-    own.numbers.clear();
-    own.integers.clear();
-    own.texts.clear();
+    if (own.numbers.size() + own.integers.size() >= kChunkNumbers ||
+        own.texts.size() >= kChunkTexts) {
+      write(own);
+    }
   }
 }
 
 void Table::close() {
-  flush();
   for (auto& [name, own] : columns_) {
+    write(own);
     own.array.close();
   }
   columns_.clear();

@@ -35,7 +35,7 @@ class Table {
   void add_texts(const ColumnSpec& spec, std::span<const std::string> texts);
   void add_text(const ColumnSpec& spec, const std::string& text) { add_texts(spec, {&text, 1}); }
 
-  /// Writes whole rows out.
+  /// Between rows. It writes the columns that have gathered enough to be worth a call to HDF5.
   void flush();
   void close();
 
@@ -49,6 +49,7 @@ class Table {
   };
 
   Column& column(const ColumnSpec& spec);
+  static void write(Column& own);
 
   hid_t file_;
   std::string group_;
