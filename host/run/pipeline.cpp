@@ -122,6 +122,12 @@ class Pipeline {
     for (Chunk& chunk : parcel.chunks) {
       chunk.encode(job_.compress);
     }
+    // The parcel may wait long for the disk, and only its positions are read again.
+    for (int output = 0; parcel.piece && output < kernel::kOutputCount; ++output) {
+      if (output != kernel::kBodyPos) {
+        parcel.piece->outputs[output] = nullptr;
+      }
+    }
   }
 
   void write(const Parcel& parcel) {
