@@ -102,8 +102,15 @@ class AnatomyFinder {
     });
   }
 
+  /// A 3ds Max Biped hangs its legs from the first spine bone, and its tail from the one before.
   bool has_tail() const {
-    return std::ranges::any_of(tree_.children(limbs_.legs.hub), [&](int child) {
+    const int hub = limbs_.legs.hub;
+    const bool is_near = tree_.parent(hub) >= 0 && tree_.length(hub) < 0.5 * anatomy_.leg_length;
+    return has_tail_at(hub) || (is_near && has_tail_at(tree_.parent(hub)));
+  }
+
+  bool has_tail_at(int bone) const {
+    return std::ranges::any_of(tree_.children(bone), [&](int child) {
       return !leads_to_a_limb(child) && tree_.main_path(child).size() > 3 &&
              tree_.reach(child) > 0.4 * anatomy_.leg_length;
     });

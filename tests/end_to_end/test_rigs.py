@@ -3,8 +3,8 @@
 import mujoco
 import numpy as np
 import pytest
-from harness import ROOT, WALK, read_rigs, rotations, run, tumble
-from takes import chain, walk
+from harness import ROOT, WALK, inspected, read_rigs, rotations, run, tumble
+from takes import about, chain, walk
 
 
 def test_one_run_mixes_rigs(out, tmp_path):
@@ -21,6 +21,25 @@ def test_a_human_can_have_clavicles_and_toes(out):
     rig = run(out, WALK, "--rig", "general", "--duration", 2)
     assert {"LeftShoulder", "RightToe"} <= set(rig["bodies/name"])
     assert 40 < rig["episodes/mass"].sum() < 120 and not rig["episodes/status"].any()
+
+
+@pytest.mark.parametrize("tail_from", [None, "Hips", "Pelvis"])
+@pytest.mark.parametrize("is_upright", [False, True])
+def test_only_a_tail_and_all_fours_make_an_animal_of_human_proportions(
+    tmp_path, tail_from, is_upright
+):
+    take = walk()
+    hips = take["Hips"]
+    hips.parent, hips.offset = take.add("Pelvis", None, [0, 0, 0]), np.array([0, 8.0, 0])
+    take.joints.insert(0, take.joints.pop())
+    if tail_from:
+        joint = take[tail_from]
+        for i in range(5):
+            joint = take.add(f"Extra{i}", joint, [0, 0, -12])
+    if not is_upright:
+        take["Spine"].turn = about("x", np.full(len(take.path), 85))
+    rig = inspected(take.save(tmp_path / "clip.bvh"))["rig"]
+    assert (rig == "humanoid") == (is_upright or not tail_from)
 
 
 @pytest.fixture
