@@ -1,5 +1,7 @@
 #include "host/formats/bvh.h"
 
+#include <algorithm>
+
 #include "host/core/text.h"
 #include "host/formats/bvh_sections.h"
 
@@ -25,6 +27,23 @@ bool find_skeleton(bvh::Scanner& scanner) {
     scanner.next_line();
   }
   return false;
+}
+
+void read_motion_if_possible(bvh::Scanner scanner, const std::vector<bvh::Channel>& channels,
+                             Clip& clip) {
+  try {
+    bvh::read_motion(scanner, channels, clip);
+  } catch (const InputError&) {
+    clip.rows = 0;
+  }
+}
+
+double count_words(bvh::Scanner scanner) {
+  double count = 0;
+  while (!scanner.word().empty()) {
+    ++count;
+  }
+  return count;
 }
 
 }  // namespace
@@ -64,34 +83,43 @@ Clip parse_bvh(std::string bytes, const std::string& path, double frame_time) {
   return clip;
 }
 
-double guess_bvh_seconds(std::string head, double share, double frame_time) {
+ClipStart parse_bvh_start(std::string head, double share, double frame_time) {
   constexpr double kLeastRows = 4;
   try {
-    const std::string text = decode_text(std::move(head));
+    std::string text = decode_text(std::move(head));
+    const double whole_size = static_cast<double>(text.size()) / share;
+    // The last line is cut. If it is most of the text, then rows do not keep to lines.
+    if (const std::size_t end = text.find_last_of("\r\n"); share < 1 && end > text.size() / 2) {
+      text.resize(std::min(end, text.size()));
+    }
     bvh::Scanner scanner(text, "");
+    if (!find_skeleton(scanner)) {
+      return {};
+    }
     Clip clip;
     clip.frame_time = frame_time;
-    if (!find_skeleton(scanner)) {
-      return 0;
+    const std::vector<bvh::Channel> channels = bvh::read_hierarchy(scanner, clip);
+    read_motion_if_possible(scanner, channels, clip);
+    if (share >= 1) {
+      return {clip.rows * clip.frame_time, std::move(clip)};
     }
-    const auto width = static_cast<double>(bvh::read_hierarchy(scanner, clip).size());
     bvh::read_frame_time(scanner, clip);
-    // The first row is often all zeros, and short.
-    for (int i = 0; i < width; ++i) {
-      scanner.word();
+    // The first row is often all zeros, and short, so it is left out of the measure.
+    double rows = clip.rows - 1;
+    if (clip.rows > 0) {
+      scanner.next_line();
+    } else {
+      std::ranges::for_each(channels, [&](const bvh::Channel&) { scanner.word(); });
+      rows = count_words(scanner) / static_cast<double>(channels.size());
     }
-    const auto seen = static_cast<double>(scanner.bytes_left());
-    double rows = 0;
-    while (!scanner.word().empty()) {
-      rows += 1 / width;
+    if (rows < kLeastRows) {
+      return {};
     }
-    if (share < 1 && rows < kLeastRows) {
-      return 0;
-    }
-    const double unseen = share < 1 ? static_cast<double>(text.size()) * (1 / share - 1) / seen : 0;
-    return (1 + rows * (1 + unseen)) * clip.frame_time;
+    const double unseen =
+        (whole_size - static_cast<double>(text.size())) / static_cast<double>(scanner.bytes_left());
+    return {(1 + rows * (1 + unseen)) * clip.frame_time, std::move(clip)};
   } catch (const InputError&) {
-    return 0;
+    return {};
   }
 }
 

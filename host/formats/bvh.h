@@ -17,8 +17,14 @@ void refuse_stand_in(std::string_view text, const std::string& path);
 /// InputError, with the line.
 Clip parse_bvh(std::string bytes, const std::string& path, double frame_time = 0);
 
-/// About how long the motion is, from a file's start, which is this `share` of it. It goes by the
-/// rows' length, since "Frames:" is often wrong. Zero if there is no skeleton or too little motion.
-double guess_bvh_seconds(std::string head, double share, double frame_time);
+struct ClipStart {
+  /// About how long the whole motion is. Zero if there is no skeleton or too little motion.
+  double seconds = 0;
+  /// It has no rows if the first cannot be read without the rest.
+  Clip clip;
+};
+
+/// `head` is this `share` of a file. The length goes by the rows', since "Frames:" is often wrong.
+ClipStart parse_bvh_start(std::string head, double share, double frame_time);
 
 }  // namespace tumble

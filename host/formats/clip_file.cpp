@@ -9,7 +9,6 @@
 #include "host/core/files.h"
 #include "host/core/hash.h"
 #include "host/core/text.h"
-#include "host/formats/bvh.h"
 #include "host/formats/scene_reader.h"
 
 namespace tumble {
@@ -75,17 +74,17 @@ HashedClip read_clip(const std::string& path, double frame_time, const std::stri
 Glance glance_at(const std::string& path, double frame_time) {
   const InputFile file(path);
   std::string head = file.read(0, kHeadBytes);
-  Glance glance{sha256(head).substr(0, 16)};
+  Glance glance{sha256(head).substr(0, 16), {}};
   if (is_scene_name(path)) {
-    glance.seconds =
+    glance.start.seconds =
         std::min(static_cast<double>(file.size()) / kSceneBytesPerSecond, kLongestSceneGuess);
     return glance;
   }
   while (true) {
     const double share = static_cast<double>(head.size()) /
                          static_cast<double>(std::max<std::uint64_t>(file.size(), 1));
-    glance.seconds = guess_bvh_seconds(head, share, frame_time);
-    if (glance.seconds > 0 || head.size() >= std::min(file.size(), kMostHeadBytes)) {
+    glance.start = parse_bvh_start(head, share, frame_time);
+    if (glance.start.seconds > 0 || head.size() >= std::min(file.size(), kMostHeadBytes)) {
       return glance;
     }
     const std::string more = file.read(head.size(), head.size());

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <string>
-#include "host/motion/clip.h"
+
+#include "host/formats/bvh.h"
 
 namespace tumble {
 
@@ -24,8 +25,8 @@ HashedClip read_clip(const std::string& path, double frame_time, const std::stri
 
 /// What the start of a file tells.
 struct Glance {
-  std::string head;    // a hash of that start
-  double seconds = 0;  // about how long the motion is; 0 if it does not look like a clip
+  std::string head;  // a hash of that start
+  ClipStart start;   // with no rows for FBX and glTF
 };
 
 /// It reads no further than the first rows. A `frame_time` above zero is used whatever the file

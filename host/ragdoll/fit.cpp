@@ -257,4 +257,24 @@ class Fitter {
 
 Fit fit_clip(Clip clip, const FitOptions& options) { return Fitter(clip, options).fit(); }
 
+int guess_body_count(const Clip& start, const FitOptions& options) {
+  const ClipOptions& given = options.clip;
+  if (options.asset) {
+    return static_cast<int>(options.asset->ragdoll.bodies.size());
+  }
+  if (start.rows == 0 || given.rig == "humanoid") {
+    return humanoid::kPartCount;
+  }
+  try {
+    const PositionRule rule = given.position_rule.value_or(guess_position_rule(start).value);
+    const BoneTree tree(start, sample_poses(start, rule, 0, start.rows, 2));
+    if (given.rig == "general" || !humanoid::find_anatomy(tree, given.bones, false).value) {
+      return static_cast<int>(general::plan_bodies(tree).bones.size());
+    }
+  } catch (const InputError&) {
+    // The part that reads the whole clip reports it.
+  }
+  return humanoid::kPartCount;
+}
+
 }  // namespace tumble

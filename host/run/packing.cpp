@@ -11,7 +11,7 @@
 namespace tumble {
 namespace {
 
-// One core's pace, from docs/performance.md. Only the proportions matter much.
+// One core's pace with a humanoid, from docs/performance.md. Only the proportions matter much.
 constexpr double kStepsPerSecond = 650e3;
 constexpr double kClipBytesPerSecond = 40e6;
 constexpr double kPlannerSlowdown = 3500;
@@ -31,9 +31,8 @@ struct Estimate {
   double cost, bytes;
 };
 
-double estimate_frame_bytes(const Job& job) {
+double estimate_frame_bytes(const Job& job, int bodies) {
   const OutputSet outputs = job.produced_outputs();
-  const int bodies = humanoid::kPartCount;
   const kernel::RowShape row{bodies, std::max(bodies, static_cast<int>(job.sensors.size()))};
   double floats = 0;
   for (int output = 0; output < kernel::kOutputCount; ++output) {
@@ -44,7 +43,6 @@ double estimate_frame_bytes(const Job& job) {
 
 std::vector<Estimate> estimate(const Manifest& manifest, const Job& job,
                                const std::vector<Task>& tasks) {
-  const double frame_bytes = estimate_frame_bytes(job);
   const bool follows = job.follows_clip();
   const bool has_end = std::ranges::count(job.events, EventRule::kEnd, &EventRule::type) > 0;
   const double slowdown = job.planner.enabled ? kPlannerSlowdown * job.planner.effort : 1;
@@ -57,8 +55,11 @@ std::vector<Estimate> estimate(const Manifest& manifest, const Job& job,
         follows ? std::min(own, job.duration.value_or(own)) : job.duration.value_or(own);
     const double reading = static_cast<double>(std::max<std::int64_t>(clip.stamp.bytes, 0)) /
                            kClipBytesPerSecond / static_cast<double>(task.count);
-    all.push_back({reading + seconds * job.step_rate() / kStepsPerSecond * slowdown,
-                   kRowBytes + seconds * job.fps * frame_bytes});
+    const int bodies = std::clamp(clip.bodies, 1, kernel::kMaxBodies);
+    const double size = static_cast<double>(bodies) / int{humanoid::kPartCount};
+    all.push_back(
+        {reading + size * seconds * job.step_rate() / kStepsPerSecond * slowdown,
+         kRowBytes * std::max(size, 1.0) + seconds * job.fps * estimate_frame_bytes(job, bodies)});
   }
   return all;
 }

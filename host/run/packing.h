@@ -9,8 +9,8 @@ namespace tumble {
 inline constexpr std::size_t kMostParts = 100'000;
 
 /// Adds parts of about equal cost, with the tasks in order. A part has at most `most_bytes` before
-/// compression, if its characters are humanoids and it has more than one episode. Throws
-/// InputError if there would be too many parts.
+/// compression, by the manifest's guesses, if it has more than one episode. Throws InputError if
+/// there would be too many parts.
 void add_parts(Manifest& manifest, const Job& job, const std::vector<Task>& tasks,
                double most_bytes);
 

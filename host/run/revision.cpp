@@ -106,7 +106,10 @@ class Reviser {
     try {
       if (stamp != clip.stamp || overrides != clip.overrides) {
         Glance glance = glance_at(clip.path, options.clip.frame_time());
-        clip = {clip.path, stamp, std::move(glance.head), glance.seconds, "", clip.episodes};
+        clip.stamp = stamp;
+        clip.head = std::move(glance.head);
+        clip.seconds = glance.start.seconds;
+        clip.bodies = guess_body_count(glance.start.clip, options);
       }
     } catch (const UnreadableError&) {
       // Its size and its start are kept, to know it by if it turns up elsewhere.

@@ -23,8 +23,8 @@ std::string one_line(const json& value) {
 json clip_entry(const PlannedClip& clip) {
   json entry{{"path", as_utf8(clip.path)},      {"bytes", clip.stamp.bytes},
              {"modified", clip.stamp.modified}, {"head", clip.head},
-             {"seconds", clip.seconds},         {"overrides", clip.overrides},
-             {"episodes", clip.episodes}};
+             {"seconds", clip.seconds},         {"bodies", clip.bodies},
+             {"overrides", clip.overrides},     {"episodes", clip.episodes}};
   if (!is_utf8(clip.path)) {
     entry["path_bytes"] = std::vector<std::uint8_t>(clip.path.begin(), clip.path.end());
   }
@@ -32,9 +32,10 @@ json clip_entry(const PlannedClip& clip) {
 }
 
 PlannedClip read_clip_entry(const json& entry) {
-  PlannedClip clip{entry.at("path"),      {entry.at("bytes"), entry.at("modified")},
-                   entry.at("head"),      entry.at("seconds"),
-                   entry.at("overrides"), entry.at("episodes")};
+  PlannedClip clip{entry.at("path"),    {entry.at("bytes"), entry.at("modified")},
+                   entry.at("head"),    entry.at("seconds"),
+                   entry.at("bodies"),  entry.at("overrides"),
+                   entry.at("episodes")};
   if (entry.contains("path_bytes")) {
     const std::vector<std::uint8_t> bytes = entry["path_bytes"];
     clip.path.assign(bytes.begin(), bytes.end());

@@ -17,8 +17,9 @@ inline constexpr const char* kManifestName = "manifest.json";
 struct PlannedClip {
   std::string path;
   FileStamp stamp;
-  std::string head;  // as `Glance` has these two
+  std::string head;  // these three are from a glance at its start
   double seconds = 0;
+  int bodies = 0;
   std::string overrides;      // as `Source` has them
   std::int64_t episodes = 0;  // that some part has
 

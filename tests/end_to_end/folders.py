@@ -3,7 +3,7 @@
 import json
 import time
 
-from harness import WALK, episode_bits, read_rigs
+from harness import WALK, episode_bits, read_rigs, tumble
 
 SMALL_PARTS = ("--preset", "drop", "--duration", 0.5, "--episodes", 12, "--part-size", 0.15)
 
@@ -23,6 +23,12 @@ def make_library(folder, count, first=0):
 
 def manifest(folder):
     return json.loads((folder / "manifest.json").read_text())
+
+
+def plan(folder, *args):
+    """The manifest, from a shard that has no part to make."""
+    tumble("run", *args, "-o", folder, "--shard=99999/100000")
+    return manifest(folder)
 
 
 def parts(folder):

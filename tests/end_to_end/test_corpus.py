@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from folders import plan
 from harness import (
     CORPUS,
     audited,
@@ -38,6 +39,15 @@ def test_kind_up_and_unit(label, tmp_path):
     (tmp_path / "nameless.bvh").write_bytes(content)
     nameless = inspected(tmp_path / "nameless.bvh")
     assert (nameless["rig"] == "humanoid") == (told["rig"] == "humanoid")
+
+
+def test_a_plan_tells_each_clips_rig_and_length_from_its_first_rows(tmp_path):
+    for clip in plan(tmp_path / "out", *READABLE)["clips"]:
+        told = inspected(clip["path"])
+        assert clip["bodies"] == len(told["bodies"]), clip["path"]
+        assert clip["seconds"] == pytest.approx(told["rows"] * told["frame_time"], rel=0.1), clip[
+            "path"
+        ]
 
 
 def test_track(out):

@@ -6,9 +6,9 @@ import shutil
 import subprocess
 
 import pytest
-from folders import SMALL_PARTS, episodes, litter, make_library, manifest, parts, snapshot
+from folders import SMALL_PARTS, episodes, litter, make_library, manifest, parts, plan, snapshot
 from harness import ROOT, TUMBLE, WALK, inspected, tumble
-from takes import chain
+from takes import chain, walk
 
 
 def start(*args):
@@ -17,7 +17,7 @@ def start(*args):
 
 @pytest.mark.parametrize("shards", [1, 2, 7, 20])
 def test_any_number_of_shards_gives_the_bits_of_one_file(library, folder, out, shards):
-    chain(5).save(library / "take01b.bvh")
+    chain(15).save(library / "take01b.bvh")
     tumble("run", library, *SMALL_PARTS, "-o", out)
     running = [
         start(library, *SMALL_PARTS, "-o", folder, "--shard", f"{i}/{shards}")
@@ -38,6 +38,37 @@ def test_parts_are_bounded_and_of_similar_cost(tmp_path, folder):
     for part in parts(folder):
         frames = inspected(part)["frames"]
         assert 1.2e6 < frames * 16 * 19 * 4 < 2e6
+
+
+def test_the_bound_holds_for_large_and_small_rigs_and_for_later_episodes(tmp_path, folder):
+    clips = [chain(links).save(tmp_path / f"{links}.bvh") for links in (4, 40)]
+    for count in (40, 80):
+        job = ("--preset=keyframe", f"--episodes={count}", "--part-size=1")
+        tumble("run", *clips, *job, "-o", folder)
+    few, many = (clip["bodies"] for clip in manifest(folder)["clips"])
+    assert few == 4 and many > 32
+    for part in parts(folder):
+        rigs = inspected(part)["rigs"].values()
+        assert 0.5e6 < sum(rig["frames"] * len(rig["bodies"]) for rig in rigs) * 19 * 4 < 1e6
+
+
+def test_the_plan_follows_the_jobs_choice_of_rig(tmp_path):
+    general = ("--set", 'clip.rig="general"')
+    tumble("rig", chain(7).save(tmp_path / "seven.bvh"), "-o", tmp_path / "seven.toml")
+    from_file = ("--set", f'clip.rig="{tmp_path / "seven.toml"}"')
+    for i, job in enumerate([(WALK, *general), (chain(9).save(tmp_path / "9.bvh"), *from_file)]):
+        tumble("run", *job, "--duration=0.1", "-o", tmp_path / f"{i}")
+        (rig,) = inspected(tmp_path / f"{i}")["rigs"].values()
+        assert manifest(tmp_path / f"{i}")["clips"][0]["bodies"] == len(rig["bodies"]) != 16
+
+
+@pytest.mark.parametrize("between", [" ", ",", ";", "\n"])
+@pytest.mark.parametrize("rows", [3, 120])
+def test_the_plan_knows_a_clips_length_however_its_values_are_parted(tmp_path, between, rows):
+    head, timing, values = walk(slice(0, rows)).text().partition("0.0333333\n")
+    (tmp_path / "clip.bvh").write_text(head + timing + values.replace(" ", between))
+    (clip,) = plan(tmp_path / "out", tmp_path / "clip.bvh")["clips"]
+    assert clip["seconds"] == pytest.approx(rows / 30, rel=0.1)
 
 
 def test_a_shard_reads_in_full_only_its_own_clips(tmp_path, folder):
