@@ -47,6 +47,13 @@ class Pack {
   TUMBLE_INLINE static void store_fours(const Quat<Pack>& fours, float* to,
                                         const std::int64_t* rows, std::int64_t stride);
 
+  /// Starts to bring so many floats into the second-level cache.
+  TUMBLE_INLINE static void prefetch(const float* from, int count) {
+    for (int i = 0; i < count; i += 16) {
+      __builtin_prefetch(from + i, 0, 2);
+    }
+  }
+
   TUMBLE_INLINE static Pack load(const float* from) { return Pack(hn::LoadU(Tag(), from)); }
   TUMBLE_INLINE void store(float* to) const { hn::StoreU(v_, Tag(), to); }
   TUMBLE_INLINE float get(int lane) const { return v_.raw[lane]; }

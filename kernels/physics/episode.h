@@ -56,6 +56,7 @@ class TileRun {
         if (batch_.stretches != nullptr) {
           make_changes(i);
         }
+        prefetch_rows(i, steps);
         read_reference(i + 1);
         if (batch_.settings.features.actions) {
           aim_motors(c_, steps - 1 - i, clock);
@@ -103,6 +104,21 @@ class TileRun {
       running = running || is_running(lane);
     }
     return running;
+  }
+
+  /// A frame's rows are in hundreds of cold lines. Each of its steps asks for a share of them.
+  TUMBLE_INLINE void prefetch_rows(int step, int steps) const {
+    if constexpr (kLanes<R> != 1) {
+      for (int lane = step; lane < kLanes<R>; lane += steps) {
+        const std::int64_t own = row(lane, frame_of(lane));
+        for (int output = 0; output < kOutputCount; ++output) {
+          if (const float* all = batch_.outputs[output]) {
+            const int floats = row_shape(*batch_.rig).floats(output);
+            R::prefetch(all + own * floats, floats);
+          }
+        }
+      }
+    }
   }
 
   TUMBLE_INLINE void make_changes(int step) const {

@@ -25,7 +25,7 @@ struct FrameRows {
     const std::int64_t floats = row_shape(*batch->rig).floats(output);
     // Adding zero turns −0 into +0.
     const Quat<R> stored{numbers.w + R(0), numbers.v + Vec3<R>::zero()};
-    if constexpr (kLanes < R >> 1) {
+    if constexpr (kLanes<R> != 1) {
       // Three are stored as four where the next item will cover the last.
       if (width == 4 || (width == 3 && (item + 1) * width < floats)) {
         const Quat<R> fours =
