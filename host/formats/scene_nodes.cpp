@@ -83,8 +83,7 @@ Eigen::Affine3d Node::transform(std::optional<double> ticks) const {
     return of(own);
   }
   // Assimp 5.2 gives a node with still pivots one channel for its translation, all its rotations
-  // and
-  // its scale, and yet leaves those among the pivots too.
+  // and its scale, and yet leaves those among the pivots too.
   std::map<std::string_view, Eigen::Affine3d> keyed;
   if (ticks && own.channel != nullptr) {
     const Eigen::Affine3d all = of(own);

@@ -4,11 +4,13 @@ import pickle
 import resource
 import subprocess
 import sys
+import tracemalloc
 from functools import partial
 
 import h5py
 import numpy as np
 import pytest
+from folders import make_library
 from harness import ROOT, WALK, read_rigs, rotations
 from scipy.spatial.transform import Rotation
 from takes import chain
@@ -161,6 +163,28 @@ def test_a_split_by_named_values(made):
     for test, by in ((["s9"], "subject"), (1.5, "clip"), (0.5, "status"), (0.5, "mass")):
         with pytest.raises(tumble.InputError):
             data.split(test, by=by)
+
+
+def test_a_file_name_holds_out_every_clip_that_has_it(tmp_path):
+    for subject in range(2):
+        own = make_library(tmp_path / "clips" / f"s{subject}", 2, first=2 * subject)
+        (own / f"take{2 * subject:02}.bvh").rename(own / "walk.bvh")
+    data = tumble.open(tumble.run(tmp_path / "clips", tmp_path / "out.h5", duration=0.1))
+    assert list(data.split(["walk.bvh"])[1].indices) == [1, 3]
+    assert list(data.split([tmp_path / "clips" / "s0" / "walk.bvh"])[1].indices) == [1]
+
+
+def test_an_episodes_events_are_read_without_the_others(tmp_path):
+    made = tumble.run(WALK, tmp_path / "out.h5", preset="fall", episodes=600, fields="com_pos")
+    data = tumble.open(made)
+    assert list(data[0].events["episode"]) == [0, 0, 0]
+    tracemalloc.start()
+    events = data[599].events
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert list(events["name"]) == ["shove", "release", "collapse"] and peak < 30_000
+    none = tumble.open(tumble.run(WALK, tmp_path / "none.h5", duration=0.1))[0].events
+    assert none.keys() == events.keys() and none["force"].shape == (0, 3)
 
 
 def test_statistics_normalise(made):

@@ -115,6 +115,13 @@ class Store:
             self._shapes[key] = self.native.shape(*place)[1:]
         return self.native.read_frames(*place, first, count).reshape(count, *self._shapes[key])
 
+    def events(self, episode: int) -> dict[str, Array]:
+        """An episode's rows are together, and in the order of the episodes."""
+        block, row = self.row(episode)
+        first, end = self._table(block, "events/episode").searchsorted([row, row + 1]).tolist()
+        names = self.names(block, "events")
+        return {name: self.read(block, f"events/{name}", first, end - first) for name in names}
+
     def rig(self, name: str) -> Rig:
         if name not in self._layouts:
             self._layouts[name] = self._read_rig(name)

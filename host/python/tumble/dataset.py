@@ -118,7 +118,7 @@ class Dataset:
 
         `by` is "clip", a label such as "subject", or any other column. Copies of a file count as
         one clip. `test` is the share of the values to test on, or a list of them; clips are listed
-        by path or file name.
+        by path, or by a file name, which stands for all that have it.
         """
         keys = self.episodes["sha256" if by == "clip" else by]
         if keys.ndim != 1:
@@ -135,15 +135,16 @@ class Dataset:
                 )
             chosen = values[: min(max(round(float(test) * len(values)), 1), len(values) - 1)]
         else:
-            named = dict(zip(keys.tolist(), keys.tolist(), strict=True))
+            named = {key: {key} for key in keys.tolist()}
             if by == "clip":
-                for path, key in zip(self.episodes["path"], keys, strict=True):
-                    named[path] = named[Path(path).name] = key
+                for path, key in set(zip(self.episodes["path"], keys, strict=True)):
+                    for name in (path, Path(path).name):
+                        named.setdefault(name, set()).add(key)
             wanted: list[Any] = [test] if isinstance(test, str) else list(test)  # type: ignore[arg-type]
             wanted = [str(value) if isinstance(value, Path) else value for value in wanted]
             if absent := [value for value in wanted if value not in named]:
                 raise InputError(f"{self.path}: no episode has the {by} {absent[0]!r}; check it")
-            chosen = [named[value] for value in wanted]
+            chosen = [key for value in wanted for key in named[value]]
         held_out = frozenset(chosen)
         is_test = np.array([key in held_out for key in keys.tolist()], bool)
         return self[~is_test], self[is_test]

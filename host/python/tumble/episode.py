@@ -65,10 +65,7 @@ class Episode(Mapping[str, Any]):
     @property
     def events(self) -> dict[str, Array]:
         """The columns of its rows of `events/`."""
-        store, block = self._store, self._block
-        own = store.read(block, "events/episode") == self._row
-        names = store.names(block, "events")
-        return {name: store.read(block, f"events/{name}")[own] for name in names}
+        return self._store.events(self.index)
 
     def frames(self, field: str, start: int, count: int) -> NDArray[np.float32]:
         """Reads only these frames of a field."""
