@@ -13,6 +13,10 @@ constexpr double kSubstantial = 0.018;  // a bone this long is a body
 constexpr double kRun = 0.05;           // as is a run of shorter ones this long
 constexpr double kSmallBranch = 0.11;   // fingers, toes and a face, where they fan out, are merged
 
+/// A last bone under this share of the one before has no length. Blender cannot keep a zero, and
+/// gives it a tenth of the file's unit.
+constexpr double kStub = 0.03;
+
 class Planner {
  public:
   explicit Planner(const BoneTree& tree)
@@ -79,7 +83,7 @@ class Planner {
     if (leaf == root_ || p == root_ || !tree_.children(leaf).empty()) {
       return;
     }
-    const bool is_empty = tree_.length(leaf) <= 1e-3 * tree_.length(p);
+    const bool is_empty = tree_.length(leaf) <= kStub * tree_.length(p);
     const int last = is_empty ? p : leaf;
     const int from = tree_.parent(last);
     const double longest = from == root_ ? HUGE_VAL : (is_empty ? 1.5 : 3) * tree_.length(from);

@@ -171,3 +171,13 @@ def test_blenders_own_exports_give_the_bvhs_dataset(tmp_path, out, clip, fps):
     expected = run(out, clip, *KEYFRAME)
     for path in saved:
         assert distances(expected, run(out, path, *KEYFRAME)).max() < 0.005, path.name
+
+
+@needs_blender
+@needs_shared
+@pytest.mark.heavy
+@pytest.mark.parametrize("name", ["dog__tencent_walk.bvh", "truebones__monkey.bvh"])
+def test_blenders_fbx_of_an_animal_whose_end_sites_have_no_length(tmp_path, out, name):
+    blender(tmp_path, [{"load": CORPUS / name, "fps": 30, "save": [tmp_path / "clip.fbx"]}])
+    expected = run(out, CORPUS / name, *KEYFRAME)
+    assert distances(expected, run(out, tmp_path / "clip.fbx", *KEYFRAME)).mean() < 0.005
