@@ -8,6 +8,7 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/text.h"
+#include "host/formats/scene_process.h"
 
 namespace tumble::cli {
 namespace {
@@ -44,6 +45,9 @@ ExitStatus report(const char* message, ExitStatus status) {
 
 int run_tumble(std::vector<std::string> self, std::vector<std::string> words) {
   try {
+    if (!words.empty() && words[0] == kServeScene) {
+      return serve_scene(words);
+    }
     prepare_process();
     Arguments args = parse_arguments(std::move(words));
     args.submit.program = std::move(self);

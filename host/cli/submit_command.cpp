@@ -4,6 +4,7 @@
 
 #include "host/cli/commands.h"
 #include "host/cli/progress.h"
+#include "host/core/child.h"
 #include "host/core/error.h"
 #include "host/core/shell.h"
 #include "host/core/text.h"

@@ -1,3 +1,5 @@
-tumble_library(core 
-  SOURCES block_file.cpp files.cpp hash.cpp seal.cpp shell.cpp text.cpp PUBLIC fmt::fmt PRIVATE OpenSSL::Crypto Threads::Threads)
+tumble_library(core
+  SOURCES block_file.cpp child.cpp files.cpp hash.cpp seal.cpp shell.cpp text.cpp
+  PUBLIC fmt::fmt
+  PRIVATE OpenSSL::Crypto Threads::Threads)
 target_compile_definitions(tumble_core PUBLIC TUMBLE_VERSION="${PROJECT_VERSION}")

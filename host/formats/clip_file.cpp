@@ -1,7 +1,6 @@
 #include "host/formats/clip_file.h"
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 
 #include <nlohmann/json.hpp>
@@ -9,6 +8,8 @@
 #include "host/core/files.h"
 #include "host/core/hash.h"
 #include "host/core/text.h"
+#include "host/formats/scene_length.h"
+#include "host/formats/scene_process.h"
 #include "host/formats/scene_reader.h"
 
 namespace tumble {
@@ -17,36 +18,45 @@ namespace {
 constexpr std::size_t kHeadBytes = std::size_t{8} << 10;
 constexpr std::size_t kMostHeadBytes = std::size_t{8} << 20;
 
-/// A scene's length cannot be told from its start. This is about what a human's keys take.
-constexpr double kSceneBytesPerSecond = 10e3;
-constexpr double kLongestSceneGuess = 600;
-
 bool is_scene_name(const std::string& path) {
   const std::string own = extension(path);
   return own == ".fbx" || own == ".glb" || own == ".gltf";
 }
 
-/// With those of the files that hold its keys.
-std::string clip_bytes(const std::string& path) {
-  std::string bytes = read_file(path, kMaxClipBytes);
-  if (extension(path) != ".gltf") {
-    return bytes;
-  }
+/// The URIs of the files that hold a glTF text's keys.
+std::vector<std::string> find_buffers(const std::string& gltf) {
+  using nlohmann::json;
+  const auto is_wanted = [](int depth, json::parse_event_t event, const json& value) {
+    return depth != 1 || event != json::parse_event_t::key || value == "buffers";
+  };
   // What is wrong with the text is for the reader to say.
-  const auto text = nlohmann::json::parse(bytes, nullptr, false);
+  const json text = json::parse(gltf, is_wanted, false);
+  std::vector<std::string> uris;
   if (!text.contains("buffers")) {
-    return bytes;
+    return uris;
   }
-  for (const nlohmann::json& buffer : text["buffers"]) {
+  for (const json& buffer : text["buffers"]) {
     const std::string uri =
         buffer.contains("uri") && buffer["uri"].is_string() ? buffer["uri"] : "data:";
     if (!uri.starts_with("data:")) {
-      try {
-        bytes +=
-            read_file(std::filesystem::path(path).parent_path() / uri_to_path(uri), kMaxClipBytes);
-      } catch (const InputError& error) {
-        throw UnreadableError("{}: its buffer {}", path, error.what());
-      }
+      uris.push_back(uri);
+    }
+  }
+  return uris;
+}
+
+std::filesystem::path buffer_path(const std::string& clip, const std::string& uri) {
+  return std::filesystem::path(clip).parent_path() / uri_to_path(uri);
+}
+
+/// With those of its buffers.
+std::string clip_bytes(const std::string& path) {
+  std::string bytes = read_file(path, kMaxClipBytes);
+  for (const std::string& uri : find_buffers(extension(path) == ".gltf" ? bytes : "")) {
+    try {
+      bytes += read_file(buffer_path(path, uri), kMaxClipBytes);
+    } catch (const InputError& error) {
+      throw UnreadableError("{}: its buffer {}", path, error.what());
     }
   }
   return bytes;
@@ -68,16 +78,32 @@ HashedClip read_clip(const std::string& path, double frame_time, const std::stri
   }
   refuse_stand_in(bytes, path);
   bytes = {};
-  return {read_scene(path, animation, frame_time), std::move(hash)};
+  return {read_scene_apart(path, animation, frame_time), std::move(hash)};
+}
+
+FileStamp stamp_of_clip(const std::string& path, const std::vector<std::string>& buffers) {
+  FileStamp sum = stamp_of(path);
+  for (const std::string& uri : buffers) {
+    const FileStamp own = stamp_of(buffer_path(path, uri));
+    if (!sum.is_readable() || !own.is_readable()) {
+      return {};
+    }
+    sum.bytes += own.bytes;
+    sum.modified =
+        static_cast<std::int64_t>(static_cast<std::uint64_t>(sum.modified) + own.modified);
+  }
+  return sum;
 }
 
 Glance glance_at(const std::string& path, double frame_time) {
   const InputFile file(path);
   std::string head = file.read(0, kHeadBytes);
-  Glance glance{sha256(head).substr(0, 16), {}};
+  Glance glance{sha256(head).substr(0, 16), {}, {}};
   if (is_scene_name(path)) {
-    glance.start.seconds =
-        std::min(static_cast<double>(file.size()) / kSceneBytesPerSecond, kLongestSceneGuess);
+    glance.start.seconds = guess_scene_seconds(file, extension(path));
+    if (extension(path) == ".gltf" && file.size() <= kGltfTextBytes) {
+      glance.buffers = find_buffers(file.read(0, file.size()));
+    }
     return glance;
   }
   while (true) {

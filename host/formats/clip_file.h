@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "host/core/files.h"
 #include "host/formats/bvh.h"
 
 namespace tumble {
@@ -25,12 +26,16 @@ HashedClip read_clip(const std::string& path, double frame_time, const std::stri
 
 /// What the start of a file tells.
 struct Glance {
-  std::string head;  // a hash of that start
-  ClipStart start;   // with no rows for FBX and glTF
+  std::string head;                  // a hash of that start
+  ClipStart start;                   // with no bones for FBX and glTF
+  std::vector<std::string> buffers;  // the URIs of the files that hold a glTF file's keys
 };
 
-/// It reads no further than the first rows. A `frame_time` above zero is used whatever the file
-/// says. Throws UnreadableError.
+/// Summed with its buffers'. It is not readable unless they all are.
+FileStamp stamp_of_clip(const std::string& path, const std::vector<std::string>& buffers);
+
+/// It reads no further than the first rows, or than a glTF text. A `frame_time` above zero is used
+/// whatever the file says. Throws UnreadableError.
 Glance glance_at(const std::string& path, double frame_time);
 
 }  // namespace tumble

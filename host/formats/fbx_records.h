@@ -9,6 +9,7 @@
 namespace tumble::fbx {
 
 inline constexpr int kVersion = 7400;
+inline constexpr double kTicksPerSecond = 46'186'158'000;
 
 class Record {
  public:

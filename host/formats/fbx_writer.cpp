@@ -15,7 +15,7 @@ class FbxWriter {
  public:
   explicit FbxWriter(const Animation& animation) : animation_(animation) {
     for (int key = 0; key < animation.keys(); ++key) {
-      times_.push_back(std::llround(key * kTicksPerSecond / animation.fps));
+      times_.push_back(std::llround(key * fbx::kTicksPerSecond / animation.fps));
     }
   }
 
@@ -49,7 +49,6 @@ class FbxWriter {
  private:
   using Id = std::int64_t;
   static constexpr Id kScene = 0, kFirstId = 1000;
-  static constexpr double kTicksPerSecond = 46186158000;
   static constexpr double kCentimetres = 100;
 
   /// Its id is then `last_id_`.

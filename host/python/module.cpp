@@ -4,6 +4,7 @@
 
 #include "host/cli/program.h"
 #include "host/core/error.h"
+#include "host/formats/scene_process.h"
 #include "host/python/bindings.h"
 
 namespace tumble::python {
@@ -47,6 +48,9 @@ NB_MODULE(_native, module) {
   module.def("toml_to_json", toml_to_json);
   module.def("main", [](const std::vector<nb::bytes>& self, const std::vector<nb::bytes>& words) {
     return tumble::cli::run_tumble(from_bytes(self), from_bytes(words));
+  });
+  module.def("set_scene_server", [](const std::vector<nb::bytes>& words) {
+    tumble::set_scene_server(from_bytes(words));
   });
   bind_dataset(module);
   bind_run(module);

@@ -262,6 +262,9 @@ int guess_body_count(const Clip& start, const FitOptions& options) {
   if (options.asset) {
     return static_cast<int>(options.asset->ragdoll.bodies.size());
   }
+  if (start.bones.empty() && given.rig != "humanoid") {
+    return 0;
+  }
   if (start.rows == 0 || given.rig == "humanoid") {
     return humanoid::kPartCount;
   }

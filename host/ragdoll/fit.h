@@ -39,8 +39,8 @@ struct Fit {
 /// Throws InputError if the options do not suit the clip.
 Fit fit_clip(Clip clip, const FitOptions& options = {});
 
-/// How many bodies that is likely to give, from a few of the clip's rows. With no rows, or with
-/// options that do not suit them, it is the rig file's or the humanoid's.
+/// How many bodies that is likely to give, from a few of the clip's rows. It is zero for no bones,
+/// unless the options settle it. With no rows, or with unsuitable options, it is the humanoid's.
 int guess_body_count(const Clip& start, const FitOptions& options);
 
 }  // namespace tumble

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/core/error.h"
+#include "host/formats/clip_file.h"
 #include "host/run/folder_plan.h"
 #include "host/run/pipeline.h"
 
@@ -43,7 +44,7 @@ class FolderParts : public Destination {
       return;
     }
     const PlannedClip& clip = manifest_.clips[clips_[news.work]];
-    const FileStamp stamp = stamp_of(clip.path);
+    const FileStamp stamp = stamp_of_clip(clip.path, clip.buffers);
     // To skip it would lose its episodes for good, over a fault that may pass.
     if (news.is_unreadable && clip.stamp.is_readable()) {
       throw std::runtime_error(news.fault.value_or("") +

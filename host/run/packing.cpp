@@ -55,10 +55,13 @@ std::vector<Estimate> estimate(const Manifest& manifest, const Job& job,
         follows ? std::min(own, job.duration.value_or(own)) : job.duration.value_or(own);
     const double reading = static_cast<double>(std::max<std::int64_t>(clip.stamp.bytes, 0)) /
                            kClipBytesPerSecond / static_cast<double>(task.count);
-    const int bodies = std::clamp(clip.bodies, 1, kernel::kMaxBodies);
+    // A rig that is not known is most likely the humanoid, but the largest must fit.
+    const int bodies =
+        clip.bodies > 0 ? std::min(clip.bodies, kernel::kMaxBodies) : kernel::kMaxBodies;
     const double size = static_cast<double>(bodies) / int{humanoid::kPartCount};
     all.push_back(
-        {reading + size * seconds * job.step_rate() / kStepsPerSecond * slowdown,
+        {reading +
+             (clip.bodies > 0 ? size : 1) * seconds * job.step_rate() / kStepsPerSecond * slowdown,
          kRowBytes * std::max(size, 1.0) + seconds * job.fps * estimate_frame_bytes(job, bodies)});
   }
   return all;

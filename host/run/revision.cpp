@@ -101,20 +101,23 @@ class Reviser {
 
   void look_at(PlannedClip& clip) const {
     const FitOptions options = job_.fit_options(clip.path);
-    const FileStamp stamp = stamp_of(clip.path);
+    FileStamp stamp = stamp_of_clip(clip.path, clip.buffers);
     std::string overrides = recorded_overrides(options);
     try {
-      if (stamp != clip.stamp || overrides != clip.overrides) {
+      if (!stamp.is_readable() || stamp != clip.stamp || overrides != clip.overrides) {
         Glance glance = glance_at(clip.path, options.clip.frame_time());
-        clip.stamp = stamp;
+        if (std::exchange(clip.buffers, glance.buffers) != glance.buffers) {
+          stamp = stamp_of_clip(clip.path, clip.buffers);
+        }
         clip.head = std::move(glance.head);
         clip.seconds = glance.start.seconds;
         clip.bodies = guess_body_count(glance.start.clip, options);
       }
     } catch (const UnreadableError&) {
-      // Its size and its start are kept, to know it by if it turns up elsewhere.
-      clip.stamp.modified = FileStamp().modified;
+      stamp = {};
     }
+    // Its size and its start are kept, to know it by if it turns up elsewhere.
+    clip.stamp = {stamp.is_readable() ? stamp.bytes : clip.stamp.bytes, stamp.modified};
     clip.overrides = std::move(overrides);
   }
 

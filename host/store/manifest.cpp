@@ -25,6 +25,9 @@ json clip_entry(const PlannedClip& clip) {
              {"modified", clip.stamp.modified}, {"head", clip.head},
              {"seconds", clip.seconds},         {"bodies", clip.bodies},
              {"overrides", clip.overrides},     {"episodes", clip.episodes}};
+  if (!clip.buffers.empty()) {
+    entry["buffers"] = clip.buffers;
+  }
   if (!is_utf8(clip.path)) {
     entry["path_bytes"] = std::vector<std::uint8_t>(clip.path.begin(), clip.path.end());
   }
@@ -32,10 +35,10 @@ json clip_entry(const PlannedClip& clip) {
 }
 
 PlannedClip read_clip_entry(const json& entry) {
-  PlannedClip clip{entry.at("path"),    {entry.at("bytes"), entry.at("modified")},
-                   entry.at("head"),    entry.at("seconds"),
-                   entry.at("bodies"),  entry.at("overrides"),
-                   entry.at("episodes")};
+  PlannedClip clip{entry.at("path"),     {entry.at("bytes"), entry.at("modified")},
+                   entry.at("head"),     entry.at("seconds"),
+                   entry.at("bodies"),   entry.at("overrides"),
+                   entry.at("episodes"), entry.value("buffers", std::vector<std::string>())};
   if (entry.contains("path_bytes")) {
     const std::vector<std::uint8_t> bytes = entry["path_bytes"];
     clip.path.assign(bytes.begin(), bytes.end());

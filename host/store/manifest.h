@@ -19,9 +19,10 @@ struct PlannedClip {
   FileStamp stamp;
   std::string head;  // these three are from a glance at its start
   double seconds = 0;
-  int bodies = 0;
-  std::string overrides;      // as `Source` has them
-  std::int64_t episodes = 0;  // that some part has
+  int bodies = 0;                    // zero if that does not tell
+  std::string overrides;             // as `Source` has them
+  std::int64_t episodes = 0;         // that some part has
+  std::vector<std::string> buffers;  // of a glTF file, which count in its stamp
 
   bool operator==(const PlannedClip&) const = default;
 };

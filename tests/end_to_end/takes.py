@@ -140,6 +140,12 @@ def chain(links, rows=45, length=20.0):
     return take
 
 
+def crashing_fbx(path):
+    """Assimp's parser overflows its stack."""
+    path.write_text("; FBX 7.4.0 project file\n" + "A: {\n" * 500_000)
+    return path
+
+
 def lying():
     """On its back, with its arms out, lifting its forearms."""
     take = walk()

@@ -1,15 +1,22 @@
 """FBX and glTF as input."""
 
+import contextlib
 import json
+import os
+import signal
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 from blender import blender, needs_blender
 from exports import read_glb
-from harness import CORPUS, WALK, inspected, needs_shared, rotations, run, tumble
+from folders import manifest, parts, plan, wait_for
+from harness import CORPUS, TUMBLE, WALK, inspected, needs_shared, rotations, run, tumble
 from scipy.spatial.transform import Rotation
-from takes import END, walk
+from takes import END, chain, crashing_fbx, walk
 
+TICKS = 46186158000
 KEYFRAME = ("--preset", "keyframe")
 
 
@@ -44,7 +51,7 @@ def fbx_text(takes, unit=1.0):
         links.append(f'C: "OO",{ids[id(joint)]},{ids[id(joint.parent)]}')
     for name, take in takes.items():
         count = len(take.path)
-        times = np.arange(count) * round(46186158000 * take.frame_time)
+        times = np.arange(count) * round(TICKS * take.frame_time)
         layer = new(
             "AnimationLayer",
             "AnimLayer::",
@@ -119,14 +126,50 @@ def test_our_own_exports_come_back_at_their_rate(tmp_path, out, suffix, fps):
     assert np.abs(spans[0] - spans[1]).mean() < 0.002
 
 
-def test_a_gltfs_buffers_are_part_of_the_clip(tmp_path, out):
+def split_gltf(tmp_path, out):
+    """A clip whose buffer is yet to be written, and that buffer."""
     run(out, WALK, *KEYFRAME, "--duration", 1)
     tumble("export", out, "-o", tmp_path / "whole.glb")
     text, _ = read_glb(tmp_path / "whole.glb")
     buffer = (tmp_path / "whole.glb").read_bytes()[-text["buffers"][0]["byteLength"] :]
     text["buffers"][0]["uri"] = "the%20keys.bin"
-    clip = tmp_path / "split.gltf"
-    clip.write_text(json.dumps(text))
+    (tmp_path / "split.gltf").write_text(json.dumps(text))
+    return tmp_path / "split.gltf", buffer
+
+
+def test_a_folder_skips_a_gltf_until_its_buffer_comes_and_sees_that_change(tmp_path, out, folder):
+    clip, buffer = split_gltf(tmp_path, out)
+    command = ("run", WALK, clip, *KEYFRAME, "--duration=0.2", "-o", folder)
+    assert "split.gltf: its buffer" in tumble(*command, status=3).stderr
+    (tmp_path / "the keys.bin").write_bytes(buffer)
+    tumble(*command)
+    assert "2 episodes" in tumble("verify", folder).stdout
+    assert "Nothing to do" in tumble(*command).stdout
+    (tmp_path / "the keys.bin").write_bytes(buffer[:-4] + b"1234")
+    assert "split.gltf: it has changed" in tumble(*command, "--episodes=2", status=2).stderr
+
+
+@pytest.mark.parametrize("suffix", ["fbx", "glb"])
+def test_the_plan_knows_a_scenes_length_and_bounds_its_parts(tmp_path, out, folder, suffix):
+    run(out, chain(60).save(tmp_path / "chain.bvh"), *KEYFRAME)
+    tumble("export", out, "-o", clip := tmp_path / f"chain.{suffix}")
+    tumble("run", clip, *KEYFRAME, "--episodes=40", "--part-size=1", "-o", folder)
+    seconds = (inspected(out)["frames"] - 1) / 30
+    assert manifest(folder)["clips"][0]["seconds"] == pytest.approx(seconds, rel=1e-3)
+    for part in parts(folder):
+        (rig,) = inspected(part)["rigs"].values()
+        assert 0.3e6 < rig["frames"] * len(rig["bodies"]) * 19 * 4 < 1e6
+
+
+def test_the_plan_takes_the_longest_take_of_an_fbx_text(tmp_path, folder):
+    takes = [f'Take: "{n}" {{\nLocalTime: {TICKS},{n * TICKS}\n}}' for n in (8, 3)]
+    text = fbx_text({"walk": walk(slice(9))}) + "\n".join(["Takes: {", *takes, "}"])
+    (tmp_path / "walk.fbx").write_text(text)
+    assert plan(folder, tmp_path / "walk.fbx")["clips"][0]["seconds"] == 7
+
+
+def test_a_gltfs_buffers_are_part_of_the_clip(tmp_path, out):
+    clip, buffer = split_gltf(tmp_path, out)
     assert "split.gltf: its buffer" in tumble("inspect", clip, status=2).stderr
     ids = set()
     for tail in (b"", b"more"):
@@ -155,6 +198,41 @@ def test_a_broken_file_is_skipped_and_named(tmp_path, out, suffix):
     assert inspected(out)["episodes"] == 1
 
 
+@pytest.mark.heavy
+def test_a_file_that_crashes_assimp_is_skipped_and_named(tmp_path, folder):
+    clip = crashing_fbx(tmp_path / "bad.fbx")
+    said = tumble("run", WALK, clip, *KEYFRAME, "-o", folder, status=3, cwd=tmp_path).stderr
+    assert f"skipped {clip}: Assimp crashed" in said
+    assert "1 episode" in tumble("verify", folder).stdout
+    assert set(tmp_path.iterdir()) == {clip, folder}
+
+
+def child_of(parent):
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):
+            if f"\nPPid:\t{parent}\n" in status.read_text():
+                return int(status.parent.name)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("stop", "status", "said"), [(signal.SIGXCPU, 3, "hung"), (signal.SIGKILL, 1, "was stopped")]
+)
+def test_a_reader_that_is_stopped_loses_no_sound_clip(tmp_path, folder, stop, status, said):
+    """Two keys that are hours apart are many rows."""
+    take = walk(slice(2))
+    take.frame_time = 20000
+    (tmp_path / "slow.fbx").write_text(fbx_text({"slow": take}))
+    command = [TUMBLE, "run", WALK, tmp_path / "slow.fbx", "--threads=1", "-o", folder]
+    plan(folder, *command[2:4])
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        child = wait_for(lambda: child_of(process.pid), "the reader")
+        wait_for(lambda: "wchar: 0" not in Path(f"/proc/{child}/io").read_text(), "its start")
+        os.kill(child, stop)
+        assert said in process.communicate()[1] and process.returncode == status
+    tumble("verify", folder, status=1 if status == 1 else 0)
+
+
 @needs_blender
 @pytest.mark.heavy
 @pytest.mark.parametrize(
@@ -171,6 +249,8 @@ def test_blenders_own_exports_give_the_bvhs_dataset(tmp_path, out, clip, fps):
     expected = run(out, clip, *KEYFRAME)
     for path in saved:
         assert distances(expected, run(out, path, *KEYFRAME)).max() < 0.005, path.name
+    for planned in plan(tmp_path / "plan", *saved)["clips"]:
+        assert planned["seconds"] == pytest.approx(expected["episodes/length"][0] / 30, abs=0.1)
 
 
 @needs_blender

@@ -1,4 +1,5 @@
 #include "host/core/block_file.h"
+#include "host/core/child.h"
 #include "host/core/files.h"
 #include "host/core/hash.h"
 #include "host/core/shell.h"

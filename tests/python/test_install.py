@@ -9,6 +9,7 @@ import zipfile
 import pytest
 from folders import episodes
 from harness import ROOT, WALK, tumble
+from takes import crashing_fbx
 
 USE = """
 import sys, {first}, {second}
@@ -16,6 +17,11 @@ assert tumble.__file__.startswith(sys.prefix) and "torch" not in sys.modules
 made = tumble.run(sys.argv[1], "python.h5", preset="fall", episodes=3)
 with h5py.File("command.h5") as file:
     assert (file["rigs/humanoid/frames/body_pos"][:5] == tumble.open(made)[0]["body_pos"][:5]).all()
+try:
+    tumble.run(sys.argv[2], dry_run=True)
+    sys.exit("it read a damaged file")
+except tumble.InputError as error:
+    assert "crashed" in str(error)
 maps = open("/proc/self/maps")
 loaded = [line.split(None, 5)[5] for line in maps if "libhdf5" in line or "libtbb" in line]
 assert loaded and all(path.startswith(sys.prefix) for path in loaded), loaded
@@ -52,9 +58,8 @@ def test_from_a_git_url_and_from_the_wheel_that_it_built(tmp_path):
         call(sys.executable, "-m", "venv", place)
         call(place / "bin" / "pip", "install", "--cache-dir", tmp_path / "cache", what, "h5py")
         call(place / "bin" / "tumble", "run", WALK, *flags, "-o", "command.h5", cwd=place)
-        call(
-            place / "bin" / "python", "-c", USE.format(first=first, second=second), WALK, cwd=place
-        )
+        use = USE.format(first=first, second=second)
+        call(place / "bin" / "python", "-c", use, WALK, crashing_fbx(place / "a.fbx"), cwd=place)
         for name in ("command.h5", "python.h5"):
             assert episodes(place / name) == episodes(tmp_path / "built.h5")
         script = call(place / "bin" / "tumble", "submit", WALK, "-o", "parts", "--print", cwd=place)

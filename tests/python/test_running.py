@@ -9,6 +9,7 @@ import harness
 import pytest
 from folders import episodes, wait_for
 from harness import WALK
+from takes import crashing_fbx
 
 import tumble
 
@@ -93,6 +94,15 @@ def test_a_skipped_clip_warns_whatever_its_name(tmp_path):
     with pytest.warns(tumble.TumbleWarning, match="skipped .*café"):
         result = tumble.run([WALK, bad], tmp_path / "out.h5")
     assert len(result.skipped) == len(tumble.open(result).skipped) == 1
+
+
+def test_a_file_that_crashes_assimp_spares_python(tmp_path):
+    harness.tumble("export", tumble.run(WALK, tmp_path / "a.h5").path, "-o", tmp_path / "good.fbx")
+    crashing_fbx(tmp_path / "bad.fbx")
+    with pytest.warns(tumble.TumbleWarning, match="bad.fbx: Assimp crashed"):
+        tumble.run(tmp_path, tmp_path / "python.h5")
+    harness.tumble("run", tmp_path / "good.fbx", "-o", tmp_path / "command.h5")
+    assert episodes(tmp_path / "python.h5") == episodes(tmp_path / "command.h5")
 
 
 def test_other_threads_run_meanwhile_and_a_callback_may_stop_it(tmp_path):

@@ -4,7 +4,7 @@ tumble.run("clips", "falls.h5", preset="fall", episodes=16)
 positions = tumble.open("falls.h5")[0]["body_pos"]
 """
 
-from tumble import _native, features
+from tumble import _native, _scenes, features
 from tumble.dataset import Dataset, open
 from tumble.episode import Episode, EpisodeTable
 from tumble.errors import DamagedError, InputError, RunError, TumbleError, TumbleWarning
@@ -15,6 +15,7 @@ from tumble.simulator import Simulator, SimulatorState
 from tumble.windows import Windows
 
 __version__: str = _native.version
+_scenes.read_scenes_apart()
 
 __all__ = [
     "DamagedError",

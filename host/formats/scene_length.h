@@ -1,0 +1,14 @@
+#pragma once
+
+#include "host/core/files.h"
+
+namespace tumble {
+
+/// No more of a glTF text is read for a plan. A longer one most likely has its keys in it.
+inline constexpr std::size_t kGltfTextBytes = std::size_t{1} << 20;
+
+/// About how many seconds the longest animation in an FBX or glTF file lasts, without reading its
+/// keys. Where the file does not say, its size stands for that. Throws UnreadableError.
+double guess_scene_seconds(const InputFile& file, const std::string& extension);
+
+}  // namespace tumble
