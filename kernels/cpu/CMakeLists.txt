@@ -12,6 +12,8 @@ function(vector_tiles name lanes)
     # Guarding the scope of each vector temporary makes the step five times as slow. The portable
     # and the GPU's builds of the same source do guard them.
     list(APPEND flags -O1 -fno-sanitize-address-use-after-scope)
+    # Without this GCC emits no vzeroupper, and all later scalar code is four times as slow.
+    list(APPEND flags $<$<CXX_COMPILER_ID:GNU>:-fexpensive-optimizations>)
   endif()
   set(TUMBLE_FLAGS_${name} ${flags} CACHE INTERNAL "")
   target_compile_options(tumble_tiles_${name} PRIVATE ${flags})

@@ -87,6 +87,27 @@ def test_a_full_disk_damages_no_part(library, folder, room):
     tumble("verify", folder)
 
 
+@pytest.mark.parametrize("room", ["size=4m", "size=99m,nr_inodes=6"])
+def test_a_disk_that_really_fills_keeps_its_finished_parts(tmp_path, folder, room):
+    (tmp_path / "disk").mkdir()
+    apart = ("unshare", "--map-root-user", "--mount", "sh", "-c")
+    mount = f"mount -t tmpfs -o {room} none disk"
+    if subprocess.run([*apart, mount], cwd=tmp_path).returncode != 0:
+        pytest.skip("a small disk cannot be mounted")
+    job = ("run", WALK, "--preset=keyframe", "--episodes=60", "--part-size=1", "-o")
+    script = f'{mount} && "$@" disk/parts; status=$?; cp -r disk/parts .; exit $status'
+    done = subprocess.run(
+        [*apart, script, "-", TUMBLE, *job], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 1 and "No space left on device; check" in done.stderr
+    finished = snapshot(folder)
+    assert finished and not litter(folder)
+    assert "damaged" not in tumble("verify", folder, status=1).stdout
+    tumble(*job, folder)
+    assert finished.items() < snapshot(folder).items()
+    tumble("verify", folder)
+
+
 def flip(path, at):
     data = bytearray(path.read_bytes())
     data[at] ^= 0x10
