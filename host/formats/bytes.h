@@ -6,7 +6,7 @@
 
 namespace tumble {
 
-static_assert(std::endian::native == std::endian::little, "as are the formats that are written");
+static_assert(std::endian::native == std::endian::little, "as are the formats");
 
 template <class T>
 void put_all(std::string& bytes, std::span<const T> values) {
@@ -16,6 +16,21 @@ void put_all(std::string& bytes, std::span<const T> values) {
 template <class T>
 void put(std::string& bytes, T value) {
   put_all<T>(bytes, {&value, 1});
+}
+
+template <class T>
+void put_at(std::string& bytes, std::size_t at, T value) {
+  bytes.replace(at, sizeof value, reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+/// Zero if the bytes end before it does.
+template <class T>
+T number_at(std::string_view bytes, std::size_t at) {
+  T number = 0;
+  if (at + sizeof number <= bytes.size()) {
+    bytes.copy(reinterpret_cast<char*>(&number), sizeof number, at);
+  }
+  return number;
 }
 
 /// For a format whose offsets are 32 bits. Throws InputError if it does not fit.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
-
 #include <nlohmann/json.hpp>
+
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/hash.h"

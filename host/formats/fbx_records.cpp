@@ -1,7 +1,5 @@
 #include "host/formats/fbx_records.h"
 
-#include <cstring>
-
 namespace tumble::fbx {
 namespace {
 
@@ -45,8 +43,7 @@ void Record::write(std::string& bytes) const {
   if (!children_.empty() || count_ == 0 || name_ == "AnimationLayer") {
     write_children(bytes);
   }
-  const std::uint32_t end = to_offset(bytes.size(), "FBX");
-  std::memcpy(&bytes[start], &end, sizeof end);
+  put_at(bytes, start, to_offset(bytes.size(), "FBX"));
 }
 
 std::string Record::to_file() const {

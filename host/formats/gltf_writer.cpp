@@ -2,6 +2,7 @@
 
 #include "host/core/version.h"
 #include "host/formats/bytes.h"
+#include "host/formats/gltf.h"
 #include "host/formats/writers.h"
 
 namespace tumble {
@@ -30,10 +31,6 @@ class GlbWriter {
   }
 
  private:
-  // The format's own numbers.
-  static constexpr int kShort = 5123, kInteger = 5125, kFloat = 5126;
-  static constexpr int kVertices = 34962, kIndices = 34963;
-
   static void add(std::vector<float>& all, const auto& numbers) {
     for (int i = 0; i < numbers.size(); ++i) {
       all.push_back(static_cast<float>(numbers(i)));
@@ -49,9 +46,9 @@ class GlbWriter {
     }
     put_all<T>(buffer_, values);
     Json own{{"bufferView", file_["bufferViews"].size()},
-             {"componentType", std::is_same_v<T, float> ? kFloat
-                               : sizeof(T) == 4         ? kInteger
-                                                        : kShort},
+             {"componentType", std::is_same_v<T, float> ? gltf::kFloat
+                               : sizeof(T) == 4         ? gltf::kInteger
+                                                        : gltf::kShort},
              {"count", values.size() / width},
              {"type", width == 1    ? "SCALAR"
                       : width == 16 ? "MAT4"
@@ -107,12 +104,12 @@ class GlbWriter {
       weights.insert(weights.end(), {1, 0, 0, 0});
       joints.insert(joints.end(), {static_cast<std::uint16_t>(skin.bones[v]), 0, 0, 0});
     }
-    const Json attributes{{"POSITION", accessor(positions, 3, kVertices)},
-                          {"NORMAL", accessor(normals, 3, kVertices)},
-                          {"JOINTS_0", accessor(joints, 4, kVertices)},
-                          {"WEIGHTS_0", accessor(weights, 4, kVertices)}};
+    const Json attributes{{"POSITION", accessor(positions, 3, gltf::kVertices)},
+                          {"NORMAL", accessor(normals, 3, gltf::kVertices)},
+                          {"JOINTS_0", accessor(joints, 4, gltf::kVertices)},
+                          {"WEIGHTS_0", accessor(weights, 4, gltf::kVertices)}};
     const Json part{{"attributes", attributes},
-                    {"indices", accessor(skin.corners, 1, kIndices)},
+                    {"indices", accessor(skin.corners, 1, gltf::kIndices)},
                     {"material", 0}};
     file_["meshes"].push_back({{"name", "Ragdoll"}, {"primitives", Json::array({part})}});
     file_["materials"].push_back(

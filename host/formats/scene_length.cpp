@@ -6,6 +6,7 @@
 
 #include "host/core/text.h"
 #include "host/formats/fbx_records.h"
+#include "host/formats/gltf.h"
 
 namespace tumble {
 namespace {
@@ -17,20 +18,9 @@ constexpr double kLongestStatedScene = 24 * 3600;
 
 constexpr std::size_t kFbxTailBytes = std::size_t{32} << 10;
 
-/// Zero if the text ends before it does.
-template <class Number>
-Number number_at(std::string_view bytes, std::size_t at) {
-  Number number = 0;
-  if (at + sizeof number <= bytes.size()) {
-    bytes.copy(reinterpret_cast<char*>(&number), sizeof number, at);
-  }
-  return number;
-}
-
 /// An accessor of times holds single floats, and must state their range. Only such accessors are
 /// parsed, since all the text would take many times as long.
 double gltf_seconds(const InputFile& file, std::uint64_t start, std::size_t bytes) {
-  constexpr int kFloatType = 5126;
   const std::string text = file.read(start, std::min(bytes, kGltfTextBytes));
   double seconds = 0;
   for (std::size_t at = 0; (at = text.find("\"SCALAR\"", at)) != std::string::npos;) {
@@ -38,7 +28,7 @@ double gltf_seconds(const InputFile& file, std::uint64_t start, std::size_t byte
     at = std::min(text.find('}', at), text.size());
     try {
       const auto own = nlohmann::json::parse(text.substr(first, at + 1 - first));
-      if (own.contains("max") && own.at("componentType") == kFloatType) {
+      if (own.contains("max") && own.at("componentType") == gltf::kFloat) {
         seconds =
             std::max(seconds, own["max"].at(0).get<double>() - own.at("min").at(0).get<double>());
       }
@@ -75,10 +65,12 @@ double fbx_seconds(const InputFile& file) {
 }  // namespace
 
 double guess_scene_seconds(const InputFile& file, const std::string& extension) {
-  const double stated = extension == ".fbx" ? fbx_seconds(file)
-                        : extension == ".glb"
-                            ? gltf_seconds(file, 20, number_at<std::uint32_t>(file.read(12, 4), 0))
-                            : gltf_seconds(file, 0, file.size());
+  const double stated =
+      extension == ".fbx" ? fbx_seconds(file)
+      : extension == ".glb"
+          ? gltf_seconds(file, gltf::kTextStart,
+                         number_at<std::uint32_t>(file.read(gltf::kTextSizeAt, 4), 0))
+          : gltf_seconds(file, 0, file.size());
   return stated > 0 && stated < kLongestStatedScene
              ? stated
              : std::min(static_cast<double>(file.size()) / kSceneBytesPerSecond,

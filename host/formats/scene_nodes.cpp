@@ -82,7 +82,7 @@ Eigen::Affine3d Node::transform(std::optional<double> ticks) const {
   if (pivots.empty()) {
     return of(own);
   }
-  // Assimp 5.2 gives a node with still pivots one channel for its translation, all its rotations
+  // Assimp 5 gives a node with still pivots one channel for its translation, all its rotations
   // and its scale, and yet leaves those among the pivots too.
   std::map<std::string_view, Eigen::Affine3d> keyed;
   if (ticks && own.channel != nullptr) {
@@ -90,7 +90,11 @@ Eigen::Affine3d Node::transform(std::optional<double> ticks) const {
     const Vector scale = all.linear().colwise().norm();
     keyed["Translation"] = Eigen::Translation3d(all.translation());
     keyed["Rotation"] = Matrix(all.linear() * scale.cwiseInverse().asDiagonal());
-    keyed["PreRotation"] = keyed["PostRotation"] = Eigen::Affine3d::Identity();
+    keyed["PreRotation"] = Eigen::Affine3d::Identity();
+    // FBX applies this one's inverse. The pivot has that, but the channel has it as it is written.
+    if (const auto post = pivots.find("PostRotation"); post != pivots.end()) {
+      keyed["PostRotation"] = of(post->second) * of(post->second);
+    }
     keyed["Scaling"] = Matrix(scale.asDiagonal());
   }
   Eigen::Affine3d whole = Eigen::Affine3d::Identity();
@@ -102,6 +106,13 @@ Eigen::Affine3d Node::transform(std::optional<double> ticks) const {
     }
   }
   return keyed.empty() ? whole * of(own) : whole;
+}
+
+Vector Node::centre() const {
+  const auto pivot = pivots.find("RotationPivot");
+  return pivot == pivots.end()
+             ? Vector::Zero()
+             : Vector(local_transform(*pivot->second.node, nullptr, 0).translation());
 }
 
 std::vector<Node> find_skeleton_nodes(const aiScene& scene, const aiAnimation* animation) {

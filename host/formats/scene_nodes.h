@@ -2,9 +2,9 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
-#include <optional>
 #include "host/formats/scene_tracks.h"
 
 namespace tumble::scene {
@@ -28,6 +28,8 @@ struct Node {
   bool is_still() const;
   /// In its parent's frame; with no time, at rest.
   Eigen::Affine3d transform(std::optional<double> ticks) const;
+  /// What it turns about, in its own frame.
+  Vector centre() const;
 };
 
 /// A skin's joints, or else what is animated, with all that is below and above them. Parents come

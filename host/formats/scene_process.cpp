@@ -35,6 +35,7 @@ std::string greeting() { return fmt::format("{} {}\n", kSoftware, kServeScene); 
 
 struct Reply {
   std::string refusal;
+  bool is_unreadable = false;
   Clip clip;
 };
 
@@ -46,7 +47,7 @@ void transfer(T& value, const Move& move) {
   if constexpr (std::is_trivially_copyable_v<T>) {
     move(&value, sizeof value);
   } else if constexpr (std::is_same_v<T, Reply>) {
-    each(value.refusal, value.clip);
+    each(value.refusal, value.is_unreadable, value.clip);
   } else if constexpr (std::is_same_v<T, Clip>) {
     auto& [path, bones, tracks, rows, frame_time, positions_replace, warnings] = value;
     each(path, bones, tracks, rows, frame_time, positions_replace, warnings);
@@ -121,6 +122,7 @@ int serve_scene(std::span<const std::string> words) {
     reply.clip = read_scene(words[1], words[2], std::bit_cast<double>(std::stoull(words[3])));
   } catch (const InputError& error) {
     reply.refusal = error.what();
+    reply.is_unreadable = dynamic_cast<const UnreadableError*>(&error) != nullptr;
   }
   transfer(reply, [](const void* from, std::size_t size) {
     if (size > 0) {
@@ -149,6 +151,9 @@ Clip read_scene_apart(const std::string& path, const std::string& animation, dou
       read_reply(std::string_view(child.printed).substr(greeting().size()));
   if (!reply) {
     blame_lost_child(path, child.status);
+  }
+  if (reply->is_unreadable) {
+    throw UnreadableError("{}", reply->refusal);
   }
   if (!reply->refusal.empty()) {
     throw InputError("{}", reply->refusal);

@@ -1,18 +1,20 @@
 #include "host/formats/scene_reader.h"
 
+#include <assimp/DefaultIOSystem.h>
+#include <assimp/MemoryIOWrapper.h>
+#include <assimp/config.h>
 #include <assimp/scene.h>
 
-#include <assimp/DefaultIOSystem.h>
 #include <algorithm>
 #include <assimp/Importer.hpp>
 #include <charconv>
 #include <filesystem>
-
-#include <assimp/config.h>
 #include <span>
+
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/text.h"
+#include "host/formats/scene_file.h"
 #include "host/formats/scene_nodes.h"
 #include "host/motion/pose.h"
 
@@ -25,11 +27,18 @@ constexpr double kMostBoneKeys = 2e8;
 /// Assimp 5.2 takes a buffer's URI for its name. It is given only regular files, which end.
 class SceneFiles : public Assimp::IOSystem {
  public:
+  /// The file at `path` has these bytes.
+  SceneFiles(std::string_view path, std::string_view bytes) : path_(path), bytes_(bytes) {}
+
   bool Exists(const char* name) const override { return find(name).has_value(); }
   char getOsSeparator() const override { return '/'; }
   void Close(Assimp::IOStream* file) override { plain_.Close(file); }
 
   Assimp::IOStream* Open(const char* name, const char* mode) override {
+    if (name == path_) {
+      return new Assimp::MemoryIOStream(reinterpret_cast<const std::uint8_t*>(bytes_.data()),
+                                        bytes_.size());
+    }
     const std::optional<std::string> path = find(name);
     return path ? plain_.Open(path->c_str(), mode) : nullptr;
   }
@@ -44,12 +53,14 @@ class SceneFiles : public Assimp::IOSystem {
     return std::nullopt;
   }
 
+  std::string_view path_, bytes_;
   Assimp::DefaultIOSystem plain_;
 };
 
 class SceneReader {
  public:
-  SceneReader(const aiScene& scene, const std::string& path) : scene_(scene) {
+  SceneReader(const aiScene& scene, const scene::File& file, const std::string& path)
+      : scene_(scene), file_(file) {
     clip_.path = path;
     clip_.positions_replace = true;
   }
@@ -114,13 +125,18 @@ class SceneReader {
           world.emplace_back(own.parent < 0 ? local : world[own.parent] * local);
       if (!(whole.matrix().cwiseAbs().sum() < 1e12)) {
         throw InputError("{}: \"{}\" is at no finite place in row {}; mend its keys", clip_.path,
-                         excerpt(own.name()), std::max(row, 0));
+                         excerpt(name_of(own)), std::max(row, 0));
       }
       pose.push_back(
-          {whole.translation(), frame_from(0, whole.linear().col(0), 1, whole.linear().col(1))});
+          {whole * own.centre(), frame_from(0, whole.linear().col(0), 1, whole.linear().col(1))});
     }
     pose.erase(pose.begin(), pose.begin() + first_bone_);
     return pose;
+  }
+
+  std::string name_of(const Node& node) const {
+    const auto old = file_.old_names.find(node.name());
+    return old == file_.old_names.end() ? node.name() : old->second;
   }
 
   bool is_fbx() const { return extension(clip_.path) == ".fbx"; }
@@ -142,7 +158,7 @@ class SceneReader {
     std::vector<int> levels;
     for (std::size_t n = holders; n < nodes_.size(); ++n) {
       const int parent = std::max(nodes_[n].parent - holders, -1);
-      const std::string name = printable(trimmed(nodes_[n].name()));
+      const std::string name = printable(trimmed(name_of(nodes_[n])));
       const std::string lower = lower_case(name);
       const bool is_end = children[n] == 0 && parent >= 0 &&
                           (lower.ends_with("_end") || lower.ends_with("_endsite"));
@@ -239,6 +255,7 @@ class SceneReader {
   }
 
   const aiScene& scene_;
+  const scene::File& file_;
   Clip clip_;
   std::vector<Node> nodes_;  // parents first
   int first_bone_ = 0;       // among those
@@ -261,8 +278,9 @@ std::string uri_to_path(const std::string& uri) {
 }
 
 Clip read_scene(const std::string& path, const std::string& animation, double frame_time) {
+  const scene::File file = scene::prepare_file(path);
   Assimp::Importer importer;
-  importer.SetIOHandler(new SceneFiles);  // which it then owns
+  importer.SetIOHandler(new SceneFiles(path, file.bytes));  // which it then owns
 
   importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
   importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_READ_MATERIALS, false);
@@ -273,7 +291,7 @@ Clip read_scene(const std::string& path, const std::string& animation, double fr
         "{}: Assimp cannot read it: {}; export it again, as FBX 2011 or later or as glTF 2", path,
         printable(trimmed(std::string_view(importer.GetErrorString()).substr(0, 300))));
   }
-  return SceneReader(*scene, path).read(animation, frame_time);
+  return SceneReader(*scene, file, path).read(animation, frame_time);
 }
 
 }  // namespace tumble

@@ -49,6 +49,20 @@ def watch(armature, path):
     )
 
 
+def dress(armature, names):
+    """A whole scene: skinned meshes of these names, a floor, a camera and a light."""
+    for name in names:
+        bpy.ops.mesh.primitive_cube_add()
+        mesh = bpy.context.object
+        mesh.name, mesh.parent = name, armature
+        mesh.modifiers.new("skin", "ARMATURE").object = armature
+        for bone in armature.data.bones:
+            mesh.vertex_groups.new(name=bone.name).add(range(8), 1, "ADD")
+    bpy.ops.mesh.primitive_plane_add(size=500)
+    bpy.ops.object.camera_add(location=(300, 0, 100))
+    bpy.ops.object.light_add(location=(0, 0, 300))
+
+
 for task in json.loads(Path(sys.argv[-1]).read_text()):
     armature = load(task["load"], task.get("fps", 30))
     if "unapply" in task:
@@ -56,6 +70,8 @@ for task in json.loads(Path(sys.argv[-1]).read_text()):
         held = Matrix.Rotation(np.pi / 2, 4, "X") @ Matrix.Scale(task["unapply"], 4)
         armature.data.transform(held.inverted())
         armature.matrix_world = held
+    if task.get("dress"):
+        dress(armature, task["dress"])
     if "apply" in task:
         sys.argv = ["blender", "--", task["apply"]]
         runpy.run_path(task["script"], run_name="__main__")

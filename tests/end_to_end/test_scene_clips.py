@@ -11,79 +11,12 @@ import numpy as np
 import pytest
 from blender import blender, needs_blender
 from exports import read_glb
+from fbx_text import FEATURES, TICKS, fbx_text
 from folders import manifest, parts, plan, wait_for
 from harness import CORPUS, TUMBLE, WALK, inspected, needs_shared, rotations, run, tumble
-from scipy.spatial.transform import Rotation
-from takes import END, chain, crashing_fbx, walk
+from takes import chain, crashing_fbx, walk
 
-TICKS = 46186158000
 KEYFRAME = ("--preset", "keyframe")
-
-
-def fbx_text(takes, unit=1.0):
-    """As MotionBuilder and Mixamo write it: each bone has axes of its own, in a PreRotation."""
-    joints = next(iter(takes.values())).joints
-    ids = {id(None): 0} | {id(joint): 100 + i for i, joint in enumerate(joints)}
-    axes = {id(None): Rotation.identity()} | {
-        id(j): Rotation.random(None, ids[id(j)]) for j in joints
-    }
-    objects, links = [], []
-
-    def new(kind, name, body, *parents):
-        objects.append(f'{kind}: {1000 + len(objects)}, "{name}", "" {{\n{body}\n}}')
-        links.extend(parent.format(999 + len(objects)) for parent in parents)
-        return 999 + len(objects)
-
-    def listed(values):
-        return ",".join(map(str, np.asarray(values).tolist()))
-
-    for joint in joints:
-        into_parent = axes[id(joint.parent)].inv()
-        name = f"{joint.parent.name}_End" if joint.name == END else joint.name
-        before = (into_parent * axes[id(joint)]).as_euler("xyz", True)
-        objects.append(
-            f'Model: {ids[id(joint)]}, "Model::rig:{name}", "LimbNode" {{\nVersion: 232\n'
-            'Properties70: {\nP: "RotationActive", "bool", "", "",1\n'
-            f'P: "PreRotation", "Vector3D", "Vector", "",{listed(before)}\n'
-            'P: "Lcl Translation", "Lcl Translation", "", "A",'
-            f"{listed(into_parent.apply(joint.offset) / unit)}\n}}\n}}"
-        )
-        links.append(f'C: "OO",{ids[id(joint)]},{ids[id(joint.parent)]}')
-    for name, take in takes.items():
-        count = len(take.path)
-        times = np.arange(count) * round(TICKS * take.frame_time)
-        layer = new(
-            "AnimationLayer",
-            "AnimLayer::",
-            "",
-            f'C: "OO",{{}},{new("AnimationStack", f"AnimStack::{name}", "")}',
-        )
-        for joint, own in zip(joints, take.joints, strict=True):
-            turn = axes[id(joint)].inv() * own.turn * axes[id(joint)]
-            tracks = {"Rotation": turn.as_euler("xyz", True)} | (
-                {} if joint.parent else {"Translation": take.path / unit}
-            )
-            for kind, values in tracks.items() if joint.name != END else ():
-                to_bone = f'C: "OP",{{}},{ids[id(joint)]}, "Lcl {kind}"'
-                node = new(
-                    "AnimationCurveNode",
-                    f"AnimCurveNode::{kind[0]}",
-                    "",
-                    f'C: "OO",{{}},{layer}',
-                    to_bone,
-                )
-                for axis, column in zip("XYZ", values.T, strict=True):
-                    keys = f"KeyTime: *{count} {{\na: {listed(times)}\n}}\n"
-                    keys += f"KeyValueFloat: *{count} {{\na: {listed(column)}\n}}"
-                    new("AnimationCurve", "AnimCurve::", keys, f'C: "OP",{{}},{node}, "d|{axis}"')
-    return "\n".join(
-        [
-            "; FBX 7.4.0 project file\nFBXHeaderExtension: {\nFBXVersion: 7400\n}",
-            'GlobalSettings: {\nProperties70: {\nP: "TimeMode", "enum", "", "",6',
-            f'P: "UnitScaleFactor", "double", "Number", "",{unit}\n}}\n}}',
-            "Objects: {", *objects, "}\nConnections: {", *links, "}\n",
-        ]
-    )  # fmt: skip
 
 
 def distances(a, b):
@@ -91,15 +24,36 @@ def distances(a, b):
     return np.linalg.norm(a["frames/body_pos"] - b["frames/body_pos"], axis=2)
 
 
-@pytest.mark.parametrize("unit", [1.0, 2.54])
-def test_fbx_with_pre_rotations_gives_the_bvhs_dataset(tmp_path, out, unit):
-    (tmp_path / "walk.FBX").write_text(fbx_text({"walk": walk()}, unit))
+# Assimp takes one way with an offset or a pivot, and another without.
+@pytest.mark.parametrize(
+    ("unit", "uses"),
+    [(1.0, [own]) for own in FEATURES]
+    + [(2.54, FEATURES), (2.54, [own for own in FEATURES if own not in ("offset", "pivot")])],
+)
+def test_each_part_of_an_fbx_transform_gives_the_bvhs_dataset(tmp_path, out, unit, uses):
+    (tmp_path / "walk.FBX").write_text(fbx_text({"walk": walk()}, unit, uses))
     expected = run(out, walk().save(tmp_path / "walk.txt"), *KEYFRAME)
     got = run(out, tmp_path, *KEYFRAME)
     assert distances(expected, got).max() < 1e-4
     turns = rotations(got["frames/body_quat"]) * rotations(expected["frames/body_quat"]).inv()
     assert turns.magnitude().max() < 1e-3
     assert list(got["clips/bone"][0]) == [f"rig:{name}" for name in expected["clips/bone"][0]]
+
+
+@pytest.mark.parametrize("form", ["text.fbx", "binary.fbx", "binary.glb"])
+def test_bones_may_share_a_name(tmp_path, out, form):
+    take = walk().rename(lambda name: name.replace("Left", "é1").replace("Right", "é2"))
+    clip = tmp_path / f"a %20{form}"
+    if form == "text.fbx":
+        clip.write_text(fbx_text({"walk": take}))
+    else:
+        run(out, take.save(tmp_path / "walk.bvh"), *KEYFRAME)
+        tumble("export", out, "-o", clip)
+    expected = run(out, clip, *KEYFRAME)
+    clip.write_bytes(clip.read_bytes().replace("é2".encode(), "é1".encode()))
+    got = run(out, clip, *KEYFRAME)
+    assert distances(expected, got).max() < 1e-6
+    assert list(got["clips/bone"][0]) == [n.replace("é2", "é1") for n in expected["clips/bone"][0]]
 
 
 def test_one_of_several_animations(tmp_path, out):
@@ -166,6 +120,20 @@ def test_the_plan_takes_the_longest_take_of_an_fbx_text(tmp_path, folder):
     text = fbx_text({"walk": walk(slice(9))}) + "\n".join(["Takes: {", *takes, "}"])
     (tmp_path / "walk.fbx").write_text(text)
     assert plan(folder, tmp_path / "walk.fbx")["clips"][0]["seconds"] == 7
+
+
+@pytest.mark.parametrize("packing", ["shorts", "meshopt"])
+def test_packed_keys_are_refused(tmp_path, out, packing):
+    clip, buffer = split_gltf(tmp_path, out)
+    (tmp_path / "the keys.bin").write_bytes(buffer)
+    text = json.loads(clip.read_text())
+    keys = text["accessors"][text["animations"][0]["samplers"][1]["output"]]
+    if packing == "shorts":
+        keys |= {"componentType": 5122, "normalized": True}
+    else:
+        text["bufferViews"][keys["bufferView"]]["extensions"] = {"EXT_meshopt_compression": {}}
+    clip.write_text(json.dumps(text))
+    assert "export it with plain floats" in tumble("inspect", clip, status=2).stderr
 
 
 def test_a_gltfs_buffers_are_part_of_the_clip(tmp_path, out):
@@ -236,16 +204,16 @@ def test_a_reader_that_is_stopped_loses_no_sound_clip(tmp_path, folder, stop, st
 @needs_blender
 @pytest.mark.heavy
 @pytest.mark.parametrize(
-    ("clip", "fps"),
+    ("clip", "fps", "dress"),
     [
-        (WALK, 30),
-        pytest.param(CORPUS / "cmu_mb__12_01_walk.bvh", 120, marks=needs_shared),
-        pytest.param(CORPUS / "bandai__d1_dash_normal.bvh", 30, marks=needs_shared),
+        (WALK, 30, ["Body", "Head"]),
+        pytest.param(CORPUS / "cmu_mb__12_01_walk.bvh", 120, [], marks=needs_shared),
+        pytest.param(CORPUS / "bandai__d1_dash_normal.bvh", 30, [], marks=needs_shared),
     ],
 )
-def test_blenders_own_exports_give_the_bvhs_dataset(tmp_path, out, clip, fps):
+def test_blenders_own_exports_give_the_bvhs_dataset(tmp_path, out, clip, fps, dress):
     saved = [tmp_path / f"clip.{suffix}" for suffix in ("fbx", "glb", "gltf")]
-    blender(tmp_path, [{"load": clip, "fps": fps, "save": saved}])
+    blender(tmp_path, [{"load": clip, "fps": fps, "dress": dress, "save": saved}])
     expected = run(out, clip, *KEYFRAME)
     for path in saved:
         assert distances(expected, run(out, path, *KEYFRAME)).max() < 0.005, path.name

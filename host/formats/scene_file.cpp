@@ -1,0 +1,129 @@
+#include "host/formats/scene_file.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <span>
+
+#include "host/core/error.h"
+#include "host/core/files.h"
+#include "host/formats/bvh.h"
+#include "host/formats/bytes.h"
+#include "host/formats/gltf.h"
+
+namespace tumble::scene {
+namespace {
+
+/// Changes the ends of repeated names in place, since an FBX file's offsets must hold.
+std::map<std::string, std::string> rename_repeats(const std::vector<std::span<char>>& names) {
+  std::set<std::string> taken;
+  for (const std::span<char> name : names) {
+    taken.emplace(name.begin(), name.end());
+  }
+  std::map<std::string, std::string> old_names;
+  std::map<std::string, int> tries;
+  for (const std::span<char> name : names) {
+    const std::string old(name.begin(), name.end());
+    const auto [count, is_first] = tries.try_emplace(old);
+    for (std::string end;
+         !is_first && (end = fmt::format("{:x}", count->second++)).size() <= old.size();) {
+      std::string own = old.substr(0, old.size() - end.size()) + end;
+      // No part of a character may be left.
+      std::ranges::replace_if(
+          own, [](unsigned char c) { return c > '~'; }, '_');
+      if (taken.insert(own).second) {
+        std::ranges::copy(own, name.begin());
+        old_names[own] = old;
+        break;
+      }
+    }
+  }
+  return old_names;
+}
+
+/// In text, a name follows its class. In binary it is between its length and its class.
+std::vector<std::span<char>> fbx_node_names(std::string& bytes) {
+  constexpr std::string_view kBefore = "\"Model::";
+  constexpr std::string_view kAfter("\0\1Model", 7);
+  constexpr std::size_t kLongestName = 1024;
+  const std::string_view mark = bytes.starts_with("Kaydara") ? kAfter : kBefore;
+  std::vector<std::span<char>> names;
+  for (std::size_t at = 0; (at = bytes.find(mark, at + 1)) != std::string::npos;) {
+    if (mark == kBefore) {
+      const std::size_t first = at + mark.size();
+      names.emplace_back(&bytes[first], std::min(bytes.find('"', first), bytes.size()) - first);
+      continue;
+    }
+    for (std::size_t size = 0; size < kLongestName && size + 4 < at; ++size) {
+      if (number_at<std::uint32_t>(bytes, at - size - 4) == size + mark.size()) {
+        names.emplace_back(&bytes[at - size], size);
+        break;
+      }
+    }
+  }
+  return names;
+}
+
+void require_plain_keys(const nlohmann::json& text, const std::string& path) {
+  for (const auto& animation : text.value("animations", nlohmann::json::array())) {
+    for (const auto& channel : animation.at("channels")) {
+      const auto& sampler = animation.at("samplers").at(channel.at("sampler").get<std::size_t>());
+      const auto& keys = text.at("accessors").at(sampler.at("output").get<std::size_t>());
+      const bool is_packed = keys.at("componentType") != gltf::kFloat ||
+                             (keys.contains("bufferView") &&
+                              text.at("bufferViews")
+                                      .at(keys["bufferView"].get<std::size_t>())
+                                      .dump()
+                                      .find("_meshopt_compression") != std::string::npos);
+      if (is_packed && channel.at("target").at("path") != "weights") {
+        throw InputError(
+            "{}: the keys of accessor {} are quantized or compressed, which Assimp misreads; "
+            "export it with plain floats",
+            path, sampler["output"].dump());
+      }
+    }
+  }
+}
+
+void prepare_gltf(File& file, const std::string& path) {
+  const bool is_binary = file.bytes.starts_with("glTF");
+  const std::size_t start = is_binary ? gltf::kTextStart : 0;
+  const std::size_t size =
+      is_binary ? number_at<std::uint32_t>(file.bytes, gltf::kTextSizeAt) : file.bytes.size();
+  auto text = nlohmann::json::parse(file.bytes.substr(std::min(start, file.bytes.size()), size));
+  require_plain_keys(text, path);
+  std::vector<std::span<char>> names;
+  for (auto& node : text.at("nodes")) {
+    if (node.contains("name")) {
+      names.emplace_back(node["name"].get_ref<std::string&>());
+    }
+  }
+  if (file.old_names = rename_repeats(names); file.old_names.empty()) {
+    return;
+  }
+  std::string renamed = text.dump();
+  renamed.append(-renamed.size() % 4, ' ');
+  file.bytes.replace(start, size, renamed);
+  if (is_binary) {
+    put_at(file.bytes, gltf::kFileSizeAt, to_offset(file.bytes.size(), "glTF"));
+    put_at(file.bytes, gltf::kTextSizeAt, to_offset(renamed.size(), "glTF"));
+  }
+}
+
+}  // namespace
+
+File prepare_file(const std::string& path) {
+  File file{read_file(path, kMaxClipBytes), {}};
+  try {
+    if (extension(path) == ".fbx") {
+      file.old_names = rename_repeats(fbx_node_names(file.bytes));
+    } else {
+      prepare_gltf(file, path);
+    }
+  } catch (const nlohmann::json::exception&) {
+    // What is wrong with the text is for Assimp to say.
+  }
+  return file;
+}
+
+}  // namespace tumble::scene
