@@ -21,6 +21,15 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+def bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.rpartition(":")[2]).lower()
+
+
+def unnumbered(name: str) -> str:
+    """Blender numbers a name that is taken."""
+    return bare(re.sub(r"\.\d{3}$", "", name))
+
+
 def match_bones(names: list[str], is_end: Array, armature: Any) -> dict[int, Any]:
     """Importers change spaces, cut names short, and keep or drop a namespace."""
     bones = armature.data.bones
@@ -29,10 +38,7 @@ def match_bones(names: list[str], is_end: Array, armature: Any) -> dict[int, Any
     def plain(name: str) -> str:
         return re.sub(r"\s+", "_", name).encode()[:63].decode(errors="ignore")
 
-    def bare(name: str) -> str:
-        return re.sub(r"[\W_]|\.\d{3}$", "", name.rpartition(":")[2]).lower()
-
-    for key in (plain, bare):
+    for key in (plain, bare, unnumbered):
         for index, name in enumerate(names):
             free = [b for b in bones if key(b.name) == key(name) and b not in found.values()]
             if free and index not in found and not is_end[index]:
@@ -43,6 +49,20 @@ def match_bones(names: list[str], is_end: Array, armature: Any) -> dict[int, Any
             "choose an armature of the clip's own skeleton"
         )
     return found
+
+
+def find_origin(take: Any, bones: dict[int, Any], armature: Any) -> Array:
+    """The world's origin in the armature's space, if the clip has the object itself as a bone.
+
+    That is so for an FBX or glTF file's armature that is moved or animated. The episode then goes
+    where it was in that file, and otherwise wherever the object is.
+    """
+    index = take["bone_parent"][min(bones)]
+    while index >= 0:
+        if unnumbered(str(take["bone_name"][index])) == unnumbered(armature.name):
+            return np.array(armature.matrix_world.inverted().translation)
+        index = take["bone_parent"][index]
+    return np.zeros(3)
 
 
 def find_axes(take: Any, bones: dict[int, Any], armature: Any) -> tuple[Array, float]:
@@ -63,10 +83,12 @@ def find_axes(take: Any, bones: dict[int, Any], armature: Any) -> tuple[Array, f
     # Where they do not, as for a straight chain, the source's up is to be the world's.
     up = str(take["bone_up"])
     up_axis = np.eye(3)["xyz".index(up[-1])] * (-1 if up[0] == "-" else 1)
-    sky = np.array(armature.matrix_world.to_3x3().normalized())[2]
-    likeness += 1e-4 * np.outer(sky, up_axis) + 1e-6 * np.diag([2, 1, 1])
+    to_world = np.array(armature.matrix_world.to_3x3().normalized())
+    likeness += 1e-4 * np.outer(to_world[2], up_axis) + 1e-6 * np.diag([2, 1, 1])
+    # The source's axes lie along the object's, or along the world's if the file turned the object.
     turns = (
-        np.array(rows) * signs
+        axes @ np.array(rows) * signs
+        for axes in (np.eye(3), to_world.T)
         for rows in itertools.permutations(np.eye(3))
         for signs in itertools.product((1, -1), repeat=3)
     )
@@ -97,6 +119,7 @@ def find_bases(take: Any, armature: Any) -> dict[str, Array]:
     """The `matrix_basis` of each matched bone, at each frame."""
     bones = match_bones([str(n) for n in take["bone_name"]], take["bone_end_site"], armature)
     turn, scale = find_axes(take, bones, armature)
+    origin = find_origin(take, bones, armature)
     index_of = {bone.name: index for index, bone in bones.items()}
     poses = source_poses(take)
     bases = {}
@@ -109,7 +132,7 @@ def find_bases(take: Any, armature: Any) -> dict[str, Array]:
             source = poses[:, index_of[bone.name]]
             wanted = np.tile(np.eye(4), (len(poses), 1, 1))
             wanted[:, :3, :3] = turn @ source[:, :3, :3] @ turn.T @ rest[:3, :3]
-            wanted[:, :3, 3] = scale * source[:, :3, 3] @ turn.T
+            wanted[:, :3, 3] = origin + scale * source[:, :3, 3] @ turn.T
             bases[bone.name], pose = np.linalg.inv(pose) @ wanted, wanted
         for child in bone.children:
             visit(child, pose @ np.linalg.inv(rest))

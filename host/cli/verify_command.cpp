@@ -34,7 +34,8 @@ std::string describe_faults(const std::string& path, const Verdict& verdict) {
     text += "To make those parts again, with the same episodes, and keep the others:\n";
     text += removal.size() > 2 ? "  " + shell_line(removal) + "\n" : "";
     text += "  " + resume_command(path) + "\n";
-    text += "The command that made the folder does that too, as does `tumble submit --resume`.\n";
+    text +=
+        "For that `run`, the command that made the folder will do, or `tumble submit --resume`.\n";
   }
   return text;
 }

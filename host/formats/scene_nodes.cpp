@@ -4,6 +4,8 @@
 #include <set>
 #include <span>
 
+#include "host/formats/scene_binding.h"
+
 namespace tumble::scene {
 namespace {
 
@@ -49,6 +51,7 @@ std::vector<Node> list_nodes(const aiScene& scene, const aiAnimation* animation)
     } else {
       next.is_joint = joints.contains(name);
       next.is_attachment = is_attachment(scene, node);
+      next.rest = next.transform(std::nullopt);
       nodes.push_back(next);
       next.pivots.clear();
       next.parent = static_cast<int>(nodes.size()) - 1;
@@ -112,11 +115,13 @@ Vector Node::centre() const {
   const auto pivot = pivots.find("RotationPivot");
   return pivot == pivots.end()
              ? Vector::Zero()
-             : Vector(local_transform(*pivot->second.node, nullptr, 0).translation());
+             : Vector(to_affine(pivot->second.node->mTransformation).translation());
 }
 
-std::vector<Node> find_skeleton_nodes(const aiScene& scene, const aiAnimation* animation) {
-  const std::vector<Node> all = list_nodes(scene, animation);
+std::vector<Node> find_skeleton_nodes(const aiScene& scene, const aiAnimation* animation,
+                                      bool is_fbx) {
+  std::vector<Node> all = list_nodes(scene, animation);
+  rest_as_bound(scene, all, is_fbx);
   const bool has_skin = std::ranges::any_of(all, &Node::is_joint);
   std::vector<bool> is_kept;
   for (const Node& own : all) {

@@ -20,13 +20,14 @@ struct Node {
   /// Assimp makes a node of each of an FBX node's pivots. These are by their kinds.
   std::map<std::string, Part> pivots;
   int parent;
-  bool is_joint;       // of a skin
-  bool is_attachment;  // a skinned mesh, a camera or a light
+  bool is_joint;                                       // of a skin
+  bool is_attachment;                                  // a skinned mesh, a camera or a light
+  Eigen::Affine3d rest = Eigen::Affine3d::Identity();  // in its parent's frame
 
   std::string name() const { return own.node->mName.C_Str(); }
   bool is_animated() const;
   bool is_still() const;
-  /// In its parent's frame; with no time, at rest.
+  /// In its parent's frame; with no time, without its keys.
   Eigen::Affine3d transform(std::optional<double> ticks) const;
   /// What it turns about, in its own frame.
   Vector centre() const;
@@ -34,6 +35,7 @@ struct Node {
 
 /// A skin's joints, or else what is animated, with all that is below and above them. Parents come
 /// first. There is none if the scene has neither.
-std::vector<Node> find_skeleton_nodes(const aiScene& scene, const aiAnimation* animation);
+std::vector<Node> find_skeleton_nodes(const aiScene& scene, const aiAnimation* animation,
+                                      bool is_fbx);
 
 }  // namespace tumble::scene

@@ -67,7 +67,7 @@ class SceneReader {
 
   Clip read(const std::string& animation_name, double frame_time) {
     const aiAnimation* animation = choose_animation(animation_name);
-    nodes_ = scene::find_skeleton_nodes(scene_, animation);
+    nodes_ = scene::find_skeleton_nodes(scene_, animation, is_fbx());
     if (nodes_.empty()) {
       throw InputError("{}: it has no skeleton and no animation; export it with both", clip_.path);
     }
@@ -115,8 +115,7 @@ class SceneReader {
     std::vector<Eigen::Affine3d> world;
     Pose pose;
     for (const Node& own : nodes_) {
-      Eigen::Affine3d local =
-          own.transform(row < 0 ? std::nullopt : std::optional(times_.first + row * times_.ticks));
+      Eigen::Affine3d local = row < 0 ? own.rest : own.transform(times_.first + row * times_.ticks);
       // Versions of Assimp differ in whether an FBX file's root holds its axes and its unit.
       if (own.parent < 0 && is_fbx()) {
         local = Eigen::Scaling(scene::fbx_metres_per_unit(scene_));

@@ -86,10 +86,14 @@ Rows find_rows(const aiAnimation* animation) {
           1 / (std::abs(std::round(rate) / rate - 1) < 1e-5 ? std::round(rate) : rate)};
 }
 
+Eigen::Affine3d to_affine(const aiMatrix4x4& matrix) {
+  using Stored = Eigen::Matrix<ai_real, 4, 4, Eigen::RowMajor>;
+  return Eigen::Affine3d(Eigen::Map<const Stored>(matrix[0]).cast<double>());
+}
+
 Eigen::Affine3d local_transform(const aiNode& node, const aiNodeAnim* channel, double ticks) {
   if (channel == nullptr) {
-    using Stored = Eigen::Matrix<ai_real, 4, 4, Eigen::RowMajor>;
-    return Eigen::Affine3d(Eigen::Map<const Stored>(node.mTransformation[0]).cast<double>());
+    return to_affine(node.mTransformation);
   }
   aiVector3D scale;
   aiQuaternion rotation;

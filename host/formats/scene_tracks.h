@@ -14,6 +14,8 @@ struct Rows {
   double frame_time = 1.0 / 30;
 };
 
+Eigen::Affine3d to_affine(const aiMatrix4x4& matrix);
+
 std::size_t count_keys(const aiAnimation& animation);
 
 /// At the keys' own rate where they have one. With no animation there is one row.

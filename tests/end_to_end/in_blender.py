@@ -52,7 +52,7 @@ def watch(armature, path):
 def dress(armature, names):
     """A whole scene: skinned meshes of these names, a floor, a camera and a light."""
     for name in names:
-        bpy.ops.mesh.primitive_cube_add()
+        bpy.ops.mesh.primitive_cube_add(location=(5, 0, 9), rotation=(0.3, 1, 2))
         mesh = bpy.context.object
         mesh.name, mesh.parent = name, armature
         mesh.modifiers.new("skin", "ARMATURE").object = armature
@@ -72,6 +72,8 @@ for task in json.loads(Path(sys.argv[-1]).read_text()):
         armature.matrix_world = held
     if task.get("dress"):
         dress(armature, task["dress"])
+    if "move" in task:
+        armature.location, armature.rotation_euler = task["move"], (0, 0, 0.5)
     if "apply" in task:
         sys.argv = ["blender", "--", task["apply"]]
         runpy.run_path(task["script"], run_name="__main__")

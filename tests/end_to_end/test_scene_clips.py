@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from blender import blender, needs_blender
+from blender import SCRIPT, blender, needs_blender
 from exports import read_glb
 from fbx_text import FEATURES, TICKS, fbx_text
 from folders import manifest, parts, plan, wait_for
@@ -219,6 +219,28 @@ def test_blenders_own_exports_give_the_bvhs_dataset(tmp_path, out, clip, fps, dr
         assert distances(expected, run(out, path, *KEYFRAME)).max() < 0.005, path.name
     for planned in plan(tmp_path / "plan", *saved)["clips"]:
         assert planned["seconds"] == pytest.approx(expected["episodes/length"][0] / 30, abs=0.1)
+
+
+@needs_blender
+@pytest.mark.heavy
+@pytest.mark.parametrize("suffix", ["fbx", "glb"])
+def test_an_episode_goes_back_on_a_skinned_rig_that_its_file_has_moved(tmp_path, out, suffix):
+    clip, take = tmp_path / f"rig.{suffix}", tmp_path / "take.npz"
+    blender(tmp_path, [{"load": WALK, "dress": ["Body"], "move": [30, 40, 0], "save": [clip]}])
+    expected, got = (
+        rotations(run(out, own, *KEYFRAME)["frames/body_quat"]) for own in (WALK, clip)
+    )
+    assert np.abs((got * expected.inv()).as_rotvec() - [0, 0, 0.5]).max() < 1e-3
+    tumble("export", out, "-o", take)
+    tasks = {"before": {}, "after": {"apply": take, "script": SCRIPT}}
+    said = blender(
+        tmp_path, [{"load": clip, "watch": tmp_path / name, **tasks[name]} for name in tasks]
+    )
+    assert "the motion will differ" not in said
+    before, after = (np.load(tmp_path / f"{name}.npz") for name in tasks)
+    # In centimetres.
+    assert np.abs(before["positions"][1:] - after["positions"]).max() < 0.1
+    assert np.abs(before["skin"] - after["skin"]).max() < 0.1
 
 
 @needs_blender
