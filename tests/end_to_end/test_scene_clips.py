@@ -122,6 +122,29 @@ def test_the_plan_takes_the_longest_take_of_an_fbx_text(tmp_path, folder):
     assert plan(folder, tmp_path / "walk.fbx")["clips"][0]["seconds"] == 7
 
 
+@pytest.mark.parametrize("moving", [0, 1])
+def test_of_two_characters_the_animated_one_is_used(tmp_path, out, moving):
+    clip, buffer = split_gltf(tmp_path, out)
+    (tmp_path / "the keys.bin").write_bytes(buffer)
+    expected = run(out, clip, *KEYFRAME)
+    text = json.loads(clip.read_text())
+    count, (scene,), (skin,) = len(text["nodes"]), text["scenes"], text["skins"]
+
+    def twins(nodes):
+        return [node + count for node in nodes]
+
+    for node in text["nodes"][:count]:
+        twin = node | {"children": twins(node["children"])} if "children" in node else node
+        text["nodes"].append(twin | {"skin": 1, "mesh": 1} if "skin" in node else twin)
+    text["meshes"] *= 2
+    text["skins"].append(skin | {"joints": twins(skin["joints"])})
+    scene["nodes"] += twins(scene["nodes"])
+    for channel in text["animations"][0]["channels"]:
+        channel["target"]["node"] += count * moving
+    clip.write_text(json.dumps(text))
+    assert distances(expected, run(out, clip, *KEYFRAME)).max() < 1e-5
+
+
 @pytest.mark.parametrize("packing", ["shorts", "meshopt"])
 def test_packed_keys_are_refused(tmp_path, out, packing):
     clip, buffer = split_gltf(tmp_path, out)
