@@ -6,6 +6,7 @@
 
 #include "host/core/error.h"
 #include "host/core/files.h"
+#include "host/core/hash.h"
 
 namespace tumble {
 namespace {
@@ -60,6 +61,12 @@ SealState check_seal(const std::string& path) {
     seal.add(at, std::as_bytes(std::span(bytes)));
   }
   return seal.line() == line ? SealState::kIntact : SealState::kBroken;
+}
+
+std::uint64_t fingerprint(const std::string& path) {
+  const InputFile file(path);
+  const std::size_t length = std::min<std::size_t>(Seal().line().size(), file.size());
+  return hash64(std::to_string(file.size()) + file.read(file.size() - length, length));
 }
 
 }  // namespace tumble

@@ -30,4 +30,7 @@ enum class SealState { kIntact, kBroken, kAbsent };
 /// Reads the whole file. Throws InputError if it cannot.
 SealState check_seal(const std::string& path);
 
+/// A hash of a file's size and of its seal, which tells it from others. Throws InputError.
+std::uint64_t fingerprint(const std::string& path);
+
 }  // namespace tumble

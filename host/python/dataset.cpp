@@ -36,6 +36,8 @@ void bind_dataset(nb::module_& module) {
   nb::class_<Dataset>(module, "Dataset")
       .def("__init__",
            [](Dataset* data, const nb::bytes& path) { new (data) Dataset(from_bytes(path)); })
+      .def("fingerprints", &Dataset::fingerprints)
+      .def("require_files", &Dataset::require_files)
       .def("job", [](const Dataset& data) { return as_utf8(data.job()); })
       .def("blocks",
            [](const Dataset& data) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "host/core/error.h"
+#include "host/core/seal.h"
 #include "host/core/text.h"
 #include "host/store/part.h"
 
@@ -20,6 +21,10 @@ std::size_t most_open_files() {
   return std::clamp<rlim_t>(limit.rlim_cur / 8, 1, 128);
 }
 
+[[noreturn]] void refuse_replaced(const std::string& path) {
+  throw InputError("{}: it was replaced after it was opened; open it again", path);
+}
+
 }  // namespace
 
 Dataset::Dataset(std::string path, Need need) : path_(std::move(path)) {
@@ -29,6 +34,7 @@ Dataset::Dataset(std::string path, Need need) : path_(std::move(path)) {
     files_ = {path_};
   }
   for (std::size_t f = 0; f < files_.size(); ++f) {
+    fingerprints_.push_back(fingerprint(files_[f]));
     const auto file = open(f);
     if (manifest_) {
       require_key(*file, manifest_->parts[parts_[f]]);
@@ -74,6 +80,12 @@ std::string Dataset::job() const {
   return manifest_ ? manifest_->job : joined(open(0)->read<std::string>("job"));
 }
 
+void Dataset::require_files(const std::vector<std::uint64_t>& earlier) const {
+  if (std::ranges::mismatch(earlier, fingerprints_).in1 != earlier.end()) {
+    refuse_replaced(path_);
+  }
+}
+
 std::shared_ptr<const DatasetReader> Dataset::open(std::size_t file) const {
   const h5::Turn turn;
   // A forked child shares its parent's place in each open file.
@@ -85,7 +97,11 @@ std::shared_ptr<const DatasetReader> Dataset::open(std::size_t file) const {
     open_.splice(open_.begin(), open_, found);
   } else {
     open_.resize(std::min(open_.size(), most_open_files() - 1));
-    open_.emplace_front(file, std::make_shared<const DatasetReader>(files_.at(file)));
+    auto reader = std::make_shared<const DatasetReader>(files_.at(file));
+    if (fingerprint(files_[file]) != fingerprints_[file]) {
+      refuse_replaced(files_[file]);
+    }
+    open_.emplace_front(file, std::move(reader));
   }
   return open_.front().second;
 }

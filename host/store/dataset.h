@@ -42,7 +42,13 @@ class Dataset {
   /// As TOML. A folder's is the last that added to it.
   std::string job() const;
 
-  /// Only so many files stay open. The process may fork between any two calls.
+  /// Of each file, as it was at first.
+  const std::vector<std::uint64_t>& fingerprints() const { return fingerprints_; }
+  /// Throws InputError unless its first files are those that an earlier Dataset had.
+  void require_files(const std::vector<std::uint64_t>& earlier) const;
+
+  /// Only so many files stay open. The process may fork between any two calls. Throws InputError if
+  /// the file has been replaced meanwhile.
   std::shared_ptr<const DatasetReader> open(std::size_t file) const;
 
   // These throw InputError if there is no such episode.
@@ -75,6 +81,7 @@ class Dataset {
   std::optional<Manifest> manifest_;
   std::vector<std::string> files_;
   std::vector<std::size_t> parts_;
+  std::vector<std::uint64_t> fingerprints_;
   std::vector<Block> blocks_;
   // The latest first. HDF5's lock guards them.
   mutable std::list<std::pair<std::size_t, std::shared_ptr<const DatasetReader>>> open_;

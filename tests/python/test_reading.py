@@ -127,6 +127,32 @@ def test_a_transform_is_pickled_with_its_windows(made):
     assert np.array_equal(pickle.loads(pickle.dumps(windows))[-1], windows[len(windows) - 1])
 
 
+@pytest.mark.parametrize("name", ["data.h5", "data"])
+def test_a_worker_refuses_a_dataset_that_was_replaced(tmp_path, name):
+    def make(seed):
+        return tumble.run(WALK, tmp_path / name, preset="drop", seed=seed, overwrite=True)
+
+    windows = tumble.open(make(0)).windows(8)
+    make(1)
+    with pytest.raises(tumble.InputError, match="replaced after it was opened"):
+        pickle.loads(pickle.dumps(windows))[0]
+
+    def in_a_fork():
+        with pytest.raises(tumble.InputError, match="replaced after it was opened"):
+            windows[0]
+
+    worker = multiprocessing.get_context("fork").Process(target=in_a_fork)
+    worker.start()
+    worker.join()
+    assert worker.exitcode == 0
+
+
+def test_a_worker_reads_on_in_a_folder_that_has_grown(tmp_path):
+    windows = tumble.open(tumble.run(WALK, tmp_path / "data")).windows(8)
+    tumble.run(WALK, tmp_path / "data", episodes=2)
+    assert same(pickle.loads(pickle.dumps(windows))[5], windows[5])
+
+
 def test_a_thousand_parts_open_with_64_files(tmp_path):
     out = tmp_path / "parts"
     tumble.run(WALK, out, episodes=1000, duration=0.1, fields="body_pos", part_size=0.001)

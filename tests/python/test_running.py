@@ -96,6 +96,14 @@ def test_a_skipped_clip_warns_whatever_its_name(tmp_path):
     assert len(result.skipped) == len(tumble.open(result).skipped) == 1
 
 
+def test_a_result_outlives_the_working_folder_and_needs_no_stderr(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "stderr", None)
+    result = tumble.run(WALK, "out.h5")
+    monkeypatch.chdir("/")
+    assert len(tumble.open(result)) == 1
+
+
 def test_a_file_that_crashes_assimp_spares_python(tmp_path):
     harness.tumble("export", tumble.run(WALK, tmp_path / "a.h5").path, "-o", tmp_path / "good.fbx")
     crashing_fbx(tmp_path / "bad.fbx")

@@ -18,7 +18,8 @@ class Store:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        self._native: _native.Dataset | None = None
+        self._native: _native.Dataset | None = _native.Dataset(os.fsencode(path))
+        self._fingerprints = self.native.fingerprints()
         blocks = self.native.blocks()
         self.rigs = [rig for rig, _, _ in blocks]
         self._files = [file for _, file, _ in blocks]
@@ -33,7 +34,9 @@ class Store:
     @property
     def native(self) -> _native.Dataset:
         if self._native is None:
-            self._native = _native.Dataset(os.fsencode(self.path))
+            opened = _native.Dataset(os.fsencode(self.path))
+            opened.require_files(self._fingerprints)
+            self._native = opened
         return self._native
 
     def close(self) -> None:

@@ -81,6 +81,8 @@ class Dataset:
     def rig(self) -> Rig:
         """Raises InputError unless all its episodes have one."""
         self._require_one_rig()
+        if len(self) == 0:
+            raise InputError(f"{self.path}: with no episode there is no rig; choose more episodes")
         return self[0].rig
 
     def _require_one_rig(self) -> None:

@@ -43,7 +43,7 @@ class _ProgressLine:
     """On sys.stderr: redrawn on a terminal or in a notebook, and an occasional line in a log."""
 
     def __init__(self) -> None:
-        self._redraws = sys.stderr.isatty() or "ipykernel" in sys.modules
+        self._redraws = (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
         self._next_time = 0 if self._redraws else 10.0
         self._is_open = False
 
@@ -129,9 +129,9 @@ def run(
         overwrite=bool(overwrite),
         dry_run=bool(dry_run),
     )
-    path = None if out is None else Path(out)
+    path = None if out is None else Path(out).absolute()
     line = _ProgressLine()
-    show = progress or (None if quiet or dry_run else line)
+    show = progress or (None if quiet or dry_run or not sys.stderr else line)
     skipped: tuple[str, ...] = ()
     running = _native.Run(words)
     try:
