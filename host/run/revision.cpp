@@ -3,6 +3,7 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
+#include <sstream>
 #include <unordered_map>
 
 #include "host/core/error.h"
@@ -20,9 +21,13 @@ namespace {
 constexpr const char* kStartAgain =
     "choose another folder, or empty this one by running once with --overwrite and no --shard";
 
-std::string overrides_text(std::string overrides) {
-  std::ranges::replace(overrides, '\n', ' ');
-  return overrides.empty() ? "none" : std::string(trimmed(overrides));
+std::string on_one_line(const std::string& toml) {
+  std::vector<std::string> lines;
+  std::istringstream stream(toml);
+  for (std::string line; std::getline(stream, line);) {
+    lines.emplace_back(trimmed(line));
+  }
+  return lines.empty() ? "none" : joined(lines, " ");
 }
 
 class Reviser {
@@ -199,8 +204,7 @@ class Reviser {
     if (now.overrides != clip.overrides && (is_made || !is_skipped)) {
       throw InputError(
           "{}: it was made with other settings for {}: {} there, and {} here; use the same, {}",
-          folder_, clip.path, overrides_text(clip.overrides), overrides_text(now.overrides),
-          kStartAgain);
+          folder_, clip.path, on_one_line(clip.overrides), on_one_line(now.overrides), kStartAgain);
     }
     clip = now;
   }
@@ -234,7 +238,8 @@ void require_same_settings(const std::string& folder, const Manifest& manifest, 
   std::map<std::string, std::string> there = manifest.settings;
   std::vector<std::string> differences;
   const auto differ = [&](const std::string& key, const std::string& old, const std::string& own) {
-    differences.push_back(fmt::format("{} is {} there, and {} here", key, old, own));
+    differences.push_back(
+        fmt::format("{} is {} there, and {} here", key, on_one_line(old), on_one_line(own)));
   };
   for (const auto& [key, here] : shared_settings(job)) {
     // A key that a later version brings does no harm at its default.
