@@ -90,7 +90,8 @@ class SceneReader {
   const aiAnimation* choose_animation(const std::string& wanted) {
     const aiAnimation* chosen = nullptr;
     std::vector<std::string> names;
-    for (const aiAnimation* own : std::span(scene_.mAnimations, scene_.mNumAnimations)) {
+    for (aiAnimation* own : std::span(scene_.mAnimations, scene_.mNumAnimations)) {
+      scene::drop_tangents(*own);
       names.push_back(excerpt(own->mName.C_Str()));
       if (wanted.empty() ? chosen == nullptr || scene::count_keys(*own) > scene::count_keys(*chosen)
                          : wanted == as_utf8(own->mName.C_Str())) {

@@ -37,7 +37,27 @@ void for_each_track(const aiNodeAnim& channel, const Visit& visit) {
   visit(std::span(channel.mScalingKeys, channel.mNumScalingKeys));
 }
 
+template <class Key>
+void keep_middles(Key* keys, unsigned& count) {
+  bool has_triples = count % 3 == 0;
+  for (unsigned k = 0; k < count && has_triples; k += 3) {
+    has_triples = keys[k].mTime == keys[k + 1].mTime && keys[k].mTime == keys[k + 2].mTime;
+  }
+  count /= has_triples ? 3 : 1;
+  for (unsigned k = 0; k < count && has_triples; ++k) {
+    keys[k] = keys[3 * k + 1];
+  }
+}
+
 }  // namespace
+
+void drop_tangents(aiAnimation& animation) {
+  for (aiNodeAnim* channel : std::span(animation.mChannels, animation.mNumChannels)) {
+    keep_middles(channel->mPositionKeys, channel->mNumPositionKeys);
+    keep_middles(channel->mRotationKeys, channel->mNumRotationKeys);
+    keep_middles(channel->mScalingKeys, channel->mNumScalingKeys);
+  }
+}
 
 std::size_t count_keys(const aiAnimation& animation) {
   std::size_t count = 0;

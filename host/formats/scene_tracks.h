@@ -16,6 +16,9 @@ struct Rows {
 
 Eigen::Affine3d to_affine(const aiMatrix4x4& matrix);
 
+/// Assimp 6 puts a cubic key between its two tangents, as three keys of one time.
+void drop_tangents(aiAnimation& animation);
+
 std::size_t count_keys(const aiAnimation& animation);
 
 /// At the keys' own rate where they have one. With no animation there is one row.

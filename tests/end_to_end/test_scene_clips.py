@@ -145,6 +145,27 @@ def test_of_two_characters_the_animated_one_is_used(tmp_path, out, moving):
     assert distances(expected, run(out, clip, *KEYFRAME)).max() < 1e-5
 
 
+def test_cubic_keys_are_read_without_their_tangents(tmp_path, out):
+    clip, buffer = split_gltf(tmp_path, out)
+    text, numbers = json.loads(clip.read_text()), read_glb(tmp_path / "whole.glb")[1]
+    for sampler in text["animations"][0]["samplers"]:
+        values, accessor = numbers(sampler["output"]), text["accessors"][sampler["output"]]
+        slopes = 30 * np.gradient(values, axis=0)
+        triples = np.stack([slopes, values, slopes], axis=1).tobytes()
+        text["bufferViews"][accessor["bufferView"]] |= {
+            "byteOffset": len(buffer),
+            "byteLength": len(triples),
+        }
+        buffer += triples
+        accessor["count"] *= 3
+        sampler["interpolation"] = "CUBICSPLINE"
+    text["buffers"][0]["byteLength"] = len(buffer)
+    (tmp_path / "the keys.bin").write_bytes(buffer)
+    clip.write_text(json.dumps(text))
+    expected = run(out, tmp_path / "whole.glb", *KEYFRAME)
+    assert distances(expected, run(out, clip, *KEYFRAME)).max() < 1e-5
+
+
 @pytest.mark.parametrize("packing", ["shorts", "meshopt"])
 def test_packed_keys_are_refused(tmp_path, out, packing):
     clip, buffer = split_gltf(tmp_path, out)
