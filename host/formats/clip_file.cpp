@@ -25,17 +25,13 @@ bool is_scene_name(const std::string& path) {
 
 /// The URIs of the files that hold a glTF text's keys.
 std::vector<std::string> find_buffers(const std::string& gltf) {
-  using nlohmann::json;
-  const auto is_wanted = [](int depth, json::parse_event_t event, const json& value) {
-    return depth != 1 || event != json::parse_event_t::key || value == "buffers";
-  };
   // What is wrong with the text is for the reader to say.
-  const json text = json::parse(gltf, is_wanted, false);
+  const auto text = nlohmann::json::parse(gltf, nullptr, false);
   std::vector<std::string> uris;
   if (!text.contains("buffers")) {
     return uris;
   }
-  for (const json& buffer : text["buffers"]) {
+  for (const auto& buffer : text["buffers"]) {
     const std::string uri =
         buffer.contains("uri") && buffer["uri"].is_string() ? buffer["uri"] : "data:";
     if (!uri.starts_with("data:")) {
@@ -43,6 +39,12 @@ std::vector<std::string> find_buffers(const std::string& gltf) {
     }
   }
   return uris;
+}
+
+/// Whether a glTF text is long since it holds its buffers itself.
+bool is_mostly_data(const InputFile& gltf) {
+  return gltf.size() > kGltfTextBytes &&
+         gltf.read(0, kGltfTextBytes).find("\"data:") != std::string::npos;
 }
 
 std::filesystem::path buffer_path(const std::string& clip, const std::string& uri) {
@@ -101,7 +103,7 @@ Glance glance_at(const std::string& path, double frame_time) {
   Glance glance{sha256(head).substr(0, 16), {}, {}};
   if (is_scene_name(path)) {
     glance.start.seconds = guess_scene_seconds(file, extension(path));
-    if (extension(path) == ".gltf" && file.size() <= kGltfTextBytes) {
+    if (extension(path) == ".gltf" && !is_mostly_data(file)) {
       glance.buffers = find_buffers(file.read(0, file.size()));
     }
     return glance;

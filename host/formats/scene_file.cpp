@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <set>
 #include <span>
 
@@ -14,28 +15,32 @@
 namespace tumble::scene {
 namespace {
 
-/// Changes the ends of repeated names in place, since an FBX file's offsets must hold.
+/// Of the same length, since an FBX file's offsets must hold. `tries` counts on from call to call.
+std::optional<std::string> take_free_name(std::size_t length, std::set<std::string>& taken,
+                                          int& tries) {
+  for (std::string own; (own = fmt::format("{:_>{}x}", tries++, length)).size() == length;) {
+    if (taken.insert(own).second) {
+      return own;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Changes them in place, and returns the old names by the new.
 std::map<std::string, std::string> rename_repeats(const std::vector<std::span<char>>& names) {
   std::set<std::string> taken;
+  std::vector<std::span<char>> repeats;
   for (const std::span<char> name : names) {
-    taken.emplace(name.begin(), name.end());
+    if (!taken.emplace(name.begin(), name.end()).second) {
+      repeats.push_back(name);
+    }
   }
   std::map<std::string, std::string> old_names;
-  std::map<std::string, int> tries;
-  for (const std::span<char> name : names) {
-    const std::string old(name.begin(), name.end());
-    const auto [count, is_first] = tries.try_emplace(old);
-    for (std::string end;
-         !is_first && (end = fmt::format("{:x}", count->second++)).size() <= old.size();) {
-      std::string own = old.substr(0, old.size() - end.size()) + end;
-      // No part of a character may be left.
-      std::ranges::replace_if(
-          own, [](unsigned char c) { return c > '~'; }, '_');
-      if (taken.insert(own).second) {
-        std::ranges::copy(own, name.begin());
-        old_names[own] = old;
-        break;
-      }
+  std::map<std::size_t, int> tries;  // by length
+  for (const std::span<char> name : repeats) {
+    if (const auto own = take_free_name(name.size(), taken, tries[name.size()])) {
+      old_names[*own].assign(name.begin(), name.end());
+      std::ranges::copy(*own, name.begin());
     }
   }
   return old_names;
@@ -64,18 +69,21 @@ std::vector<std::span<char>> fbx_node_names(std::string& bytes) {
   return names;
 }
 
+bool is_packed(const nlohmann::json& text, const nlohmann::json& accessor) {
+  const std::string view =
+      accessor.contains("bufferView")
+          ? text.at("bufferViews").at(accessor["bufferView"].get<std::size_t>()).dump()
+          : "";
+  return accessor.at("componentType") != gltf::kFloat ||
+         view.find("_meshopt_compression") != std::string::npos;
+}
+
 void require_plain_keys(const nlohmann::json& text, const std::string& path) {
   for (const auto& animation : text.value("animations", nlohmann::json::array())) {
     for (const auto& channel : animation.at("channels")) {
       const auto& sampler = animation.at("samplers").at(channel.at("sampler").get<std::size_t>());
       const auto& keys = text.at("accessors").at(sampler.at("output").get<std::size_t>());
-      const bool is_packed = keys.at("componentType") != gltf::kFloat ||
-                             (keys.contains("bufferView") &&
-                              text.at("bufferViews")
-                                      .at(keys["bufferView"].get<std::size_t>())
-                                      .dump()
-                                      .find("_meshopt_compression") != std::string::npos);
-      if (is_packed && channel.at("target").at("path") != "weights") {
+      if (is_packed(text, keys) && channel.at("target").at("path") != "weights") {
         throw InputError(
             "{}: the keys of accessor {} are quantized or compressed, which Assimp misreads; "
             "export it with plain floats",

@@ -4,7 +4,7 @@
 
 namespace tumble {
 
-/// No more of a glTF text is read for a plan. A longer one most likely has its keys in it.
+/// So much of the start of a glTF text is searched for a plan.
 inline constexpr std::size_t kGltfTextBytes = std::size_t{1} << 20;
 
 /// About how many seconds the longest animation in an FBX or glTF file lasts, without reading its

@@ -59,9 +59,9 @@ std::vector<Estimate> estimate(const Manifest& manifest, const Job& job,
     const int bodies =
         clip.bodies > 0 ? std::min(clip.bodies, kernel::kMaxBodies) : kernel::kMaxBodies;
     const double size = static_cast<double>(bodies) / int{humanoid::kPartCount};
+    const double steps = (clip.bodies > 0 ? size : 1) * seconds * job.step_rate();
     all.push_back(
-        {reading +
-             (clip.bodies > 0 ? size : 1) * seconds * job.step_rate() / kStepsPerSecond * slowdown,
+        {reading + steps / kStepsPerSecond * slowdown,
          kRowBytes * std::max(size, 1.0) + seconds * job.fps * estimate_frame_bytes(job, bodies)});
   }
   return all;

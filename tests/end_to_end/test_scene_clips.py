@@ -91,8 +91,12 @@ def split_gltf(tmp_path, out):
     return tmp_path / "split.gltf", buffer
 
 
-def test_a_folder_skips_a_gltf_until_its_buffer_comes_and_sees_that_change(tmp_path, out, folder):
+@pytest.mark.parametrize("padding", [0, 2_000_000])
+def test_a_folder_skips_a_gltf_until_its_buffer_comes_and_sees_that_change(
+    tmp_path, out, folder, padding
+):
     clip, buffer = split_gltf(tmp_path, out)
+    clip.write_text(clip.read_text() + " " * padding)
     command = ("run", WALK, clip, *KEYFRAME, "--duration=0.2", "-o", folder)
     assert "split.gltf: its buffer" in tumble(*command, status=3).stderr
     (tmp_path / "the keys.bin").write_bytes(buffer)

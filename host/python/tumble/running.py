@@ -1,5 +1,6 @@
 """`tumble.run`."""
 
+import io
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -43,7 +44,8 @@ class _ProgressLine:
     """On sys.stderr: redrawn on a terminal or in a notebook, and an occasional line in a log."""
 
     def __init__(self) -> None:
-        self._redraws = (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
+        self._stream = sys.stderr or io.StringIO()
+        self._redraws = self._stream.isatty() or "ipykernel" in sys.modules
         self._next_time = 0 if self._redraws else 10.0
         self._is_open = False
 
@@ -54,13 +56,13 @@ class _ProgressLine:
         self._next_time = so_far.seconds + (0 if self._redraws else 10)
         bar = ("#" * int(24 * so_far.share_done)).ljust(24, ".")
         text = f"[{bar}] {so_far.share_done:4.0%}  {so_far.episodes:,} episodes"
-        sys.stderr.write(f"\r{text}" if self._redraws else f"{text}\n")
-        sys.stderr.flush()
+        self._stream.write(f"\r{text}" if self._redraws else f"{text}\n")
+        self._stream.flush()
         self._is_open = self._redraws
 
     def close(self) -> None:
         if self._is_open:
-            sys.stderr.write("\n")
+            self._stream.write("\n")
         self._is_open = False
 
 
@@ -131,7 +133,7 @@ def run(
     )
     path = None if out is None else Path(out).absolute()
     line = _ProgressLine()
-    show = progress or (None if quiet or dry_run or not sys.stderr else line)
+    show = progress or (None if quiet or dry_run else line)
     skipped: tuple[str, ...] = ()
     running = _native.Run(words)
     try:
