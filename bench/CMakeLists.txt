@@ -1,5 +1,5 @@
 add_executable(kernel_check kernel_check.cpp)
-target_link_libraries(kernel_check PRIVATE tumble_cpu tumble_cuda Threads::Threads)
+target_link_libraries(kernel_check PRIVATE tumble_cpu)
 if(NOT TUMBLE_SANITIZE)
   target_link_options(kernel_check PRIVATE -static-libstdc++ -static-libgcc)
 endif()
@@ -20,7 +20,7 @@ target_compile_definitions(tumble_bench PRIVATE TUMBLE_SAMPLE_CLIP="${PROJECT_SO
 # It is compiled for one instruction set, and needs a processor that has it.
 if(DEFINED TUMBLE_FLAGS_avx2 OR DEFINED TUMBLE_FLAGS_neon)
   add_executable(tumble_stages stages.cpp)
-  target_link_libraries(tumble_stages PRIVATE tumble_sim highway_headers benchmark::benchmark)
+  target_link_libraries(tumble_stages PRIVATE tumble_sim tumble_cpu highway_headers benchmark::benchmark)
   target_compile_options(tumble_stages PRIVATE ${TUMBLE_FLAGS_avx2} ${TUMBLE_FLAGS_neon})
   target_compile_definitions(tumble_stages PRIVATE TUMBLE_SAMPLE_CLIP="${PROJECT_SOURCE_DIR}/datasets/walk.bvh")
 endif()

@@ -8,8 +8,9 @@
 
 #include "bench/counted.h"
 #include "host/sim/batch.h"
+#include "kernels/cpu/launcher.h"
 #include "kernels/cpu/pack.h"
-#include "kernels/physics/episode.h"
+#include "kernels/episode/tile_run.h"
 
 namespace tumble::bench {
 namespace {
@@ -35,43 +36,54 @@ struct Stage {
   std::function<void(const Character<Pack>&, const Clock<Pack>&)> run;
 };
 
-/// The step's own order, with one pass of the solver.
-template <bool Powered>
-std::vector<Stage> list_stages() {
+/// The step's own order, with one iteration of the solver. The settings must outlive the stages.
+template <Variant V>
+std::vector<Stage> list_stages(const StepSettings& settings) {
   using C = const Character<Pack>&;
   using T = const Clock<Pack>&;
   std::vector<Stage> stages{
-      {"dynamics", [](C c, T clock) { begin_dynamics(c, clock); }},
-      {"limits", [](C c, T clock) { find_limits(c, clock, true); }},
-      {"floor_contacts", [](C c, T clock) { find_floor_contacts<false>(c, clock); }},
-      {"self_contacts", [](C c, T clock) { find_self_contacts(c, clock); }},
-      {"factor", [](C c, T clock) { factor<Powered>(c, clock, true, false); }},
-      {"first_loads", [](C c, T) { gather_loads<Powered, false>(c, Pack(1)); }},
-      {"pass_accelerations", [](C c, T) { solve_accelerations(c); }},
-      {"pass_constraints", [](C c, T) { gather_loads<Powered, true>(c, Pack(1)); }},
-      {"settle", [](C c, T clock) { settle_forces<Powered>(c, clock); }},
+      {"dynamics", [](C c, T) { begin_dynamics(c); }},
+      {"limits", [](C c, T clock) { find_limits(c, clock); }},
+      {"ground_contacts", [&](C c, T clock) { find_ground_contacts<V>(c, settings, clock); }},
+      {"self_contacts", [](C c, T clock) { find_self_contacts(c, true, clock); }},
+      {"factor", [&](C c, T clock) { factor<V>(c, settings, clock); }},
+      {"sweep_inward", [&](C c, T) { sweep_inward<V>(c, settings, Pack(0)); }},
+      {"sweep_outward", [&](C c, T) { sweep_outward<V>(c, settings, Pack(1)); }},
+      {"self_residuals", [](C c, T) { measure_self_contacts(c); }},
+      {"settle", [&](C c, T clock) { settle_loads<V>(c, settings, clock); }},
       {"integrate", [](C c, T clock) { integrate(c, clock); }},
-      {"place_bodies", [](C c, T) { restore_momentum(c, place_bodies(c)); }}};
-  if (Powered) {
-    stages.insert(stages.begin() + 1,
-                  {{"targets", [](C c, T clock) { place_targets(c, clock); }},
-                   {"controller", [](C c, T clock) { apply_controller(c, clock); }},
-                   {"motors", [](C c, T clock) { start_motors(c, c.joint_target, clock); }}});
+      {"place_bodies", [](C c, T) { place_bodies(c); }}};
+  if (V == Variant::kPowered) {
+    stages.insert(
+        stages.begin() + 1,
+        {{"targets", [](C c, T clock) { place_targets(c, false, clock); }},
+         {"controller", [&](C c, T clock) { apply_outside_loads(c, settings.features, clock); }},
+         {"motors", [](C c, T clock) { start_motors(c, c.joint_target, clock); }}});
   }
   return stages;
 }
 
+/// Runs the episodes from `first` on, after beginning them if `begins`.
+template <class R>
+void run_tile(const Batch& batch, int first, R* tile, bool begins, int frames) {
+  const TileRun<R> run(batch, *batch.rig, cpu::episodes_from(first).data(), {tile});
+  if (begins) {
+    run.begin();
+  }
+  run.run(frames);
+}
+
 /// An iteration runs a frame, and then times the stage on a copy of the tile.
-template <Drive Mode>
+template <Variant V>
 void time_stage(benchmark::State& state, const HostBatch* inputs, std::size_t timed) {
-  const std::vector<Stage> stages = list_stages<Mode == Drive::kPowered>();
+  const std::vector<Stage> stages = list_stages<V>(inputs->settings);
   std::vector<EpisodeResult> results(kLanes<Pack>);
   Batch batch = inputs->view();
   batch.results = results.data();
   std::vector<Pack> tile(tile_size(*batch.rig).whole, Pack(0));
   int frame = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    run_tile<Mode>(batch, 0, tile.data(), frame, frame + 1);
+    run_tile(batch, 0, tile.data(), frame == 0, 1);
     frame = (frame + 1) % kFrames;
     std::vector<Pack> copy = tile;
     const Character<Pack> c = view_tile(*batch.rig, copy.data());
@@ -87,7 +99,6 @@ void time_stage(benchmark::State& state, const HostBatch* inputs, std::size_t ti
 }
 
 /// `operations` are those that a character needs alone, with no neighbour's contacts or passes.
-template <Drive Mode>
 void time_whole(benchmark::State& state, const HostBatch* inputs) {
   std::vector<EpisodeResult> results(kLanes<Pack>);
   Batch batch = inputs->view();
@@ -95,11 +106,11 @@ void time_whole(benchmark::State& state, const HostBatch* inputs) {
   std::vector<Counted> counted(tile_size(*batch.rig).whole);
   Counted::operations = 0;
   for (int episode = 0; episode < batch.episodes; ++episode) {
-    run_tile<Mode>(batch, episode, counted.data(), 0, kFrames);
+    run_tile(batch, episode, counted.data(), true, kFrames);
   }
   std::vector<Pack> tile(counted.size(), Pack(0));
   for ([[maybe_unused]] auto iteration : state) {
-    run_tile<Mode>(batch, 0, tile.data(), 0, kFrames);
+    run_tile(batch, 0, tile.data(), true, kFrames);
   }
   const double steps = static_cast<double>(inputs->rows) * batch.settings.steps_per_frame;
   state.counters["steps"] =
@@ -131,16 +142,15 @@ void time_multiply_adds(benchmark::State& state) {
                                                     benchmark::Counter::kIsIterationInvariantRate);
 }
 
-template <Drive Mode>
+template <Variant V>
 void register_stages(const std::string& preset, const HostBatch& inputs) {
-  const std::vector<Stage> stages = list_stages<Mode == Drive::kPowered>();
+  const std::vector<Stage> stages = list_stages<V>(inputs.settings);
   for (std::size_t i = 0; i < stages.size(); ++i) {
-    benchmark::RegisterBenchmark((preset + "/" + stages[i].name).c_str(), time_stage<Mode>, &inputs,
-                                 i)
+    benchmark::RegisterBenchmark((preset + "/" + stages[i].name).c_str(), time_stage<V>, &inputs, i)
         ->UseManualTime()
         ->Iterations(benchmark::IterationCount{10} * kFrames);
   }
-  benchmark::RegisterBenchmark((preset + "/whole").c_str(), time_whole<Mode>, &inputs);
+  benchmark::RegisterBenchmark((preset + "/whole").c_str(), time_whole, &inputs);
 }
 
 }  // namespace
@@ -153,8 +163,8 @@ int main(int argc, char** argv) {
     const std::string clip = argc > 1 ? argv[1] : TUMBLE_SAMPLE_CLIP;
     const tumble::HostBatch drop = one_tile(clip, "drop");
     const tumble::HostBatch track = one_tile(clip, "track");
-    register_stages<Drive::kUnpowered>("drop", drop);
-    register_stages<Drive::kPowered>("track", track);
+    register_stages<Variant::kUnpowered>("drop", drop);
+    register_stages<Variant::kPowered>("track", track);
     benchmark::RegisterBenchmark("limit/multiply_adds", time_multiply_adds);
     benchmark::RunSpecifiedBenchmarks();
     benchmark::Shutdown();

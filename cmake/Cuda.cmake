@@ -16,6 +16,9 @@ elseif(TUMBLE_CUDA)
       set(CMAKE_CUDA_COMPILER ${TUMBLE_NVCC})
     endif()
     set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The GPUs to compile for")
+    # Either runtime loads the driver only when asked, so the program starts without one.
+    set(CMAKE_CUDA_RUNTIME_LIBRARY Static CACHE STRING
+        "Static, or Shared so that an emulator can take the runtime's place")
     enable_language(CUDA)
     # CMake knows this flag itself only from 3.25.2 on.
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

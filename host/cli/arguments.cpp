@@ -18,6 +18,7 @@ struct RawArguments : Arguments {
   std::vector<std::string> assignments;
   std::vector<Override> flags;
   std::string device = "auto";
+  std::string team = "auto";
   std::string shard;
   std::optional<int> gpu;
 };
@@ -52,6 +53,10 @@ void add_device_options(CLI::App& command, RawArguments& args) {
       ->check(CLI::Range(1, 1 << 20));
   command.add_option("--gpu", args.gpu, "Which visible GPU, from 0; default: the local rank, or 0")
       ->check(CLI::Range(0, 4096));
+  command
+      .add_option("--team", args.team,
+                  "GPU threads for each character; default: auto, the faster when timed")
+      ->check(CLI::IsMember({"1", "8", "auto"}));
 }
 
 void add_run_options(CLI::App& command, RawArguments& args) {
@@ -120,8 +125,8 @@ void add_submit_options(CLI::App& command, RawArguments& args) {
 
 /// The flags of `run` among those given, for the script to give again.
 void gather_run_flags(const CLI::App& command, SubmitOptions& submit) {
-  const std::set<std::string> machine{"--device", "--threads", "--simd", "--batch",
-                                      "--gpu",    "--replay",  "--quiet"};
+  const std::set<std::string> machine{"--device", "--threads", "--simd",   "--batch",
+                                      "--gpu",    "--team",    "--replay", "--quiet"};
   const std::set<std::string> left_out{"--output", "--overwrite", "INPUT"};
   for (const CLI::Option* option : command.get_options()) {
     const std::string name = option->get_name();
@@ -195,6 +200,7 @@ void gather_machine(RawArguments& args) {
   if (!args.shard.empty()) {
     options.shard = parse_shard(args.shard);
   }
+  options.team = args.team == "auto" ? 0 : std::stoi(args.team);
   options.gpu = args.gpu.value_or(options.shard.local_rank);
   options.threads = options.threads > 0 ? options.threads : options.shard.threads;
 }
@@ -262,6 +268,20 @@ void add_commands(CLI::App& app, RawArguments& args) {
   command->add_option("CLIP", args.bench.clip, "Default: a built-in walk");
   command->add_option("--seconds", args.bench.seconds, "The most for one run; default: 10")
       ->check(CLI::NonNegativeNumber);
+  command->add_option("--preset", args.bench.presets, "Default: drop,track,unassisted")
+      ->type_name("NAME,...")
+      ->check(CLI::IsMember(preset_names()))
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->take_all();
+  command->add_option("--episodes", args.bench.episodes, "The sizes; default: powers of 4")
+      ->type_name("N,...")
+      ->check(CLI::Range(1, 1 << 30))
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->take_all();
+  command->add_option("--duration", args.bench.duration, "Default: 4, and 1 for the planner")
+      ->type_name("SECONDS");
   command->add_option("--folder", args.bench.folder,
                       "Where to write; default: the temporary folder");
   command->add_flag("--json", args.json, "Print JSON");

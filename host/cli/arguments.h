@@ -16,6 +16,10 @@ struct BenchOptions {
   std::string clip;     // empty for the built-in walk
   std::string folder;   // to write in; empty for the temporary one
   double seconds = 10;  // the most for one run
+  // Where one of these is empty, each scene has its own.
+  std::vector<std::string> presets;
+  std::vector<std::int64_t> episodes;
+  std::string duration;
 };
 
 struct SubmitOptions {

@@ -1,6 +1,7 @@
 // `tumble bench`: fixed scenes through the whole pipeline, at growing sizes.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <random>
@@ -12,6 +13,7 @@
 #include "host/core/version.h"
 #include "host/job/presets.h"
 #include "host/job/source.h"
+#include "host/sim/backend.h"
 
 namespace tumble::cli {
 namespace {
@@ -20,14 +22,27 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t kLargestBench = 262144;
 
-struct BenchScene {
-  const char* preset;
-  const char* duration;
-  std::int64_t least_episodes;
-};
+Job bench_job(const BenchOptions& bench, const std::string& preset, const std::string& clip) {
+  const bool plans = resolve_job({preset, "", {}, {clip}}).planner.enabled;
+  const char* usual_duration = plans ? "1" : "4";
+  return resolve_job(
+      {preset,
+       "",
+       {{"duration", bench.duration.empty() ? usual_duration : bench.duration, "--duration"}},
+       {clip}});
+}
 
-constexpr BenchScene kBenchScenes[] = {
-    {"drop", "4", 64}, {"track", "4", 64}, {"unassisted", "1", 1}};
+/// In rising order.
+std::vector<std::int64_t> bench_sizes(const BenchOptions& bench, const Job& job) {
+  std::vector<std::int64_t> sizes = bench.episodes;
+  if (sizes.empty()) {
+    for (std::int64_t size = job.planner.enabled ? 1 : 64; size <= kLargestBench; size *= 4) {
+      sizes.push_back(size);
+    }
+  }
+  std::ranges::sort(sizes);
+  return sizes;
+}
 
 class ScratchFolder {
  public:
@@ -84,6 +99,11 @@ void print_bench_row(const Job& job, const Ragdoll& model, const RunSummary& run
 ExitStatus bench(const Arguments& args) {
   const BenchOptions& bench = args.bench;
   RunOptions options = args.options;
+  // Neither the start of the GPU's driver nor its check against the CPU is timed.
+  options.checks_gpu = false;
+  if (options.device != DeviceChoice::kCpu) {
+    has_gpu(options.gpu);
+  }
   const ScratchFolder folder(bench.folder.empty() ? fs::temp_directory_path()
                                                   : fs::path(bench.folder));
   const std::string clip = bench.clip.empty() ? (folder.path / "walk.bvh").string() : bench.clip;
@@ -96,22 +116,28 @@ ExitStatus bench(const Arguments& args) {
   nlohmann::ordered_json report{{"software", kSoftware},
                                 {"physics_version", kPhysicsVersion},
                                 {"clip", bench.clip.empty() ? "walk.bvh" : clip}};
-  for (const BenchScene& scene : kBenchScenes) {
-    Job job = resolve_job({scene.preset, "", {{"duration", scene.duration, ""}}, {clip}});
+  const std::vector<std::string> usual_presets{"drop", "track", "unassisted"};
+  for (const std::string& preset : bench.presets.empty() ? usual_presets : bench.presets) {
+    Job job = bench_job(bench, preset, clip);
     const Ragdoll model = load_source(clip, job)->fit.ragdoll;
     for (const bool writes : {false, true}) {
       options.output = writes ? (folder.path / "out.h5").string() : "";
-      for (job.episodes = scene.least_episodes; job.episodes <= kLargestBench; job.episodes *= 4) {
+      double seconds_each = 0;
+      std::uintmax_t bytes_each = 0;
+      for (const std::int64_t size : bench_sizes(bench, job)) {
+        if (seconds_each * static_cast<double>(size) > bench.seconds ||
+            2 * bytes_each * size > fs::space(folder.path).available) {
+          break;
+        }
+        job.episodes = size;
         const RunSummary run = run_job(job, options);
         report["runs"].push_back(bench_row(job, model, run, writes));
         if (!args.json) {
           print_bench_row(job, model, run, writes);
         }
-        const std::uintmax_t bytes = writes ? fs::file_size(options.output) : 0;
+        seconds_each = run.seconds / static_cast<double>(size);
+        bytes_each = writes ? fs::file_size(options.output) / size : 0;
         fs::remove(folder.path / "out.h5");
-        if (4 * run.seconds > bench.seconds || 8 * bytes > fs::space(folder.path).available) {
-          break;
-        }
       }
     }
   }

@@ -27,16 +27,33 @@ Seal::Sum Seal::weigh(std::uint64_t at, std::span<const std::byte> bytes) {
   while (!bytes.empty() && at % 8 != 0) {
     take(1);
   }
-  const std::size_t words = bytes.size() / 8;
-  for (std::size_t i = 0; i < words; ++i) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, bytes.data() + 8 * i, 8);
-    sum += Sum{word} * ((at / 8 + i) * 2 + 1);
+  // Whole blocks go through running sums, which the compiler vectorises. Each is kept modulo 2⁶⁴,
+  // and again for the words' high halves alone, from which its carries follow.
+  constexpr std::size_t kLanes = 4;
+  constexpr std::size_t kRows = 256;
+  const auto whole = [](std::uint64_t wrapped, std::uint64_t high) {
+    return (Sum{high} << 32) + (wrapped - (high << 32));
+  };
+  while (bytes.size() >= 8 * kLanes * kRows) {
+    std::uint64_t first[2][kLanes] = {};
+    std::uint64_t second[2][kLanes] = {};
+    for (std::size_t row = 0; row < kRows; ++row) {
+      for (std::size_t lane = 0; lane < kLanes; ++lane) {
+        std::uint64_t word = 0;
+        std::memcpy(&word, bytes.data() + 8 * (row * kLanes + lane), 8);
+        second[0][lane] += first[0][lane] += word;
+        second[1][lane] += first[1][lane] += word >> 32;
+      }
+    }
+    at += 8 * kLanes * kRows;
+    bytes = bytes.subspan(8 * kLanes * kRows);
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      sum += whole(first[0][lane], first[1][lane]) * ((at / 8 + lane) * 2 + 1) -
+             whole(second[0][lane], second[1][lane]) * (2 * kLanes);
+    }
   }
-  at += 8 * words;
-  bytes = bytes.subspan(8 * words);
   while (!bytes.empty()) {
-    take(1);
+    take(std::min<std::size_t>(bytes.size(), 8));
   }
   return sum;
 }

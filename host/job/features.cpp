@@ -27,6 +27,11 @@ bool mentions(const Job& job, BodyState state) {
   return any_rule(job, has_it) || std::ranges::any_of(job.events, has_it);
 }
 
+bool feeds_forward(const Profile& profile) {
+  return !(profile.linear.local_gain.is(0) && profile.linear.parent_gain.is(0) &&
+           profile.angular.local_gain.is(0) && profile.angular.parent_gain.is(0));
+}
+
 bool acts_in_world(const Profile& profile) {
   return profile.space == Profile::kWorld &&
          std::ranges::any_of(
@@ -69,6 +74,7 @@ kernel::StepSettings Job::step_settings() const {
     };
     uses.controller = (powered && any_profile(*this, acts_in_world)) ||
                       (keyframed && std::ranges::any_of(events, fades));
+    uses.feed_forward = uses.controller && any_profile(*this, feeds_forward);
     uses.body_forces = any_rule(*this, [](const BodyRule& rule) {
       return may_differ(rule.linear_damping, 0) || may_differ(rule.angular_damping, 0) ||
              may_differ(rule.gravity_scale, 1);

@@ -31,7 +31,7 @@ void make_simulator(Simulator* place, const std::vector<nb::bytes>& words,
     const RunOptions& given = args.options;
     new (place) Simulator(job, std::move(sources),
                           {count, given.device == DeviceChoice::kCuda, given.gpu, given.threads,
-                           given.instruction_set});
+                           given.instruction_set, given.team});
   }
   warnings.extend(text_list(said));
 }

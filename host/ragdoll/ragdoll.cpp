@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "host/core/hash.h"
-#include "kernels/physics/self_collision.h"
+#include "kernels/math/segments.h"
 
 namespace tumble {
 namespace {

@@ -9,9 +9,9 @@ namespace tumble {
 namespace {
 
 /// The most that a batch's clips may take on the host, whatever its back end holds.
-constexpr std::size_t kMostInputBytes = std::size_t{256} << 20;
+constexpr std::size_t kMaxInputBytes = std::size_t{256} << 20;
 
-/// At most.
+/// An upper bound on the clip's size in the batch.
 std::size_t reference_bytes(const Source& source) {
   return sizeof(float) * source.fit.motion.keys() *
          kernel::reference_width(source.fit.motion.bodies());
@@ -40,20 +40,32 @@ std::vector<Episode> Batcher::next_batch() {
     return batch;
   }
   const BatchLimits limits = backend_.limits(*source_);
-  std::size_t bytes = 0;
-  std::size_t input_bytes = 0;
-  while (batch.size() < std::min(limits.episodes, most_episodes_) && find_source()) {
+  std::size_t reference_total = 0;
+  std::size_t frames_bytes = 0;
+  std::size_t max_episodes =
+      std::min(limits.episodes, asked_size_ != 0 ? asked_size_ : usual_size_);
+  bool is_long = false;
+  while (batch.size() < max_episodes && find_source()) {
     Episode episode = maker_.make(source_, ranges_[0].first + dealt_);
     episode.file = ranges_[0].file;
     const bool new_clip = batch.empty() || batch.back().source != source_;
     const std::size_t reference = new_clip ? reference_bytes(*source_) : 0;
-    bytes += frame_bytes(outputs_, episode) + reference;
-    input_bytes += 3 * reference;  // the fitted motion is in doubles
-    const bool lanes_full = batch.size() % limits.lanes == 0;
+    frames_bytes += frame_bytes(outputs_, episode);
+    reference_total += reference;
+    if (limits.long_episodes > 0 && batch.size() < limits.lanes &&
+        frames_bytes > limits.max_bytes) {
+      is_long = true;
+      max_episodes = std::min(limits.long_episodes, asked_size_ != 0 ? asked_size_ : SIZE_MAX);
+    }
+    const std::size_t input_bytes = 3 * reference_total;  // the fitted motion is in doubles
+    // A long clip's keys must not keep its own episodes out of the lanes.
+    const bool is_full =
+        batch.size() % limits.lanes == 0
+            ? frames_bytes + reference_total > limits.bytes
+            : frames_bytes + (limits.long_episodes > 0 ? 0 : reference_total) > limits.max_bytes;
     if (!batch.empty() &&
-        (bytes > (lanes_full ? limits.bytes : limits.most_bytes) ||
-         (episode.file != batch[0].file && !limits.spans_files) ||
-         (new_clip && (input_bytes > kMostInputBytes ||
+        ((is_full && !is_long) || (episode.file != batch[0].file && !limits.spans_files) ||
+         (new_clip && (input_bytes > kMaxInputBytes ||
                        !same_topology(batch[0].source->fit.ragdoll, source_->fit.ragdoll))))) {
       break;
     }

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <unordered_set>
 
+#include "host/core/version.h"
 #include "host/run/batcher.h"
 #include "host/run/file_sequence.h"
 
@@ -30,6 +31,20 @@ std::size_t count_episodes(const std::vector<ClipWork>& work) {
   return sum;
 }
 
+/// Null if there is none, or if its episodes must be planned again.
+std::unique_ptr<Replay> open_replay(const std::string& path, const Job& job,
+                                    const RunListener& listener) {
+  auto replay = path.empty() ? nullptr : std::make_unique<Replay>(path, job);
+  if (replay && replay->physics_version() != kPhysicsVersion) {
+    listener.warning(fmt::format(
+        "{}: its actions are for physics version {}, and this program has {}; planning its job "
+        "again, so the motion will differ a little from what is stored",
+        path, replay->physics_version(), kPhysicsVersion));
+    return nullptr;
+  }
+  return replay;
+}
+
 using ParcelPtr = std::shared_ptr<Parcel>;
 
 /// Plan, simulate, cut into chunks, compress and write, with a bounded number of pieces under way.
@@ -43,11 +58,9 @@ class Pipeline {
         backend_(backend),
         episodes_(count_episodes(work)),
         reader_(job, std::move(work), threads),
-        replay_(options.replay.empty() ? nullptr : std::make_unique<Replay>(options.replay, job)),
-        batcher_(
-            job, reader_, backend,
-            options.batch_size != 0 ? options.batch_size : backend.batch_size(episodes_, threads),
-            replay_.get()),
+        replay_(open_replay(options.replay, job, listener)),
+        batcher_(job, reader_, backend, options.batch_size, backend.batch_size(episodes_, threads),
+                 replay_.get()),
         files_(job, reader_.work(), destination, backend.device(), !options.output.empty()) {
     summary_.device = backend.device();
     summary_.threads = threads;
@@ -169,7 +182,11 @@ class Pipeline {
   }
 
   void count(const Piece& piece) {
-    std::int64_t rows = 0;
+    // The first episode may have begun in an earlier piece.
+    std::int64_t rows = piece.rows;
+    for (const kernel::EpisodeResult& result : piece.results) {
+      rows -= result.frames;
+    }
     for (std::size_t e = 0; e < piece.episodes.size(); ++e) {
       const kernel::EpisodeResult& result = piece.results[e];
       ++summary_.episodes;
@@ -226,8 +243,12 @@ RunSummary run_pipeline(const Job& job, const RunOptions& options, const RunList
                        episodes >= (job.planner.enabled ? kLeastPlannedForGpu : kLeastForGpu) &&
                        has_gpu(options.gpu));
   const std::unique_ptr<Backend> backend =
-      on_gpu ? make_cuda_backend(job, options.gpu) : make_cpu_backend(job, options.instruction_set);
-
+      on_gpu ? make_cuda_backend(job, options.gpu, options.team, options.checks_gpu)
+             : make_cpu_backend(job, options.instruction_set);
+  if (!options.output.empty()) {
+    const std::filesystem::path output = std::filesystem::absolute(options.output);
+    backend->spool_folder = options.is_folder() ? output : output.parent_path();
+  }
   return Pipeline(job, options, listener, std::move(work), destination, *backend,
                   tbb::this_task_arena::max_concurrency())
       .run();

@@ -4,17 +4,13 @@
 #include <cmath>
 
 #include "host/core/error.h"
-#include "host/core/version.h"
 
 namespace tumble {
 
 Replay::Replay(const std::string& path, const Job& job) : job_(job), maker_(job), data_(path) {
   for (const Dataset::Block& block : data_.blocks()) {
     const auto file = data_.open(block.file);
-    if (file->number_attribute("physics_version") != kPhysicsVersion) {
-      throw InputError("{}: it was made by {}, whose physics differs; replay it with that version",
-                       path, file->text_attribute("software"));
-    }
+    physics_version_ = static_cast<int>(file->number_attribute("physics_version"));
     const std::vector<std::string> fields = file->members(block.array("frames"));
     if (!job.planner.enabled || std::ranges::count_if(fields, [](const std::string& own) {
                                   return own.starts_with("motor_target");

@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "host/core/version.h"
 #include "host/job/episode.h"
 #include "host/store/dataset.h"
 
@@ -10,8 +11,11 @@ namespace tumble {
 
 class Replay {
  public:
-  /// Throws InputError if the dataset has no actions, or its physics is not this program's.
+  /// Throws InputError if the dataset has no actions.
   Replay(const std::string& path, const Job& job);
+
+  /// Its actions repeat its episodes only under the same physics.
+  int physics_version() const { return physics_version_; }
 
   /// The stored segments of an episode that has yet to be planned, with their actions. Throws
   /// InputError if there is none.
@@ -30,6 +34,7 @@ class Replay {
   const Job& job_;
   EpisodeMaker maker_;
   Dataset data_;
+  int physics_version_ = kPhysicsVersion;
   std::unordered_map<std::int64_t, Stored> episodes_;  // by id
 };
 

@@ -25,6 +25,8 @@ struct RunOptions {
   DeviceChoice device = DeviceChoice::kAuto;
   int gpu = 0;                  // among those that are visible, going round if there are fewer
   int threads = 0;              // 0 for all the cores
+  int team = 0;                 // GPU threads for each character; 0 for the fastest
+  bool checks_gpu = true;       // against the CPU, on a few episodes, before a long run
   std::string instruction_set;  // empty for the fastest
   std::size_t batch_size = 0;   // the most episodes in a batch; 0 to let the back end choose
 

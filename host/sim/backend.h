@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,17 +13,19 @@
 
 namespace tumble {
 
-/// Some consecutive episodes, simulated. Their good frames lie end to end. They
-/// go in one file, and no episode's segments are in two pieces.
+/// The good frames of consecutive episodes, end to end, all for one file. A long episode's frames
+/// may instead have several pieces to themselves. No episode's segments are in two pieces.
 struct Piece {
-  std::vector<Episode> episodes;
+  std::vector<Episode> episodes;      // those that end here
+  std::optional<Episode> unfinished;  // or the long one, if it ends in a later piece
   std::vector<kernel::EpisodeResult> results;
   /// Null where the job does not store the output, or where it can only be zero.
   std::array<std::shared_ptr<float[]>, kernel::kOutputCount> outputs;
   std::int64_t rows = 0;
 
-  const Ragdoll& layout() const { return episodes.front().source->fit.ragdoll; }
-  kernel::RowShape row_shape() const { return episodes.front().source->row_shape(); }
+  const Episode& first() const { return episodes.empty() ? unfinished.value() : episodes.front(); }
+  const Ragdoll& layout() const { return first().source->fit.ragdoll; }
+  kernel::RowShape row_shape() const { return first().source->row_shape(); }
 };
 
 /// A batch that has been handed to a back end.
@@ -39,9 +43,12 @@ struct BatchLimits {
   /// A batch that has a multiple of this many episodes wastes no lane.
   std::size_t lanes;
   /// For frames and references: the size to aim for, and the most that filling the lanes may take.
-  std::size_t bytes, most_bytes;
+  std::size_t bytes, max_bytes;
   /// Whether a batch may have episodes of several files, which it then keeps in different pieces.
   bool spans_files = false;
+  /// A batch that passes `max_bytes` before it fills its lanes once may have so many episodes, of
+  /// any size. With 0, no batch may.
+  std::size_t long_episodes = 0;
 };
 
 class Backend {
@@ -56,7 +63,9 @@ class Backend {
   /// The episodes share a topology.
   virtual std::shared_ptr<RunningBatch> start(std::vector<Episode> episodes) const = 0;
 
-  /// Called from any thread while episodes are planned.
+  /// Where long episodes' frames may wait. If it is empty, the system's folder for temporary files.
+  std::filesystem::path spool_folder;
+  /// Called from any thread while episodes are planned or spooled.
   Pulse pulse = [](double) {};
 };
 
@@ -66,9 +75,15 @@ kernel::cpu::InstructionSet choose_instruction_set(const std::string& instructio
 /// The job must outlive the back end.
 std::unique_ptr<Backend> make_cpu_backend(const Job& job, const std::string& instruction_set = "");
 
-/// Throws std::runtime_error, with the reason, if there is no GPU to use. Before its first batch
-/// it checks a few episodes against the CPU.
-std::unique_ptr<Backend> make_cuda_backend(const Job& job, int gpu = 0);
+/// Throws std::runtime_error, with the reason, if there is no GPU to use. If it `checks`, it
+/// compares a few episodes with the CPU's before its first batch. `team` is the threads for each
+/// character, or 0 to take the faster by timing.
+std::unique_ptr<Backend> make_cuda_backend(const Job& job, int gpu = 0, int team = 0,
+                                           bool checks = true);
+
+/// The team that steps so many characters the faster, on the GPU that a back end has chosen.
+int fastest_team(const Job& job, const std::shared_ptr<const Source>& source,
+                 std::int64_t characters);
 
 bool has_gpu(int gpu = 0);
 

@@ -7,10 +7,15 @@
 #include "host/core/text.h"
 #include "host/sim/batch.h"
 #include "host/sim/pieces.h"
+#include "host/sim/spooled_batch.h"
 #include "kernels/cpu/searcher.h"
 
 namespace tumble {
 namespace {
+
+constexpr std::size_t kMaxBatchEpisodes = 64;
+constexpr std::size_t kBatchBytes = std::size_t{16} << 20;
+constexpr std::size_t kMaxBatchBytes = std::size_t{192} << 20;
 
 /// Threads with no episode of their own to plan help with this one's rollouts.
 void share_out(int count, const std::function<void(int)>& work) {
@@ -60,8 +65,10 @@ class CpuBackend : public Backend {
   std::string device() const override { return fmt::format("cpu ({})", set_.name); }
 
   BatchLimits limits(const Source& /*source*/) const override {
-    return {64, static_cast<std::size_t>(set_.lanes), std::size_t{16} << 20,
-            std::size_t{192} << 20};
+    const std::size_t lanes = set_.lanes;
+    const std::size_t threads = tbb::this_task_arena::max_concurrency();
+    return {kMaxBatchEpisodes, lanes, kBatchBytes,
+            kMaxBatchBytes,    false, job_.planner.enabled ? 0 : lanes * threads};
   }
 
   std::size_t batch_size(std::size_t episodes, int threads) const override {
@@ -73,6 +80,16 @@ class CpuBackend : public Backend {
   }
 
   std::shared_ptr<RunningBatch> start(std::vector<Episode> episodes) const override {
+    const OutputSet outputs = job_.produced_outputs();
+    std::size_t bytes = 0;
+    for (const Episode& episode : episodes) {
+      bytes += frame_bytes(outputs, episode);
+    }
+    if (bytes > kMaxBatchBytes && !job_.planner.enabled) {
+      return run_spooled(
+          job_, set_, std::move(episodes),
+          spool_folder.empty() ? std::filesystem::temp_directory_path() : spool_folder, pulse);
+    }
     return std::make_shared<CpuBatch>(job_, set_, pulse, std::move(episodes));
   }
 

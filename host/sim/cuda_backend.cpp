@@ -9,14 +9,14 @@
 #include "host/sim/pieces.h"
 #include "host/sim/record.h"
 #include "kernels/cuda/launcher.h"
-#include "kernels/cuda/warp_lane.h"
 
 namespace tumble {
 namespace {
 
-constexpr std::size_t kMostEpisodes = 32768;
-constexpr std::size_t kLeastChecked = 32;  // a smaller batch is not a long run
-constexpr std::size_t kMostSearches = 2048;
+constexpr std::size_t kMaxEpisodes = 32768;
+constexpr std::size_t kMinChecked = 32;  // a smaller batch is not a long run
+constexpr std::size_t kMaxSearches = 2048;
+constexpr int kFramesTimed = 4;
 constexpr std::size_t kPieceBytes = std::size_t{16} << 20;
 
 kernel::cuda::Extent extent_of(const HostBatch& inputs) {
@@ -24,22 +24,17 @@ kernel::cuda::Extent extent_of(const HostBatch& inputs) {
           inputs.schedule.changes.size(), inputs.actions.size(), inputs.rows};
 }
 
-std::unique_ptr<kernel::Searcher> search_on_gpu(const HostBatch& inputs,
-                                                const kernel::SearchSettings& settings) {
-  return kernel::cuda::make_searcher(inputs.view(), extent_of(inputs), settings);
-}
-
 /// A large batch that is stepped at once, and brought back a piece at a time.
 class CudaBatch : public RunningBatch {
  public:
-  CudaBatch(const Job& job, std::vector<Episode> episodes)
+  CudaBatch(const Job& job, std::vector<Episode> episodes, int team)
       : outputs_(job.produced_outputs()), episodes_(std::move(episodes)) {
     HostBatch inputs = make_batch(job, episodes_);
     kernel::cuda::Extent extent = extent_of(inputs);
     for (int output = 0; output < kernel::kOutputCount; ++output) {
       extent.wanted[output] = outputs_[output];
     }
-    flight_ = std::make_unique<kernel::cuda::Flight>(inputs.view(), extent);
+    device_ = std::make_unique<kernel::cuda::DeviceBatch>(inputs.view(), extent, team);
     lanes_ = std::move(inputs.lane);
 
     std::size_t bytes = kPieceBytes;
@@ -59,7 +54,7 @@ class CudaBatch : public RunningBatch {
   Piece collect(int index) override {
     std::call_once(results_read_, [&] {
       results_.resize(episodes_.size());
-      flight_->read_results(0, static_cast<int>(results_.size()), results_.data());
+      device_->read_results(0, static_cast<int>(results_.size()), results_.data());
     });
     const Start from = starts_[index];
     const std::size_t count = starts_[index + 1].episode - from.episode;
@@ -67,7 +62,7 @@ class CudaBatch : public RunningBatch {
     Piece piece = empty_piece({}, {episodes.begin(), episodes.end()});
     for (int output = 0; output < kernel::kOutputCount; ++output) {
       if (outputs_[output]) {
-        piece.outputs[output] = flight_->read_rows(kernel::Output(output), from.row, piece.rows);
+        piece.outputs[output] = device_->read_rows(kernel::Output(output), from.row, piece.rows);
       }
     }
     finish_piece(piece, std::span(lanes_).subspan(from.episode, count), results_);
@@ -84,15 +79,15 @@ class CudaBatch : public RunningBatch {
   std::vector<Episode> episodes_;
   std::vector<int> lanes_;
   std::vector<Start> starts_;  // of each piece, and then the end
-  std::unique_ptr<kernel::cuda::Flight> flight_;
+  std::unique_ptr<kernel::cuda::DeviceBatch> device_;
   std::once_flag results_read_;
   std::vector<kernel::EpisodeResult> results_;
 };
 
 class CudaBackend : public Backend {
  public:
-  CudaBackend(const Job& job, kernel::cuda::Device device)
-      : job_(job), device_(std::move(device)) {}
+  CudaBackend(const Job& job, kernel::cuda::Device device, int team, bool checks)
+      : job_(job), device_(std::move(device)), team_(team), needs_check_(checks) {}
 
   std::string device() const override { return fmt::format("cuda ({})", device_.name); }
 
@@ -104,45 +99,73 @@ class CudaBackend : public Backend {
       // A search is over before its batch is stepped, and has a share to itself.
       const std::size_t searches =
           share / kernel::cuda::bytes_per_search(*rig, search_settings(job_));
-      return {std::clamp<std::size_t>(searches, 1, kMostSearches), 1, share / 2, share / 2, true};
+      return {std::clamp<std::size_t>(searches, 1, kMaxSearches), 1, share / 2, share / 2, true};
     }
     const std::size_t each = kernel::cuda::bytes_per_episode(*rig);
     const std::size_t lanes = kernel::cuda::kWarpSize;
-    const std::size_t episodes = std::clamp(share / 4 / each / lanes * lanes, lanes, kMostEpisodes);
+    const std::size_t episodes = std::clamp(share / 4 / each / lanes * lanes, lanes, kMaxEpisodes);
     return {episodes, lanes, share * 3 / 4, share * 3 / 4, true};
   }
 
   std::size_t batch_size(std::size_t episodes, int /*threads*/) const override { return episodes; }
 
   std::shared_ptr<RunningBatch> start(std::vector<Episode> episodes) const override {
-    if (episodes.size() >= kLeastChecked && !is_checked_.exchange(true)) {
-      const CudaBackend quiet(job_, device_);
-      const bool plans = job_.planner.enabled;
-      const auto few = std::span(episodes).first(plans ? 1 : kLeastChecked / 2);
-      cross_check(quiet, *make_cpu_backend(job_), few,
-                  static_cast<int>(std::ceil(job_.fps * (plans ? 0.2 : 2))));
+    if (episodes.size() >= kMinChecked && needs_check_.exchange(false)) {
+      check_against_cpu(episodes);
     }
     if (job_.planner.enabled && !episodes[0].actions) {
-      episodes = plan_episodes(job_, std::move(episodes), search_on_gpu, pulse);
+      episodes = plan_episodes(
+          job_, std::move(episodes),
+          [&](const HostBatch& inputs, const kernel::SearchSettings& settings) {
+            return kernel::cuda::make_searcher(inputs.view(), extent_of(inputs), settings, team_);
+          },
+          pulse);
     }
-    return std::make_shared<CudaBatch>(job_, std::move(episodes));
+    return std::make_shared<CudaBatch>(job_, std::move(episodes), team_);
   }
 
  private:
+  /// With each mapping that the run may use.
+  void check_against_cpu(std::span<const Episode> episodes) const {
+    const bool plans = job_.planner.enabled;
+    for (const int team : {1, kernel::cuda::kTeam}) {
+      if (team_ == team || team_ == kernel::cuda::kAutoTeam) {
+        cross_check(CudaBackend(job_, device_, team, false), *make_cpu_backend(job_),
+                    episodes.first(plans ? 1 : kMinChecked / 2),
+                    static_cast<int>(std::ceil(job_.fps * (plans ? 0.2 : 2))));
+      }
+    }
+  }
+
   const Job& job_;
   kernel::cuda::Device device_;
-  mutable std::atomic<bool> is_checked_ = false;
+  int team_;
+  mutable std::atomic<bool> needs_check_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cuda_backend(const Job& job, int gpu) {
+std::unique_ptr<Backend> make_cuda_backend(const Job& job, int gpu, int team, bool checks) {
   kernel::cuda::Device device = kernel::cuda::find_device(gpu);
   if (!device.usable) {
     throw std::runtime_error(
         fmt::format("there is no GPU to use: {}; run with --device cpu", device.name));
   }
-  return std::make_unique<CudaBackend>(job, std::move(device));
+  return std::make_unique<CudaBackend>(job, std::move(device), team, checks);
+}
+
+int fastest_team(const Job& job, const std::shared_ptr<const Source>& source,
+                 std::int64_t characters) {
+  const EpisodeMaker maker(job);
+  std::vector<Episode> episodes;
+  for (std::int64_t number = 0; number < std::min<std::int64_t>(characters, kMaxEpisodes);
+       ++number) {
+    Episode& episode = episodes.emplace_back(maker.make(source, number));
+    episode.frames = std::min(episode.frames, kFramesTimed);
+  }
+  const HostBatch inputs = make_batch(job, episodes);
+  return kernel::cuda::DeviceBatch(inputs.view(), extent_of(inputs), kernel::cuda::kAutoTeam)
+      .team();
 }
 
 bool has_gpu(int gpu) { return kernel::cuda::find_device(gpu).usable; }

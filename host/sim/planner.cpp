@@ -17,7 +17,7 @@ using kernel::SearchStage;
 
 /// Runs the stages for each pilot that wants them, and tells it the result.
 void serve(kernel::Searcher& searcher, std::vector<Pilot>& pilots, Pilot::Wish wish,
-           std::initializer_list<SearchStage> stages) {
+           std::span<const SearchStage> stages) {
   std::vector<Pilot*> asking;
   std::vector<kernel::SearchTask> tasks;
   for (Pilot& pilot : pilots) {
@@ -39,18 +39,17 @@ void serve(kernel::Searcher& searcher, std::vector<Pilot>& pilots, Pilot::Wish w
 std::vector<int> plan_together(const Job& job, std::span<Episode> episodes,
                                const MakeSearcher& make_searcher, const Pulse& pulse) {
   const kernel::SearchSettings settings = search_settings(job);
-  const HostBatch batch = make_batch(job, episodes, settings.most_knots * settings.frames_per_knot);
+  const HostBatch batch = make_batch(job, episodes, settings.max_knots * settings.frames_per_knot);
   const std::unique_ptr<kernel::Searcher> searcher = make_searcher(batch, settings);
   std::vector<Pilot> pilots;
   for (std::size_t e = 0; e < episodes.size(); ++e) {
     pilots.emplace_back(job, settings, episodes[e], batch, batch.lane[e]);
   }
-  serve(*searcher, pilots, Pilot::kBegin, {SearchStage::kBegin});
+  serve(*searcher, pilots, Pilot::kBegin, std::array{SearchStage::kBegin});
   for (double told = 0;
        std::ranges::count(pilots, Pilot::kNothing, &Pilot::wish) < std::ssize(pilots);) {
-    serve(*searcher, pilots, Pilot::kSearch,
-          {SearchStage::kSample, SearchStage::kCompare, SearchStage::kMix, SearchStage::kChoose});
-    serve(*searcher, pilots, Pilot::kAdvance, {SearchStage::kAdvance});
+    serve(*searcher, pilots, Pilot::kSearch, kernel::kRound);
+    serve(*searcher, pilots, Pilot::kAdvance, std::array{SearchStage::kAdvance});
     double done = 0;
     for (std::size_t e = 0; e < pilots.size(); ++e) {
       done += episodes[e].segment == 0
@@ -103,7 +102,7 @@ struct Chain {
 kernel::SearchSettings search_settings(const Job& job) {
   return {.samples = 64,
           .frames_per_knot = std::max(1, static_cast<int>(std::lround(kKnotTime * job.fps))),
-          .most_knots = Pilot::kMostKnots,
+          .max_knots = Pilot::kMostKnots,
           .slots = Pilot::kSlots,
           .smoothness = static_cast<float>(job.planner.smoothness)};
 }

@@ -3,6 +3,7 @@
 #include <Eigen/LU>
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "host/ragdoll/joint_range.h"
 
@@ -65,13 +66,61 @@ double typical_inertia(const Ragdoll& ragdoll, const Pose& pose) {
   return sum;
 }
 
+/// A point that can touch the ground. `floor_points` lists a box's opposite corners together, and
+/// each such pair is one of these.
+struct GroundPoint {
+  int body;
+  Vector centre, diagonal;
+  double radius;
+};
+
+std::vector<GroundPoint> ground_points(const Ragdoll& ragdoll) {
+  const std::vector<FloorPoint> all = floor_points(ragdoll);
+  std::vector<GroundPoint> points;
+  for (std::size_t p = 0; p < all.size(); ++p) {
+    const FloorPoint& first = all[p];
+    const FloorPoint& second = first.radius == 0 ? all[++p] : first;
+    points.push_back({first.body, (first.centre + second.centre) / 2,
+                      (first.centre - second.centre) / 2, first.radius});
+  }
+  return points;
+}
+
+kernel::Tree make_tree(const Ragdoll& ragdoll, std::span<const GroundPoint> points) {
+  kernel::Tree tree;
+  tree.bodies = static_cast<int>(ragdoll.bodies.size());
+  const auto small = [](auto number) { return static_cast<std::int16_t>(number); };
+  const auto first_point = [&](int b) {
+    return small(std::ranges::lower_bound(points, b, {}, &GroundPoint::body) - points.begin());
+  };
+  for (int b = 0; b < tree.bodies; ++b) {
+    const Body& body = ragdoll.bodies[b];
+    tree.link[b] = {small(body.parent), -1, -1, first_point(b), first_point(b + 1), body.joint};
+    tree.order[b] = small(b);
+  }
+  std::vector<int> level(tree.bodies);
+  for (int b = tree.bodies - 1; b > 0; --b) {
+    const int parent = tree.link[b].parent;
+    tree.link[b].next_sibling = std::exchange(tree.link[parent].first_child, small(b));
+    level[parent] = std::max(level[parent], level[b] + 1);
+  }
+  std::ranges::stable_sort(std::span(tree.order, tree.bodies), {}, [&](int b) { return level[b]; });
+  tree.levels = level[0] + 1;
+  for (int i = 0; i < tree.bodies; ++i) {
+    tree.level_start[level[tree.order[i]] + 1] = small(i + 1);
+  }
+  return tree;
+}
+
 void fill_shapes(const kernel::Topology& topology, const Ragdoll& ragdoll,
                  const kernel::Record<float>& record) {
   kernel::PointModel<float>* point = record.point;
-  for (const FloorPoint& own : floor_points(ragdoll)) {
-    *point++ = {convert(own.centre), to_float(own.radius)};
+  for (const GroundPoint& own : ground_points(ragdoll)) {
+    *point++ = {convert(own.centre), to_float(own.radius), convert(own.diagonal)};
+    const double furthest =
+        std::max((own.centre + own.diagonal).norm(), (own.centre - own.diagonal).norm());
     float& reach = record.body_model[own.body].reach;
-    reach = std::max(reach, to_float(own.centre.norm() + own.radius + 0.001));
+    reach = std::max(reach, to_float(furthest + own.radius + 0.001));
   }
   for (int s = 0; s < topology.shapes; ++s) {
     const Shape capsule = as_capsule(ragdoll.shapes[s]);
@@ -94,7 +143,7 @@ void fill_state(const Ragdoll& ragdoll, const StartState& start,
     const Body& body = ragdoll.bodies[b];
     kernel::BodyState<float>& state = record.body[b];
     state.quat = convert(start.pose[b].rotation);
-    state.spin = convert(start.spin[b]);
+    state.angular_velocity = convert(start.spin[b]);
     if (body.joint == Joint::kHinge) {
       const Rotation& parent = start.pose[body.parent].rotation;
       const Vector axis = parent * body.parent_frame * Vector::UnitZ();
@@ -124,22 +173,12 @@ std::unique_ptr<kernel::Topology> make_topology(const Ragdoll& ragdoll) {
   kernel::Topology& rig = *topology;
   rig.bodies = static_cast<int>(ragdoll.bodies.size());
   rig.shapes = static_cast<int>(ragdoll.shapes.size());
-  const std::vector<FloorPoint> points = floor_points(ragdoll);
-  std::vector<int> level(rig.bodies);
-  for (int b = 0; b < rig.bodies; ++b) {
-    rig.parent[b] = ragdoll.bodies[b].parent;
-    rig.joint[b] = ragdoll.bodies[b].joint;
-    rig.by_level[b] = b;
-    rig.is_end[b] = std::ranges::count(ragdoll.bodies, b, &Body::parent) == 0;
-    level[b] = b == 0 ? 0 : level[rig.parent[b]] + 1;
-    rig.first_point[b + 1] =
-        rig.first_point[b] + static_cast<int>(std::ranges::count(points, b, &FloorPoint::body));
+  const std::vector<GroundPoint> points = ground_points(ragdoll);
+  rig.points = static_cast<int>(points.size());
+  rig.tree = make_tree(ragdoll, points);
+  for (int p = 0; p < rig.points; ++p) {
+    rig.is_corner[p] = points[p].radius == 0;
   }
-  for (std::size_t p = 0; p < points.size(); ++p) {
-    rig.is_diagonal[p] = points[p].radius == 0 && (p == 0 || !rig.is_diagonal[p - 1]);
-  }
-  std::ranges::stable_sort(std::span(rig.by_level, rig.bodies), {},
-                           [&](int b) { return level[b]; });
   for (int s = 0; s < rig.shapes; ++s) {
     rig.shape_body[s] = ragdoll.shapes[s].body;
     for (int t = 0; t < s; ++t) {
@@ -174,12 +213,11 @@ void fill_record(const kernel::Topology& topology, const Figure& figure,
                  const StartState& start, std::span<float> numbers) {
   const kernel::Record<float> record = kernel::view_record(topology, numbers.data());
   const Ragdoll& ragdoll = figure.ragdoll;
-  *record.world = {{0, 0, to_float(-figure.gravity)},
-                   to_float(ragdoll.mass()),
-                   to_float(typical_inertia(ragdoll, start.pose)),
-                   convert(figure.heading),
-                   to_float(figure.size),
-                   to_float(conditions.lost_distance)};
+  *record.world = {
+      {0, 0, to_float(-figure.gravity)}, {{0, 0, 1}, 0, 0},
+      to_float(ragdoll.mass()),          to_float(typical_inertia(ragdoll, start.pose)),
+      convert(figure.heading),           to_float(figure.size),
+      to_float(conditions.lost_distance)};
   for (int b = 0; b < topology.bodies; ++b) {
     const Body& body = ragdoll.bodies[b];
     record.body_model[b] = {to_float(body.mass),   convert(body.com),

@@ -76,8 +76,12 @@ Simulator::Simulator(Job job, std::vector<std::shared_ptr<const Source>> sources
   device_ = (options.on_gpu ? make_cuda_backend(job_, options.gpu)
                             : make_cpu_backend(job_, options.instruction_set))
                 ->device();
-  stepper_ =
-      options.on_gpu ? kernel::cuda::make_stepper() : kernel::cpu::make_stepper(set_, share_out_);
+  if (options.on_gpu) {
+    stepper_ = kernel::cuda::make_stepper(
+        *rig_, options.team != 0 ? options.team : fastest_team(job_, sources_[0], size_));
+  } else {
+    stepper_ = kernel::cpu::make_stepper(set_, share_out_);
+  }
 
   const std::int64_t lanes = stepper_->lanes();
   roles_.resize((size_ + lanes - 1) / lanes * lanes);

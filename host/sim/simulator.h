@@ -24,6 +24,7 @@ class Simulator {
     int gpu = 0;
     int threads = 0;  // 0 for all the cores
     std::string instruction_set = "";
+    int team = 0;  // GPU threads for each character; 0 for the fastest
   };
 
   /// The episode that a character is.

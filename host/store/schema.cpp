@@ -286,6 +286,12 @@ void add_outcome(Table& episodes, const Job& job, const Timeline& timeline,
                 "s",
                 "To the frame from which the bodies' mean speed stays under 0.05 m/s; or -1."},
                result.moving_frames == result.frames ? -1 : (result.moving_frames + 1) / job.fps);
+  episodes.add(
+      {"floor_depth", kFloat64, {}, "m", "The furthest that any shape sank into the floor."},
+      double{result.floor_depth});
+  episodes.add(
+      {"limit_overshoot", kFloat64, {}, "rad", "The furthest that any joint passed a limit."},
+      double{result.limit_overshoot});
 }
 
 void add_skipped(Table& skipped, std::span<const std::string> paths,

@@ -89,13 +89,14 @@ class RigWriter {
                  std::int64_t{result.frames} * job_.steps_per_frame());
       next_.first += piece.results[e].frames;
     }
+    frame_rows_ += piece.rows;
     clips_.flush();
     bones_.flush();
     episodes_.flush();
     events_.flush();
     for (std::size_t f = 0; f < fields_.size(); ++f) {
       h5::Shape shape = frame_shape(fields_[f], piece.row_shape());
-      shape.insert(shape.begin(), next_.first);
+      shape.insert(shape.begin(), frame_rows_);
       check(H5Dset_extent(frames_[f], shape.data()));
     }
   }
@@ -127,7 +128,7 @@ class RigWriter {
   std::vector<Handle> frames_;
   std::string last_clip_;  // a clip's episodes come together
   EpisodePlace next_{-1, 0};
-  std::int64_t episode_rows_ = 0, bone_rows_ = 0;
+  std::int64_t episode_rows_ = 0, bone_rows_ = 0, frame_rows_ = 0;
 };
 
 void write_header(hid_t file, const Job& job, const std::string& device) {
@@ -200,7 +201,7 @@ DatasetWriter::~DatasetWriter() {
 
 void DatasetWriter::add_episodes(const Piece& piece) {
   guarded([&](File& file) {
-    file.rigs.try_emplace(piece.layout().rig, file.handle, file.job, piece.episodes.front())
+    file.rigs.try_emplace(piece.layout().rig, file.handle, file.job, piece.first())
         .first->second.add_episodes(piece);
   });
 }

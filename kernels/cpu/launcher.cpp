@@ -1,9 +1,56 @@
 #include "kernels/cpu/launcher.h"
 
-#include "kernels/cpu/aligned_floats.h"
+#include <algorithm>
+#include <numeric>
+
 #include "kernels/cpu/float_mode.h"
 
 namespace tumble::kernel::cpu {
+namespace {
+
+/// Hands a batch's episodes to lanes, in order. They are begun a tile at a time, and then wait
+/// here.
+class EpisodeQueue {
+ public:
+  EpisodeQueue(const Batch& batch, const InstructionSet& set)
+      : batch_(batch), set_(set), size_(tile_size(*batch.rig)) {}
+
+  bool is_empty() const { return next_ >= batch_.episodes; }
+  /// Whether `fill_tile` may be called.
+  bool has_none_begun() const { return next_ % set_.lanes == 0; }
+
+  void fill_tile(float* tile, std::array<int, kMaxLanes>& episodes) {
+    episodes = episodes_from(next_);
+    set_.run_tile(batch_, {TileCall::kBegin, episodes.data(), tile});
+    next_ += set_.lanes;
+  }
+
+  /// Returns the episode that the lane now has.
+  int fill_lane(float* tile, int lane) {
+    const std::int64_t lanes = set_.lanes;
+    waiting_.grow_to(size_.whole * lanes);
+    if (has_none_begun()) {
+      set_.run_tile(batch_, {TileCall::kBegin, episodes_from(next_).data(), waiting_.data()});
+    }
+    const float* from = waiting_.data() + next_ % lanes;
+    for (int i = 0; i < size_.kept; ++i) {
+      tile[i * lanes + lane] = from[i * lanes];
+    }
+    return next_++;
+  }
+
+ private:
+  const Batch& batch_;
+  const InstructionSet& set_;
+  TileSize size_;
+  AlignedFloats waiting_;
+  int next_ = 0;
+};
+
+/// An episode can end early, by failing. Its lane then waits for at most so many frames.
+constexpr int kFramesBetweenRefills = 16;
+
+}  // namespace
 
 std::vector<InstructionSet> instruction_sets() {
   std::vector<InstructionSet> sets;
@@ -25,12 +72,50 @@ std::vector<InstructionSet> instruction_sets() {
   return sets;
 }
 
+std::array<int, kMaxLanes> episodes_from(int first) {
+  std::array<int, kMaxLanes> episodes{};
+  std::iota(episodes.begin(), episodes.end(), first);
+  return episodes;
+}
+
 void run(const Batch& batch, const InstructionSet& set) {
   const DefaultFloatMode mode;
   AlignedFloats tile(std::int64_t{tile_size(*batch.rig).whole} * set.lanes);
-  for (int first = 0; first < batch.episodes; first += set.lanes) {
-    set.run_tile(batch, {first, tile.data()});
+  EpisodeQueue queue(batch, set);
+  std::array<int, kMaxLanes> episodes = episodes_from(batch.episodes);
+  const auto frames_left = [&](int e) {
+    return e < batch.episodes && is_under_way(batch.plans[e], batch.results[e])
+               ? batch.plans[e].frames - batch.results[e].frames
+               : 0;
+  };
+  while (!queue.is_empty()) {
+    if (queue.has_none_begun() &&
+        std::none_of(episodes.begin(), episodes.begin() + set.lanes, frames_left)) {
+      queue.fill_tile(tile.data(), episodes);
+    }
+    int frames = kFramesBetweenRefills;
+    for (int lane = 0; lane < set.lanes; ++lane) {
+      if (frames_left(episodes[lane]) == 0 && !queue.is_empty()) {
+        episodes[lane] = queue.fill_lane(tile.data(), lane);
+      }
+      frames = std::min(frames, frames_left(episodes[lane]));
+    }
+    set.run_tile(batch, {TileCall::kRun, episodes.data(), tile.data(), tile.data(),
+                         queue.is_empty() ? INT32_MAX : frames});
   }
+}
+
+SlicedTile::SlicedTile(const Batch& batch, const InstructionSet& set, int first)
+    : set_(set),
+      episodes_(episodes_from(first)),
+      tile_(std::int64_t{tile_size(*batch.rig).whole} * set.lanes) {
+  const DefaultFloatMode mode;
+  set_.run_tile(batch, {TileCall::kBegin, episodes_.data(), tile_.data()});
+}
+
+void SlicedTile::run(const Batch& batch, int frames) {
+  const DefaultFloatMode mode;
+  set_.run_tile(batch, {TileCall::kRun, episodes_.data(), tile_.data(), tile_.data(), frames});
 }
 
 }  // namespace tumble::kernel::cpu

@@ -20,7 +20,7 @@ struct PackMask {
   friend TUMBLE_INLINE PackMask operator|(PackMask a, PackMask b) {
     return {hn::Or(a.bits, b.bits)};
   }
-  friend TUMBLE_INLINE bool any(PackMask a) { return !hn::AllFalse(Tag(), a.bits); }
+  TUMBLE_INLINE bool any() const { return !hn::AllFalse(Tag(), bits); }
 };
 
 class Pack {
@@ -32,13 +32,13 @@ class Pack {
   // Written out, so that a struct of Packs is copied by whole vectors. Left to itself the compiler
   // copies it in halves, and the next load of a whole vector stalls.
   // NOLINTBEGIN(modernize-use-equals-default,bugprone-unhandled-self-assignment)
-  TUMBLE_INLINE Pack(const Pack& other) : v_{other.v_.raw} {}
+  TUMBLE_INLINE Pack(const Pack& other) : raw_(other.raw_) {}
   TUMBLE_INLINE Pack& operator=(const Pack& other) {
-    v_.raw = other.v_.raw;
+    raw_ = other.raw_;
     return *this;
   }
   // NOLINTEND(modernize-use-equals-default,bugprone-unhandled-self-assignment)
-  TUMBLE_INLINE Pack(float all) : v_(hn::Set(Tag(), all)) {}
+  TUMBLE_INLINE Pack(float all) : raw_(hn::Set(Tag(), all).raw) {}
 
   /// Lane i has the four floats from rows[i][column] on.
   TUMBLE_INLINE static Quat<Pack> load_fours(const float* const* rows, int column);
@@ -55,55 +55,59 @@ class Pack {
   }
 
   TUMBLE_INLINE static Pack load(const float* from) { return Pack(hn::LoadU(Tag(), from)); }
-  TUMBLE_INLINE void store(float* to) const { hn::StoreU(v_, Tag(), to); }
-  TUMBLE_INLINE float get(int lane) const { return v_.raw[lane]; }
-  TUMBLE_INLINE void set(int lane, float value) { v_.raw[lane] = value; }
+  TUMBLE_INLINE void store(float* to) const { hn::StoreU(vector(), Tag(), to); }
+  TUMBLE_INLINE float get(int lane) const { return raw_[lane]; }
+  TUMBLE_INLINE void set(int lane, float value) { raw_[lane] = value; }
 
   friend TUMBLE_INLINE Pack operator+(const Pack& a, const Pack& b) {
-    return Pack(hn::Add(a.v_, b.v_));
+    return Pack(hn::Add(a.vector(), b.vector()));
   }
   friend TUMBLE_INLINE Pack operator-(const Pack& a, const Pack& b) {
-    return Pack(hn::Sub(a.v_, b.v_));
+    return Pack(hn::Sub(a.vector(), b.vector()));
   }
   friend TUMBLE_INLINE Pack operator*(const Pack& a, const Pack& b) {
-    return Pack(hn::Mul(a.v_, b.v_));
+    return Pack(hn::Mul(a.vector(), b.vector()));
   }
   friend TUMBLE_INLINE Pack operator/(const Pack& a, const Pack& b) {
-    return Pack(hn::Div(a.v_, b.v_));
+    return Pack(hn::Div(a.vector(), b.vector()));
   }
   // The compiler folds its own negation into a multiply-add, but not the library's XOR.
-  friend TUMBLE_INLINE Pack operator-(const Pack& a) { return Pack(Vector{-a.v_.raw}); }
+  friend TUMBLE_INLINE Pack operator-(const Pack& a) { return Pack(Vector{-a.raw_}); }
   friend TUMBLE_INLINE PackMask operator<(const Pack& a, const Pack& b) {
-    return {hn::Lt(a.v_, b.v_)};
+    return {hn::Lt(a.vector(), b.vector())};
   }
   friend TUMBLE_INLINE PackMask operator>(const Pack& a, const Pack& b) {
-    return {hn::Gt(a.v_, b.v_)};
+    return {hn::Gt(a.vector(), b.vector())};
   }
 
   friend TUMBLE_INLINE Pack madd(const Pack& a, const Pack& b, const Pack& c) {
-    return Pack(hn::MulAdd(a.v_, b.v_, c.v_));
+    return Pack(hn::MulAdd(a.vector(), b.vector(), c.vector()));
   }
   friend TUMBLE_INLINE Pack nmadd(const Pack& a, const Pack& b, const Pack& c) {
-    return Pack(hn::NegMulAdd(a.v_, b.v_, c.v_));
+    return Pack(hn::NegMulAdd(a.vector(), b.vector(), c.vector()));
   }
-  friend TUMBLE_INLINE Pack sqrt(const Pack& a) { return Pack(hn::Sqrt(a.v_)); }
-  friend TUMBLE_INLINE Pack abs(const Pack& a) { return Pack(hn::Abs(a.v_)); }
+  friend TUMBLE_INLINE Pack sqrt(const Pack& a) { return Pack(hn::Sqrt(a.vector())); }
+  friend TUMBLE_INLINE Pack abs(const Pack& a) { return Pack(hn::Abs(a.vector())); }
   friend TUMBLE_INLINE Pack select(PackMask mask, const Pack& yes, const Pack& no) {
-    return Pack(hn::IfThenElse(mask.bits, yes.v_, no.v_));
+    return Pack(hn::IfThenElse(mask.bits, yes.vector(), no.vector()));
   }
 
   // x86's instructions are the comparisons of real.h. Arm's treat NaN otherwise.
   friend TUMBLE_INLINE Pack min(const Pack& a, const Pack& b) {
-    return HWY_ARCH_X86 ? Pack(hn::Min(a.v_, b.v_)) : select(a < b, a, b);
+    return HWY_ARCH_X86 ? Pack(hn::Min(a.vector(), b.vector())) : select(a < b, a, b);
   }
   friend TUMBLE_INLINE Pack max(const Pack& a, const Pack& b) {
-    return HWY_ARCH_X86 ? Pack(hn::Max(a.v_, b.v_)) : select(a > b, a, b);
+    return HWY_ARCH_X86 ? Pack(hn::Max(a.vector(), b.vector())) : select(a > b, a, b);
   }
 
  private:
-  TUMBLE_INLINE explicit Pack(Vector v) : v_(v) {}
+  TUMBLE_INLINE explicit Pack(Vector v) : raw_(v.raw) {}
+  TUMBLE_INLINE Vector vector() const { return Vector{raw_}; }
 
-  Vector v_;
+  // The intrinsics' own types may alias anything, so a store of one would make the compiler load
+  // every pointer and count again.
+  using Raw = float __attribute__((vector_size(sizeof(Vector))));
+  Raw raw_;
 };
 
 /// Block i of the vector is four floats of rows[4·i].
@@ -155,10 +159,10 @@ TUMBLE_INLINE Quat<Pack> Pack::load_fours(const float* const* rows, int column) 
 
 TUMBLE_INLINE void Pack::store_fours(const Quat<Pack>& fours, float* to, const std::int64_t* rows,
                                      std::int64_t stride) {
-  Vector a{fours.w.v_.raw};
-  Vector b{fours.v.x.v_.raw};
-  Vector c{fours.v.y.v_.raw};
-  Vector d{fours.v.z.v_.raw};
+  Vector a{fours.w.raw_};
+  Vector b{fours.v.x.raw_};
+  Vector c{fours.v.y.raw_};
+  Vector d{fours.v.z.raw_};
   transpose_blocks(a, b, c, d);
   store_blocks(Tag(), a, to, rows, stride);
   store_blocks(Tag(), b, to, rows + 1, stride);

@@ -10,7 +10,7 @@ class CpuSearcher : public Searcher {
  public:
   CpuSearcher(const Batch& batch, std::int64_t rows, const SearchSettings& settings,
               const InstructionSet& set, ForEach for_each)
-      : search_{batch, settings},
+      : search_{batch, *batch.rig, settings},
         sizes_(*batch.rig, settings),
         set_(set),
         for_each_(std::move(for_each)),

@@ -58,8 +58,8 @@ class CpuStepper : public Stepper {
       thread_local AlignedFloats scratch;
       scratch.grow_to(std::int64_t{size.whole} * set_.lanes);
       const int first = tile * set_.lanes;
-      set_.run_tile(
-          batch, {first, tiles + std::int64_t{first} * size.kept, scratch.data(), 1, 1 + frames});
+      set_.run_tile(batch, {TileCall::kRun, episodes_from(first).data(),
+                            tiles + std::int64_t{first} * size.kept, scratch.data(), frames});
     });
   }
 
@@ -80,7 +80,9 @@ void begin_episodes(const Batch& batch, const InstructionSet& set, float* kept) 
   AlignedFloats tile(std::int64_t{size.whole} * set.lanes);
   const float* numbers = tile.data();
   for (int first = 0; first < batch.episodes; first += set.lanes) {
-    set.run_tile(batch, {first, tile.data(), nullptr, 0, 0});
+    for (const TileCall::Work work : {TileCall::kBegin, TileCall::kStoreStart}) {
+      set.run_tile(batch, {work, episodes_from(first).data(), tile.data()});
+    }
     for (int lane = 0; lane < std::min(set.lanes, batch.episodes - first); ++lane) {
       for (int i = 0; i < size.kept; ++i) {
         *kept++ = numbers[i * set.lanes + lane];

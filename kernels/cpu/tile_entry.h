@@ -1,20 +1,22 @@
 #pragma once
 
 #include "kernels/cpu/tiles.h"
-#include "kernels/physics/episode.h"
+#include "kernels/episode/tile_run.h"
 
 namespace tumble::kernel::cpu {
 
 /// The body of each TileFunction.
 template <class R>
 TUMBLE_INLINE void enter_tile(const Batch& batch, const TileCall& call) {
-  R* tile = static_cast<R*>(call.tile);
-  R* scratch = static_cast<R*>(call.scratch);
-  with_drive(batch.settings.drive, [&](auto drive) {
-    run_tile<decltype(drive)::kValue>(batch, call.first, tile, call.from, call.to, scratch);
-  });
-  if (call.to == 0) {
-    TileRun<Drive::kUnpowered, R>(batch, call.first, tile, scratch).store_start();
+  const TileRun<R> run(batch, *batch.rig, call.episodes,
+                       {static_cast<R*>(call.tile), static_cast<R*>(call.scratch)});
+  switch (call.work) {
+    case TileCall::kBegin:
+      return run.begin();
+    case TileCall::kStoreStart:
+      return run.store_start();
+    case TileCall::kRun:
+      return run.run(call.frames);
   }
 }
 

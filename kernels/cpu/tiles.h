@@ -5,15 +5,20 @@
 
 namespace tumble::kernel::cpu {
 
-/// As the arguments of `run_tile`. With `to` 0 the episodes only begin, and that state is stored.
+/// What to do with one tile. See `TileRun`.
 struct TileCall {
-  int first;
-  void* tile;  // aligned to 64 bytes, as `scratch` is
-  void* scratch = nullptr;
-  int from = 0, to = INT32_MAX;
+  enum Work { kBegin, kStoreStart, kRun };
+
+  Work work;
+  const int* episodes;  // one for each lane
+  void* tile;           // aligned to 64 bytes, as `scratch` is
+  void* scratch = tile;
+  int frames = 0;  // to run
 };
 
-/// Runs the episodes from `first` on that fit in one tile.
+/// The most that any instruction set has.
+inline constexpr int kMaxLanes = 16;
+
 using TileFunction = void(const Batch& batch, const TileCall& call);
 
 TileFunction run_tile_portable, run_tile_avx2, run_tile_avx512, run_tile_neon;

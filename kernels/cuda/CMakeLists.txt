@@ -4,8 +4,6 @@ if(TUMBLE_GPU_LAUNCHER STREQUAL "cuda")
   target_compile_options(tumble_cuda PRIVATE
     --fmad=false --prec-div=true --prec-sqrt=true --ftz=false --resource-usage)
   set_target_properties(tumble_cuda PROPERTIES CUDA_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/cmake/keep_log.sh)
-  # The static runtime loads the driver only when asked, so the program starts without one.
-  set_target_properties(tumble_cuda PROPERTIES CUDA_RUNTIME_LIBRARY Static)
 elseif(TUMBLE_GPU_LAUNCHER STREQUAL "host")
   tumble_library(cuda SOURCES launcher.cu searcher.cu PUBLIC tumble_data PRIVATE tumble_physics thrust_headers)
   set_source_files_properties(launcher.cu searcher.cu PROPERTIES LANGUAGE CXX)

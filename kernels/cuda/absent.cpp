@@ -10,33 +10,36 @@ constexpr const char* kReason = "this program was built without CUDA";
 
 }  // namespace
 
-struct Flight::Buffers {};
+struct DeviceBatch::Buffers {};
 
 Device find_device(int /*index*/) { return {false, kReason, 0}; }
 
 std::size_t bytes_per_episode(const Topology& /*rig*/) { throw std::runtime_error(kReason); }
 
-Flight::Flight(const Batch& /*batch*/, const Extent& /*extent*/) {
+DeviceBatch::DeviceBatch(const Batch& /*batch*/, const Extent& /*extent*/, int /*team*/) {
   throw std::runtime_error(kReason);
 }
 
-// No Flight can exist, so none of these is ever called.
-Flight::~Flight() = default;
-void Flight::wait() const {}
-void Flight::read_results(int /*first*/, int /*count*/, EpisodeResult* /*to*/) const {}
-std::shared_ptr<float[]> Flight::read_rows(Output /*output*/, std::int64_t /*first*/,
-                                           std::int64_t /*count*/) const {
+// No DeviceBatch can exist, so none of these is ever called.
+DeviceBatch::~DeviceBatch() = default;
+int DeviceBatch::team() const { return 1; }
+void DeviceBatch::wait() const {}
+void DeviceBatch::read_results(int /*first*/, int /*count*/, EpisodeResult* /*to*/) const {}
+std::shared_ptr<float[]> DeviceBatch::read_rows(Output /*output*/, std::int64_t /*first*/,
+                                                std::int64_t /*count*/) const {
   return nullptr;
 }
 
-std::unique_ptr<Stepper> make_stepper() { throw std::runtime_error(kReason); }
+std::unique_ptr<Stepper> make_stepper(const RigSize& /*rig*/, int /*team*/) {
+  throw std::runtime_error(kReason);
+}
 
 std::size_t bytes_per_search(const Topology& /*rig*/, const SearchSettings& /*settings*/) {
   return 0;
 }
 
 std::unique_ptr<Searcher> make_searcher(const Batch& /*batch*/, const Extent& /*extent*/,
-                                        const SearchSettings& /*settings*/) {
+                                        const SearchSettings& /*settings*/, int /*team*/) {
   throw std::runtime_error(find_device().name);
 }
 

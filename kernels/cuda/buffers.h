@@ -4,8 +4,7 @@
 #include <thrust/device_vector.h>
 
 #include "kernels/cuda/launcher.h"
-#include "kernels/cuda/warp_lane.h"
-#include "kernels/data/character.h"
+#include "kernels/cuda/mapping.h"
 
 namespace tumble::kernel::cuda {
 
@@ -44,22 +43,11 @@ class DeviceInputs {
   thrust::device_vector<Change> changes_;
 };
 
-/// A tile for each warp.
-struct Tiles {
-  float* floats;
-  int reals;  // in each
-
-  /// Whole warps, and the padding of the last lane's last Real.
-  static Tiles make(thrust::device_vector<float>& buffer, std::size_t threads, int reals) {
-    buffer.resize(((threads + kWarpSize - 1) / kWarpSize * reals + 1) * kWarpSize);
-    return {pointer(buffer), reals};
-  }
-
-  TUMBLE_INLINE WarpLane* of(int thread) const {
-    const int lane = thread % kWarpSize;
-    return reinterpret_cast<WarpLane*>(floats + std::int64_t{thread - lane} * reals + lane);
-  }
-};
+/// Enough for either mapping: whole warps of threads, and the padding of the last Real.
+inline Tiles make_tiles(thrust::device_vector<float>& buffer, std::size_t characters, int reals) {
+  buffer.resize(((characters + kWarpSize - 1) / kWarpSize * reals + 1) * kWarpSize);
+  return {pointer(buffer), reals};
+}
 
 /// Runs work that takes device memory, and says in plain words if there is too little.
 template <class Work>

@@ -1,41 +1,46 @@
 #include <thrust/copy.h>
 
 #include <algorithm>
-
 #include <cstring>
 #include <vector>
+
 #include "kernels/cuda/buffers.h"
 #include "kernels/cuda/pinned.h"
-#include "kernels/physics/episode.h"
+#include "kernels/episode/tile_run.h"
 
 namespace tumble::kernel::cuda {
 namespace {
 
 /// Enough to hide the cost of a launch, and short enough for a display driver's watchdog.
 constexpr int kStepsPerLaunch = 128;
+/// Of each mapping, to find the faster.
+constexpr int kStepsTimed = 32;
 
-template <Drive Mode>
 struct RunFrames {
   Batch batch;
-  Tiles tiles;
-  int from, to;
+  RigSize count;
+  bool begins;
+  int frames;
 
-  TUMBLE_INLINE void operator()(int episode) const {
-    run_tile<Mode>(batch, episode, tiles.of(episode), from, to);
+  TUMBLE_INLINE const Topology& rig() const { return *batch.rig; }
+
+  template <class R>
+  TUMBLE_INLINE void operator()(int episode, const TileMemory<R>& memory) const {
+    const TileRun<R> run(batch, count, &episode, memory);
+    if (begins) {
+      run.begin();
+    }
+    run.run(frames);
   }
 };
 
-/// Queues so many frames, in launches of a bounded length. With `from` 0 the episodes first begin.
-void launch_frames(const Stream& stream, const Batch& batch, Tiles tiles, int from, int frames) {
-  const int each = std::max(1, kStepsPerLaunch / batch.settings.steps_per_frame);
-  with_drive(batch.settings.drive, [&](auto drive) {
-    using Work = RunFrames<decltype(drive)::kValue>;
-    for (int done = 0; done < frames; done += each) {
-      const int first = from + done;
-      stream.launch(Work{batch, tiles, first, first + std::min(each, frames - done)},
-                    batch.episodes);
-    }
-  });
+/// Queues the work's frames, in launches of a bounded length.
+void launch_frames(const Stream& stream, RunFrames work, Tiles tiles, int team) {
+  const int each = std::max(1, kStepsPerLaunch / work.batch.settings.steps_per_frame);
+  for (int left = work.frames; left > 0 || work.begins; left -= each, work.begins = false) {
+    work.frames = std::min(each, left);
+    launch_characters(stream, work, work.batch.episodes, tiles, team);
+  }
 }
 
 /// Between runs and the same words end to end, with a word in each thread.
@@ -53,7 +58,9 @@ struct MoveWords {
 
 class GpuStepper : public Stepper {
  public:
-  int lanes() const override { return kWarpSize; }
+  GpuStepper(const RigSize& count, int team) : count_(count), team_(team) {}
+
+  int lanes() const override { return kWarpSize / team_; }
   int tile_reals(const TileSize& size) const override { return size.whole; }
   int gpu() const override { return device_number(); }
 
@@ -85,7 +92,7 @@ class GpuStepper : public Stepper {
     use_device();
     // The user's own work on the default stream may still be reading the last frame.
     Stream::wait_for_copies();
-    launch_frames(stream_, batch, {tiles, size.whole}, 1, frames);
+    launch_frames(stream_, {batch, count_, false, frames}, {tiles, size.whole}, team_);
     stream_.wait();
   }
 
@@ -105,6 +112,8 @@ class GpuStepper : public Stepper {
     stream_.wait();
   }
 
+  RigSize count_;
+  int team_;
   mutable thrust::device_vector<std::uint32_t> packed_;
   mutable thrust::device_vector<std::int64_t> starts_;
   Stream stream_;
@@ -112,8 +121,9 @@ class GpuStepper : public Stepper {
 
 }  // namespace
 
-struct Flight::Buffers {
+struct DeviceBatch::Buffers {
   RowShape row;
+  int team;
   std::shared_ptr<PinnedPool> pinned = PinnedPool::shared();
   DeviceInputs inputs;
   thrust::device_vector<float> tiles;
@@ -122,16 +132,21 @@ struct Flight::Buffers {
   Stream stream;  // last, so that it has finished before the buffers go
 };
 
-Device find_device(int index) { return probe_device<RunFrames<Drive::kUnpowered>>(index); }
+Device find_device(int index) { return probe_device<ByThread<RunFrames>>(index); }
 
-std::unique_ptr<Stepper> make_stepper() { return std::make_unique<GpuStepper>(); }
+std::unique_ptr<Stepper> make_stepper(const RigSize& rig, int team) {
+  use_device();
+  return std::make_unique<GpuStepper>(rig,
+                                      team == kTeam && prepare_teams<RunFrames>(rig) ? kTeam : 1);
+}
 
 std::size_t bytes_per_episode(const Topology& rig) {
   const TileSize size = tile_size(rig);
   return sizeof(float) * (size.whole + size.record) + sizeof(EpisodePlan) + sizeof(EpisodeResult);
 }
 
-Flight::Flight(const Batch& batch, const Extent& extent) : buffers_(std::make_unique<Buffers>()) {
+DeviceBatch::DeviceBatch(const Batch& batch, const Extent& extent, int team)
+    : buffers_(std::make_unique<Buffers>()) {
   Buffers& own = *buffers_;
 
   const auto episodes = static_cast<std::size_t>(batch.episodes);
@@ -149,7 +164,7 @@ Flight::Flight(const Batch& batch, const Extent& extent) : buffers_(std::make_un
       }
       device.outputs[output] = pointer(own.outputs[output]);
     }
-    tiles = Tiles::make(own.tiles, episodes, tile_size(*batch.rig).whole);
+    tiles = make_tiles(own.tiles, episodes, tile_size(*batch.rig).whole);
   });
   Stream::wait_for_copies();
 
@@ -157,23 +172,34 @@ Flight::Flight(const Batch& batch, const Extent& extent) : buffers_(std::make_un
   for (int e = 0; e < batch.episodes; ++e) {
     longest = std::max(longest, batch.plans[e].frames);
   }
-  launch_frames(own.stream, device, tiles, 0, longest);
+  const RigSize count = *batch.rig;
+  own.team = choose_team<RunFrames>(
+      team, count, batch.episodes, int(batch.settings.drive), [&](int tried) {
+        launch_frames(own.stream, {device, count, true, 0}, tiles, tried);
+        const int frames = std::max(1, kStepsTimed / batch.settings.steps_per_frame);
+        return own.stream.time([&] {
+          launch_frames(own.stream, {device, count, false, frames}, tiles, tried);
+        });
+      });
+  launch_frames(own.stream, {device, count, true, longest}, tiles, own.team);
 }
 
-Flight::~Flight() = default;
+DeviceBatch::~DeviceBatch() = default;
 
-void Flight::wait() const {
+int DeviceBatch::team() const { return buffers_->team; }
+
+void DeviceBatch::wait() const {
   use_device();
   buffers_->stream.wait();
 }
 
-void Flight::read_results(int first, int count, EpisodeResult* to) const {
+void DeviceBatch::read_results(int first, int count, EpisodeResult* to) const {
   wait();
   thrust::copy_n(buffers_->results.cbegin() + first, count, to);
 }
 
-std::shared_ptr<float[]> Flight::read_rows(Output output, std::int64_t first,
-                                           std::int64_t count) const {
+std::shared_ptr<float[]> DeviceBatch::read_rows(Output output, std::int64_t first,
+                                                std::int64_t count) const {
   wait();
   const std::int64_t width = buffers_->row.floats(output);
   std::shared_ptr<float[]> rows = buffers_->pinned->take(count * width);

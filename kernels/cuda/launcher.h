@@ -1,10 +1,12 @@
-// Steps a batch on a GPU, with a character in each thread. Failures are std::runtime_error.
+// Steps a batch on a GPU, with a character in each thread or team of threads. Failures are
+// std::runtime_error.
 #pragma once
 
 #include <cstddef>
 #include <memory>
 #include <string>
 
+#include "kernels/cuda/warp_lane.h"
 #include "kernels/data/stepper.h"
 #include "kernels/search/searcher.h"
 
@@ -33,22 +35,26 @@ struct Extent {
 /// The device memory that an episode takes while it is planned.
 std::size_t bytes_per_search(const Topology& rig, const SearchSettings& settings);
 
-/// It plans with a rollout in each thread.
-std::unique_ptr<Searcher> make_searcher(const Batch& batch, const Extent& extent,
-                                        const SearchSettings& settings);
+// `team` is 1, `kTeam` or `kAutoTeam`. A rig too large for a team's shared memory gets 1.
 
-std::unique_ptr<Stepper> make_stepper();
+std::unique_ptr<Searcher> make_searcher(const Batch& batch, const Extent& extent,
+                                        const SearchSettings& settings, int team);
+
+/// `team` is one that a DeviceBatch has used for the rig.
+std::unique_ptr<Stepper> make_stepper(const RigSize& rig, int team);
 
 /// A batch on its way through the GPU. Its frames stay there until they are asked for, so the host
 /// needs room only for the piece that it is writing.
-class Flight {
+class DeviceBatch {
  public:
   /// Copies the batch's inputs from the host, and starts it. Its outputs and results are not used.
-  Flight(const Batch& batch, const Extent& extent);
-  ~Flight();
-  Flight(const Flight&) = delete;
-  Flight& operator=(const Flight&) = delete;
+  DeviceBatch(const Batch& batch, const Extent& extent, int team);
+  ~DeviceBatch();
+  DeviceBatch(const DeviceBatch&) = delete;
+  DeviceBatch& operator=(const DeviceBatch&) = delete;
 
+  /// The threads that each character has.
+  int team() const;
   void wait() const;
 
   // These wait for the batch to finish. Any thread may call them.

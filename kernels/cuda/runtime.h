@@ -1,15 +1,13 @@
 // All that differs between a GPU and Thrust's CPP system, on which the tests run the launcher.
 #pragma once
 
-#include <thrust/execution_policy.h>
-
 #include <algorithm>
 #include <atomic>
+#include <memory>
 #include <stdexcept>
 #include <string>
 
 #include "kernels/cuda/launcher.h"
-#include "kernels/cuda/warp_lane.h"
 
 #ifdef __CUDACC__
 #include <cuda_runtime.h>
@@ -50,7 +48,7 @@ inline void copy_to_host(const float* from, std::size_t floats, float* to) {
 
 /// A block is one warp, so that a small batch still spreads over all the multiprocessors.
 template <class Work>
-__global__ void __launch_bounds__(kWarpSize)
+__global__ void __launch_bounds__(kWarpSize, 1)
     each_thread(const __grid_constant__ Work work, int threads) {
   const int thread = static_cast<int>(blockIdx.x * kWarpSize + threadIdx.x);
   if (thread < threads) {
@@ -79,7 +77,26 @@ class Stream {
     check(cudaGetLastError(), "launching the step");
   }
 
-  auto policy() const { return thrust::cuda::par_nosync.on(stream_); }
+  /// The milliseconds that the work queued by `launch` takes on the card. It waits for them.
+  template <class Launch>
+  float time(const Launch& launch) const {
+    const auto record = [&] {
+      cudaEvent_t event = nullptr;
+      check(cudaEventCreate(&event), "timing the step");
+      const std::shared_ptr<CUevent_st> owned(event, cudaEventDestroy);
+      check(cudaEventRecord(event, stream_), "timing the step");
+      return owned;
+    };
+    const auto start = record();
+    launch();
+    const auto end = record();
+    wait();
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start.get(), end.get()), "timing the step");
+    return milliseconds;
+  }
+
+  cudaStream_t handle() const { return stream_; }
   void wait() const { check(cudaStreamSynchronize(stream_), "stepping"); }
   static void wait_for_copies() { check(cudaStreamSynchronize(nullptr), "copying a batch"); }
 
@@ -128,7 +145,12 @@ class Stream {
     }
   }
 
-  auto policy() const { return thrust::device; }
+  template <class Launch>
+  float time(const Launch& launch) const {
+    launch();
+    return 0;
+  }
+
   void wait() const {}
   static void wait_for_copies() {}
 };

@@ -1,6 +1,4 @@
 #include <thrust/copy.h>
-#include <thrust/for_each.h>
-#include <thrust/iterator/counting_iterator.h>
 
 #include "kernels/cuda/buffers.h"
 #include "kernels/cuda/runtime.h"
@@ -12,38 +10,43 @@ namespace {
 struct SteppingStage {
   SearchStage stage;
   Search search;
-  Tiles tiles;
+  RigSize count;
+  int width;  // characters for each task
 
-  TUMBLE_INLINE void operator()(int thread) const {
-    const int width = stage_width(stage, search.settings);
-    run_stepping_stage(stage, search, thread / width, thread % width, tiles.of(thread));
+  TUMBLE_INLINE const Topology& rig() const { return *search.batch.rig; }
+
+  template <class R>
+  TUMBLE_INLINE void operator()(int character, const TileMemory<R>& memory) const {
+    run_stepping_stage(stage, search, character / width, character % width, memory);
   }
 };
 
 struct OtherStage {
   SearchStage stage;
   Search search;
+  Tiles tiles;
 
   TUMBLE_INLINE void operator()(int thread) const {
     const int width = stage_width(stage, search.settings);
-    run_other_stage<float>(stage, search, thread / width, thread % width);
+    run_other_stage(stage, search, thread / width, thread % width, tiles.of<ThreadReal>(thread));
   }
 };
 
 /// Only the tasks go to the device, and only the reports come back.
 class CudaSearcher : public Searcher {
  public:
-  CudaSearcher(const Batch& batch, const Extent& extent, const SearchSettings& settings) {
+  CudaSearcher(const Batch& batch, const Extent& extent, const SearchSettings& settings, int team)
+      : team_(team) {
     const SearchSizes sizes(*batch.rig, settings);
     const auto episodes = static_cast<std::size_t>(batch.episodes);
     allocating(batch.episodes, [&] {
-      search_ = {inputs_.copy(batch, extent), settings};
+      search_ = {inputs_.copy(batch, extent), *batch.rig, settings};
       tasks_.resize(episodes);
       reports_.resize(episodes);
       workspaces_.resize(episodes * sizes.workspace());
       checkpoints_.resize(episodes * settings.slots * sizes.checkpoint);
       actions_.resize(extent.rows * action_width(batch.rig->bodies));
-      tiles_ = Tiles::make(tile_floats_, episodes * settings.samples, sizes.tile);
+      tiles_ = make_tiles(tile_floats_, episodes * settings.samples, sizes.tile);
     });
     search_.tasks = pointer(tasks_);
     search_.reports = pointer(reports_);
@@ -54,15 +57,16 @@ class CudaSearcher : public Searcher {
 
   std::vector<SearchReport> run(std::span<const SearchStage> stages,
                                 std::span<const SearchTask> tasks) override {
+    use_device();
     thrust::copy_n(tasks.data(), tasks.size(), tasks_.begin());
     Stream::wait_for_copies();
     for (const SearchStage stage : stages) {
-      const int threads = static_cast<int>(tasks.size()) * stage_width(stage, search_.settings);
+      const auto count = static_cast<int>(tasks.size());
       if (steps_a_character(stage)) {
-        stream_.launch(SteppingStage{stage, search_, tiles_}, threads);
+        launch_rollouts(stage, count);
       } else {
-        thrust::for_each_n(stream_.policy(), thrust::counting_iterator<int>(0), threads,
-                           OtherStage{stage, search_});
+        stream_.launch(OtherStage{stage, search_, tiles_},
+                       count * stage_width(stage, search_.settings));
       }
     }
     stream_.wait();
@@ -78,6 +82,21 @@ class CudaSearcher : public Searcher {
   }
 
  private:
+  /// A stage that is run again gives the same result, so its mappings can be timed on real work.
+  void launch_rollouts(SearchStage stage, int tasks) const {
+    const auto launch = [&](int team) {
+      // The teams of a warp keep step, so they must have the same task.
+      const int least = team == kTeam ? kWarpSize / kTeam : 1;
+      const int width = std::max(stage_width(stage, search_.settings), least);
+      launch_characters(stream_, SteppingStage{stage, search_, search_.count, width}, tasks * width,
+                        tiles_, team);
+    };
+    launch(choose_team<SteppingStage>(team_, search_.count, tasks, int(stage), [&](int team) {
+      return stream_.time([&] { launch(team); });
+    }));
+  }
+
+  int team_;
   DeviceInputs inputs_;
   thrust::device_vector<SearchTask> tasks_;
   thrust::device_vector<SearchReport> reports_;
@@ -96,8 +115,9 @@ std::size_t bytes_per_search(const Topology& rig, const SearchSettings& settings
 }
 
 std::unique_ptr<Searcher> make_searcher(const Batch& batch, const Extent& extent,
-                                        const SearchSettings& settings) {
-  return std::make_unique<CudaSearcher>(batch, extent, settings);
+                                        const SearchSettings& settings, int team) {
+  use_device();
+  return std::make_unique<CudaSearcher>(batch, extent, settings, team);
 }
 
 }  // namespace tumble::kernel::cuda

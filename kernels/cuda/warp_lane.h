@@ -6,12 +6,17 @@ namespace tumble::kernel::cuda {
 
 inline constexpr int kWarpSize = 32;
 
-/// The GPU's Real: a `float` that takes the room of a whole warp's floats in memory.
+/// The threads that step one character: one, or a team. With `kAutoTeam`, a launcher times both.
+inline constexpr int kTeam = 8;
+inline constexpr int kAutoTeam = 0;
+
+/// The GPU's Real: a `float` that takes the room of one for each of a warp's characters.
 ///
-/// Thread i of a warp views the warp's tile from i floats past its start. Its numbers then fall
-/// between those of the other threads, so every access is coalesced and the tile is laid out as a
-/// CPU's is. The padding is those other threads' data: nothing here may copy or clear it. In
-/// registers it takes no room.
+/// Character i of a warp views the warp's tile from i floats past its start. Its numbers then fall
+/// between those of the others, so accesses are coalesced and the tile is laid out as a CPU's is.
+/// The padding is those others' data: nothing here may copy or clear it. In registers it takes no
+/// room.
+template <int Characters>
 class WarpLane {
  public:
   WarpLane() = default;
@@ -27,7 +32,13 @@ class WarpLane {
 
  private:
   float value_;
-  [[maybe_unused]] float other_lanes_[kWarpSize - 1];
+  [[maybe_unused]] float other_lanes_[Characters - 1];
 };
 
+using ThreadReal = WarpLane<kWarpSize>;
+using TeamReal = WarpLane<kWarpSize / kTeam>;
+
 }  // namespace tumble::kernel::cuda
+
+template <>
+inline constexpr bool tumble::kernel::kWarpVotes<tumble::kernel::cuda::ThreadReal> = true;

@@ -7,28 +7,30 @@
 
 namespace tumble::kernel {
 
-/// Each is a variant of the step: with no motor, with some, and with every body keyframed.
+/// How a character is moved: with no motor, with some, and with every body keyframed.
 enum class Drive : std::uint8_t { kUnpowered, kPowered, kKeyframed };
 
 /// Each turns on stages of its own, so that a run pays only for what it uses.
 struct Features {
-  bool reference = false;    // the clip is read into the targets
-  bool actions = false;      // the motors take `Batch::actions` in its place
-  bool controller = false;   // the rigid-body controller
-  bool body_forces = false;  // damping and gravity scale
+  bool reference = false;     // the clip is read into the targets
+  bool actions = false;       // the motors take `Batch::actions` in its place
+  bool controller = false;    // the rigid-body controller
+  bool feed_forward = false;  // it is given the clip's accelerations
+  bool body_forces = false;   // damping and gravity scale
   bool pushes = false;
   bool given_forces = false;  // `Batch::forces` act, and count as pushes
 
   bool pins = false;  // keyframed bodies among simulated ones, and locks
   bool restitution = false;
-  bool loads = false;  // passive and self-contact loads are summed
+  bool surfaces = false;  // each contact has a normal, a friction and a compliance of its own
+  bool loads = false;     // passive and self-contact loads are summed
 };
 
 struct StepSettings {
   Drive drive = Drive::kUnpowered;
   float step_rate = 240;
   int steps_per_frame = 8;
-  int passes = 8;
+  int max_iterations = 8;
   bool self_collision = true;
   bool joint_limits = true;
   Features features = {};
@@ -38,8 +40,8 @@ struct StepSettings {
 /// key, and each body's quaternion (w x y z) in its parent's frame.
 TUMBLE_INLINE constexpr int reference_width(int bodies) { return 4 * (2 + bodies); }
 
-/// Actions are a row for each frame: each body's quaternion, a spare number, and its spin. Given
-/// forces are as wide: a spare number and the torque, and another and the force.
+/// Actions are a row for each frame: each body's quaternion, a spare number, and its angular
+/// velocity. Given forces are as wide: a spare number and the torque, and another and the force.
 TUMBLE_INLINE constexpr int action_width(int bodies) { return 8 * bodies; }
 
 /// Where an episode stands in its reference. Places count in keys, and are at least 1.
@@ -82,13 +84,21 @@ struct EpisodeResult {
   int stretches_done = 0;
   int clock = 0;  // the frames that it has been stepped for, good or not
 
-  int judged_frames = 0;   // in which it was meant to follow its clip
-  float error = 0;         // the sum over those of the bodies' mean distance from the reference, m
-  float floor_depth = 0;   // the most at any good frame, m
-                           // Sums over the good frames, in body weights.
+  int judged_frames = 0;  // in which it was meant to follow its clip
+  float error = 0;        // the sum over those of the bodies' mean distance from the reference, m
+
+  // The worst at any step of the good frames.
+  float floor_depth = 0;      // m
+  float limit_overshoot = 0;  // rad
+
+  // Sums over the good frames, in body weights.
   float assist_lift = 0;   // net upward assistance
   float assist_force = 0;  // its magnitudes added over the bodies
 };
+
+TUMBLE_INLINE bool is_under_way(const EpisodePlan& plan, const EpisodeResult& result) {
+  return result.status == Status::kWhole && result.frames < plan.frames;
+}
 
 struct Batch {
   const Topology* rig = nullptr;

@@ -1,5 +1,9 @@
 // A view of one tile: a run of Reals that holds as many characters as a Real has lanes. Each number
 // of each character has its own Real, so memory is structure-of-arrays with the character fastest.
+//
+// A tile is the host's record, the rest of what is kept between steps, and scratch. The scratch
+// that the solver works on is called hot: a GPU team keeps it in shared memory, with the bodies'
+// state.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +14,13 @@
 #include "kernels/data/topology.h"
 
 namespace tumble::kernel {
+
+/// How many GPU threads work on one character. See kernels/physics/team.h.
+template <class R>
+inline constexpr int kTeamSize = 1;
+
+/// A team keeps so many self contacts in shared memory, and any more in the tile.
+inline constexpr int kHotSelfContacts = 8;
 
 /// The start of a tile: all that the host gives the step for a character.
 template <class R>
@@ -29,8 +40,13 @@ struct Record {
 template <class R>
 struct Character : Record<R> {
   const Topology* rig;
+  const Tree* tree;
+  RigSize count;
 
+  // Kept.
+  BodyState<R>* stored_body;  // in the tile. For a team, `body` is its working copy
   JointMemory<R>* joint_memory;
+  BodyMemory<R>* body_memory;
   Vec3<R>* point_load;
   PlacedCapsule<R>* placed;
   PairMemory<R>* pair_memory;
@@ -39,6 +55,7 @@ struct Character : Record<R> {
   BodyTarget<R>* target;
   BodyTally<R>* body_tally;
   Tally<R>* tally;
+  Invariants<R>* invariants;
   LastQuats<R>* last_quats;
   ExtraTally<R>* extra_tally;
   PinMemory<R>* pin_memory;
@@ -46,76 +63,78 @@ struct Character : Record<R> {
   R* point_approach;  // the speed at which it came to the floor
   SensorState<R>* sensor_state;
 
+  // Cold scratch.
+  OutsideLoad<R>* outside;
+  TorqueCapRow<R>* torque_cap;
+  JointTarget<R>* motor_aim;  // the action, at the end of this step
+  JointReaction<R>* reaction;
+  Pin<R>* pin;
+  Wrench<R>* given;  // about the centre of mass
+  Vec3<R>* blend_pos;
+  ContactSurface<R>* surface;
+  Uniform<R>* doubtful_pair;
+  ClosePair<R>* close_pair;
+  SelfContact<R>* cold_self;
+
+  // Hot scratch.
   StepScratch<R>* scratch;
   BodyDynamics<R>* dynamics;
   BodySolve<R>* solve;
-  JointLimits<R>* limits;
-  JointBend<R>* bend;
-  MotorRow<R>* motor;
-  JointTarget<R>* motor_aim;  // the action, at the end of this step
-  Pin<R>* pin;
-  Wrench<R>* given;  // about the centre of mass
+  JointSolve<R>* joint;
+  ContactRow<R>* contact;
+  SelfContact<R>* hot_self;
 
-  Vec3<R>* blend_pos;
-  FloorContact<R>* floor;
-  SelfContact<R>* self;
+  TUMBLE_INLINE const Link& link(int b) const { return tree->link[b]; }
+  TUMBLE_INLINE int parent(int b) const { return tree->link[b].parent; }
+  TUMBLE_INLINE SelfContact<R>& self_contact(int i) const {
+    return (kTeamSize<R> > 1 && i < kHotSelfContacts ? hot_self : cold_self)[i];
+  }
 };
 
-/// Counts of Reals, each from the tile's start.
+/// Counts of Reals.
 struct TileSize {
   int record;  // given by the host
-  int kept;    // carried between steps; zero at the start, past the record
-  int whole;
+  int kept;    // with the rest of what is carried between steps, which starts as zeros
+  int whole;   // with all the scratch
+  int shared;  // what a team keeps in shared memory
 };
 
-/// Hands out consecutive arrays of a tile. With no tile it only counts.
-template <class R>
-class TileCursor {
- public:
-  TUMBLE_INLINE explicit TileCursor(R* tile) : tile_(tile) {}
+/// Hands out consecutive arrays of a tile, or only counts them.
+template <class R, bool Counts = false>
+struct TileCursor {
+  R* start;
+  int used = 0;
 
   template <class T>
   TUMBLE_INLINE void take(T*& array, int count) {
     static_assert(sizeof(T) % sizeof(R) == 0);  // NOLINT(misc-redundant-expression): T may be R
-    array = tile_ == nullptr ? nullptr : reinterpret_cast<T*>(tile_ + used_);
-    used_ += static_cast<int>(static_cast<std::size_t>(count) * sizeof(T) / sizeof(R));
+    constexpr int kReals = sizeof(T) / sizeof(R);
+    if constexpr (!Counts) {
+      array = reinterpret_cast<T*>(start + used);
+    }
+    used += count * kReals;
   }
-
-  TUMBLE_INLINE int used() const { return used_; }
-  TUMBLE_INLINE void move_to(R* tile) { tile_ = tile; }
-
- private:
-  R* tile_;
-  int used_ = 0;
 };
 
-template <class R>
-TUMBLE_INLINE void lay_out_record(const Topology& rig, TileCursor<R>& cursor, Record<R>& record) {
+template <class Cursor, class R>
+TUMBLE_INLINE void lay_out_record(const RigSize& rig, Cursor& cursor, Record<R>& record) {
   cursor.take(record.world, 1);
   cursor.take(record.body_model, rig.bodies);
   cursor.take(record.joint_model, rig.bodies);
   cursor.take(record.drive, rig.bodies);
   cursor.take(record.extras, rig.bodies);
   cursor.take(record.sensor, rig.sensors);
-  cursor.take(record.point, rig.first_point[rig.bodies]);
+  cursor.take(record.point, rig.points);
   cursor.take(record.capsule, rig.shapes);
   cursor.take(record.pair_distance, rig.pairs);
   cursor.take(record.body, rig.bodies);
 }
 
-/// With `scratch`, the tile need hold only what is kept, and the rest is in that whole tile.
-template <class R>
-TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c,
-                               R* scratch = nullptr) {
-  const int points = rig.first_point[rig.bodies];
-  TileCursor<R> cursor(tile);
-  TileSize size{};
-  c.rig = &rig;
-  lay_out_record(rig, cursor, c);
-  size.record = cursor.used();
-
+template <class Cursor, class R>
+TUMBLE_INLINE void lay_out_memory(const RigSize& rig, Cursor& cursor, Character<R>& c) {
   cursor.take(c.joint_memory, rig.bodies);
-  cursor.take(c.point_load, points);
+  cursor.take(c.body_memory, rig.bodies);
+  cursor.take(c.point_load, rig.points);
   cursor.take(c.placed, rig.shapes);
   cursor.take(c.pair_memory, rig.pairs);
   cursor.take(c.joint_target, rig.bodies);
@@ -123,53 +142,110 @@ TUMBLE_INLINE TileSize lay_out(const Topology& rig, R* tile, Character<R>& c,
   cursor.take(c.target, rig.bodies);
   cursor.take(c.body_tally, rig.bodies);
   cursor.take(c.tally, 1);
+  cursor.take(c.invariants, 1);
   cursor.take(c.last_quats, rig.bodies);
   cursor.take(c.extra_tally, rig.bodies);
   cursor.take(c.pin_memory, rig.bodies);
   cursor.take(c.load_history, rig.bodies);
-  cursor.take(c.point_approach, points);
+  cursor.take(c.point_approach, rig.points);
   cursor.take(c.sensor_state, rig.sensors);
-  size.kept = cursor.used();
+}
 
-  if (scratch != nullptr) {
-    cursor.move_to(scratch);
-  }
-
-  cursor.take(c.scratch, 1);
-  cursor.take(c.dynamics, rig.bodies);
-  cursor.take(c.solve, rig.bodies);
-  cursor.take(c.limits, rig.bodies);
-  cursor.take(c.bend, rig.bodies);
-  cursor.take(c.motor, rig.bodies);
+template <class Cursor, class R>
+TUMBLE_INLINE void lay_out_cold(const RigSize& rig, Cursor& cursor, Character<R>& c) {
+  cursor.take(c.outside, rig.bodies);
+  cursor.take(c.torque_cap, rig.bodies);
   cursor.take(c.motor_aim, rig.bodies);
+  cursor.take(c.reaction, rig.bodies);
   cursor.take(c.pin, rig.bodies);
   cursor.take(c.given, rig.bodies);
   cursor.take(c.blend_pos, rig.bodies);
-  cursor.take(c.floor, points);
-  cursor.take(c.self, rig.pairs);
-  size.whole = cursor.used();
+  cursor.take(c.surface, rig.points);
+  cursor.take(c.doubtful_pair, rig.pairs);
+  cursor.take(c.close_pair, rig.pairs);
+  cursor.take(c.cold_self, rig.pairs);
+}
+
+template <class Cursor, class R>
+TUMBLE_INLINE void lay_out_hot(const RigSize& rig, Cursor& cursor, Character<R>& c) {
+  cursor.take(c.scratch, 1);
+  cursor.take(c.dynamics, rig.bodies);
+  cursor.take(c.solve, rig.bodies);
+  cursor.take(c.joint, rig.bodies);
+  cursor.take(c.contact, rig.points);
+}
+
+template <class Cursor, class R>
+TUMBLE_INLINE void lay_out_shared(const RigSize& rig, Cursor& cursor, Character<R>& c) {
+  lay_out_hot(rig, cursor, c);
+  cursor.take(c.body, rig.bodies);
+  cursor.take(c.hot_self, kHotSelfContacts);
+}
+
+TUMBLE_INLINE TileSize tile_size(const RigSize& rig) {
+  Character<float> c{};
+  TileCursor<float, true> tile{};
+  TileCursor<float, true> shared{};
+  TileSize size{};
+  lay_out_record(rig, tile, c);
+  size.record = tile.used;
+  lay_out_memory(rig, tile, c);
+  size.kept = tile.used;
+  lay_out_cold(rig, tile, c);
+  lay_out_hot(rig, tile, c);
+  size.whole = tile.used;
+  lay_out_shared(rig, shared, c);
+  size.shared = shared.used;
   return size;
 }
 
+/// Where a tile's parts are.
 template <class R>
-TUMBLE_INLINE Character<R> view_tile(const Topology& rig, R* tile, R* scratch = nullptr) {
-  Character<R> character{};
-  lay_out(rig, tile, character, scratch);
-  return character;
+struct TileMemory {
+  R* tile;
+  /// A whole tile, whose scratch is used. If it is not `tile`, that need hold only what is kept.
+  R* scratch = tile;
+  // For a team, in shared memory.
+  R* shared = nullptr;
+  const Tree* tree = nullptr;
+};
+
+/// `count` is the topology's own. It is apart so that a GPU can have it among a kernel's constants.
+template <class R>
+TUMBLE_INLINE Character<R> view_tile(const Topology& rig, const RigSize& count,
+                                     const TileMemory<R>& memory) {
+  Character<R> c{};
+  c.rig = &rig;
+  c.count = count;
+  TileCursor<R> cursor{memory.tile};
+  lay_out_record(count, cursor, c);
+  c.stored_body = c.body;
+  lay_out_memory(count, cursor, c);
+  cursor.start = memory.scratch;
+  lay_out_cold(count, cursor, c);
+  if constexpr (kTeamSize < R >> 1) {
+    TileCursor<R> shared{memory.shared};
+    lay_out_shared(count, shared, c);
+    c.tree = memory.tree;
+  } else {
+    lay_out_hot(count, cursor, c);
+    c.tree = &rig.tree;
+  }
+  return c;
+}
+
+template <class R>
+TUMBLE_INLINE Character<R> view_tile(const Topology& rig, R* tile) {
+  return view_tile<R>(rig, rig, {tile});
 }
 
 /// A view of `tile_size(rig).record` numbers.
 template <class R>
-TUMBLE_INLINE Record<R> view_record(const Topology& rig, R* numbers) {
+TUMBLE_INLINE Record<R> view_record(const RigSize& rig, R* numbers) {
   Record<R> record{};
-  TileCursor<R> cursor(numbers);
+  TileCursor<R> cursor{numbers};
   lay_out_record(rig, cursor, record);
   return record;
-}
-
-TUMBLE_INLINE TileSize tile_size(const Topology& rig) {
-  Character<float> unused{};
-  return lay_out<float>(rig, nullptr, unused);
 }
 
 }  // namespace tumble::kernel

@@ -5,9 +5,18 @@
 
 namespace tumble::kernel {
 
+/// The plane through the world's origin that the character meets. Without
+/// `Features::surfaces` it must be level and hard.
+template <class R>
+struct GroundModel {
+  Vec3<R> normal;
+  R stiffness, damping;  // of each contact, in N/m and N·s/m; with no stiffness it is hard
+};
+
 template <class R>
 struct WorldModel {
   Vec3<R> gravity;
+  GroundModel<R> ground;
   R mass, inertia;  // of the whole character; the inertia is a typical one
   Quat<R> heading;  // with `size`, it takes the reference to the world
   R size;
@@ -93,11 +102,13 @@ struct SensorModel {
   ChannelModel<R> acc, gyro;
 };
 
-/// A sphere that meets the floor: a capsule's end, or with no radius a box's corner.
+/// What can touch the ground: a sphere, such as a capsule's end, or the lower of a box's two
+/// opposite corners at centre ± diagonal.
 template <class R>
 struct PointModel {
   Vec3<R> centre;
   R radius;
+  Vec3<R> diagonal;
 };
 
 /// A shape as other shapes meet it: the segment centre ± half_length·axis, with a radius.

@@ -62,6 +62,6 @@ struct RowShape {
   }
 };
 
-TUMBLE_INLINE RowShape row_shape(const Topology& rig) { return {rig.bodies, rig.sensors}; }
+TUMBLE_INLINE RowShape row_shape(const RigSize& rig) { return {rig.bodies, rig.sensors}; }
 
 }  // namespace tumble::kernel

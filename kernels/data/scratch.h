@@ -1,85 +1,46 @@
 // What lives only within a step. The symbols are those of docs/physics.md.
+//
+// A struct that a GPU team keeps in shared memory for each body is an odd number of Reals long, so
+// that the team's bodies fall in different banks.
 #pragma once
+
+#include <cstdint>
 
 #include "kernels/math/quat.h"
 #include "kernels/math/spatial.h"
 
 namespace tumble::kernel {
 
-/// A small value that all the lanes share, in the room of one Real.
+/// A small value that all the lanes of a Real have in common, in the room of one Real.
 template <class R, class T = int>
-union Shared {
+union Uniform {
   static_assert(sizeof(T) <= sizeof(float));
 
   T value;
   R room;
 
-  Shared() = delete;
+  Uniform() = delete;
 };
 
-struct ContactRange {
-  std::uint16_t first, end;
-};
-
-struct FloorKey {
-  std::uint16_t body, point;
-};
-
-struct SelfKey {
-  std::uint8_t first, second;  // bodies
-  std::uint16_t pair;
-};
-
-/// A body's equation of motion. Accelerations leave out `drift`, the part that velocities alone
-/// give, so that the solver's passes are linear.
+/// A body's own equation of motion.
 template <class R>
 struct BodyDynamics {
   Sym3<R> world_inertia;  // about the centre of mass
-  Acceleration<R> drift;
-  Acceleration<R> coasting;  // the velocity over the step if nothing accelerates, divided by h
-
-  SpatialInertia<R> inertia;  // articulated, once `factor` has passed
-};
-
-/// All that a pass of the solver touches at a body, kept together for the cache's sake.
-template <class R>
-struct BodySolve {
+  /// The part that velocities alone give. The solver's accelerations leave it out.
+  Acceleration<R> bias_acceleration;
   Wrench<R> free_load;  // gravity, assistance and velocity products
-  Wrench<R> load;       // with contacts, and then with what the children pass up
   Vec3<R> free_torque;  // the joint's damping
-  Vec3<R> torque;       // with motor and limits
-  Acceleration<R> accel;
-  // A ball joint keeps K, G and H = K·B. A hinge about n keeps 1/(nᵀAn + d) in k.xx, and that times
-  // A·n and Bᵀ·n in g.x and h.x.
-  Sym3<R> k;
-  Mat3<R> g, h;
-  Shared<R, ContactRange> contacts;
 };
 
-template <class R>
-struct FloorContact {
-  Vec3<R> arm;
-  R tangent_mass, normal_mass;  // M; zero in a lane that has no contact here
-  Vec3<R> coasting;             // M·s with no acceleration
-  Vec3<R> load;                 // λ
-  Vec3<R> trial;                // y
-  Shared<R, FloorKey> key;
+/// Which rows act on a body in any lane.
+struct BodyRows {
+  std::int16_t contacts;    // how many, from its first point's index on
+  std::int16_t first_self;  // the head of its list of `SelfContact::next`
 };
 
-/// A joint limit: a frictionless contact about `axis`.
-template <class R>
-struct LimitRow {
-  Vec3<R> axis;
-  R inertia;   // J; before `factor`, its ratio to the joint's own inertia
-  R coasting;  // s with no acceleration
-  R load;      // λ
-  R trial;     // y
-  Shared<R> engaged;
-};
-
-template <class R>
-struct JointLimits {
-  LimitRow<R> swing, twist;
+struct JointRows {
+  bool swing, twist, torque_cap;
+  bool is_doubtful;  // a ball joint whose limits must be measured
 };
 
 /// A ball joint's rotation, as its limits see it.
@@ -89,28 +50,116 @@ struct JointBend {
   R cos_half, sin_half;  // of the swing
   R ux, uy;              // its axis
   R twist;
-  R lean, swing_room;  // L′/sin a, and L − a
-  Shared<R> body;
+  R radius, lean, swing_room;  // L, L′/sin a, and L − a
+};
+
+/// What an iteration of the solver makes at a body.
+template <class R>
+struct BodyPass {
+  /// First all that acts on the body, and then the part that its parent takes.
+  Wrench<R> load;
+  /// First the joint's torque. Then t for a ball joint, and for a hinge n·t/(nᵀAn + d) in x.
+  Vec3<R> torque;
+  Acceleration<R> accel;
+  R residual;  // squared, over the body's rows
+};
+
+template <class R>
+struct BodySolve {
+  // A ball joint keeps K, H and d. A hinge about n keeps 1/(nᵀAn + d) in k.xx, and that times A·n
+  // and Bᵀ·n in h.y and h.x.
+  Sym3<R> k;
+  Mat3<R> h;
+  R d;
+  // The stages of a step use these in turn.
+  union {
+    JointBend<R> bend;
+    SpatialInertia<R> inertia;  // the body's own, and then the part that its parent takes
+    BodyPass<R> pass;
+  };
+  Uniform<R, BodyRows> rows;
+  Uniform<R, JointRows> joint;
+};
+
+/// A point of a body that may touch something fixed. Vectors but `arm` are in the surface's axes.
+template <class R>
+struct ContactRow {
+  Vec3<R> arm;
+  R tangent_mass, normal_mass;  // M; zero in a lane that has no contact here
+  Vec3<R> bias;                 // M·s with no acceleration
+  Vec3<R> trial;                // y
+  Vec3<R> residual;             // f − λ; between the two sweeps, its value with no acceleration
+  Uniform<R> point;             // where its load is remembered
+};
+
+/// What a contact has met.
+template <class R>
+struct ContactSurface {
+  Mat3<R> axes;  // two tangents and the normal
+  R friction;
+  R softness;  // 1/(1 + M·c), for a compliance c
+};
+
+/// A joint limit: a frictionless contact about `axis`.
+template <class R>
+struct LimitRow {
+  Vec3<R> axis;
+  R inertia;   // J; until `factor` sizes it, minus its ratio to the joint's own inertia
+  R bias;      // s with no acceleration
+  R trial;     // y; until then, λ
+  R residual;  // f − λ; until then, the s that it expects
 };
 
 template <class R>
 struct MotorRow {
+  Vec3<R> push;  // g
+  R inertia;     // ρ
+};
+
+template <class R>
+struct JointSolve {
+  LimitRow<R> swing, twist;
+  MotorRow<R> motor;
+  R swing_damping;  // from the curve of the swing limit, if that has a row
+};
+
+/// The iteration of a motor that has met its cap.
+template <class R>
+struct TorqueCapRow {
+  R engaged;       // 1 in the lanes where it has
   Vec3<R> wanted;  // τ₀
-  R inertia;       // ρ
   R share;         // d/(ρ + d)
   Vec3<R> load;    // λ
   Vec3<R> trial;   // y
-  Vec3<R> push;    // g
+};
+
+struct SelfKey {
+  std::uint8_t first, second;  // bodies
+  std::uint16_t pair;
+};
+
+/// Two capsules that are close, in the lanes where `is_close` is 1.
+template <class R>
+struct ClosePair {
+  Vec3<R> normal, point;
+  R gap, is_close, last_load;
+  Uniform<R, SelfKey> key;
+};
+
+/// For each of a contact's bodies, that body's next: twice its index plus its side, or −1.
+struct SelfLinks {
+  std::int16_t of_side[2];
 };
 
 template <class R>
 struct SelfContact {
-  Vec3<R> normal;                     // toward the first body
-  Vec3<R> first_lever, second_lever;  // arm × normal
-  R mass;                             // zero in a lane that has no contact here
-  R coasting;
-  R load;
-  Shared<R, SelfKey> key;
+  Vec3<R> normal;    // toward the first body
+  Vec3<R> lever[2];  // arm × normal, on each body
+  R mass;            // zero in a lane that has no contact here
+  R bias;
+  R load, next_load;
+  Uniform<R, SelfKey> key;
+  Uniform<R, SelfLinks> next;
 };
 
 template <class R>
@@ -119,13 +168,27 @@ struct Pin {
   Acceleration<R> wanted;  // a*
   Acceleration<R> given;   // by the prescribed joints from the root to here
   R hinge_change;          // this joint's part of that, about its axis
+  Wrench<R> residual;      // f − λ
+};
+
+/// The angular rows of the inertia that a joint passes on, from which its whole torque follows.
+template <class R>
+struct JointReaction {
+  Sym3<R> angular;
+  Mat3<R> coupling;
+};
+
+/// What has acted from outside in this step, other than gravity.
+template <class R>
+struct OutsideLoad {
+  Vec3<R> force;
+  R size;  // zero only if there was no force or torque at all
 };
 
 template <class R>
 struct StepScratch {
-  Vec3<R> outside_force;
   Sym3<R> root_mobility;  // the inverse of the root's C − BᵀKB
-  Shared<R> self_contacts;
+  Uniform<R> self_contacts;
 };
 
 }  // namespace tumble::kernel

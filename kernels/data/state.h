@@ -6,16 +6,16 @@
 
 namespace tumble::kernel {
 
-/// The coordinates are the root's `pos` and `vel`, `quat` and `spin` of the root and of each ball
-/// joint's body, and each hinge's `angle` and `rate`. `place_bodies` derives the rest.
+/// The coordinates are the root's `pos` and `vel`, `quat` and `angular_velocity` of the root and of
+/// each ball joint's body, and each hinge's `angle` and `rate`. `place_bodies` derives the rest.
 template <class R>
 struct BodyState {
   Vec3<R> pos;  // of the origin
   Quat<R> quat;
   Vec3<R> vel;  // of the origin
-  Vec3<R> spin;
+  Vec3<R> angular_velocity;
   R angle, rate;
-  Mat3<R> turn;
+  Mat3<R> rotation;
   Vec3<R> arm;  // from the parent's origin to this one
   Vec3<R> com;  // from the origin to the centre of mass
   Vec3<R> hinge_axis;
@@ -24,9 +24,16 @@ struct BodyState {
 /// Last step's solution at a joint, from which this step's iterations start.
 template <class R>
 struct JointMemory {
-  Vec3<R> acceleration;  // angular, relative to the parent
+  Vec3<R> acceleration;  // from which a motor expects to meet its cap, or not
   R swing_load, twist_load;
   R clearance;  // the angle that a ball joint can still turn without coming to a limit
+};
+
+template <class R>
+struct BodyMemory {
+  R touching;  // 1 if any of its `point_load`s may be non-zero
+  // The worst that any step has found.
+  R floor_depth, limit_overshoot;
 };
 
 template <class R>
@@ -48,16 +55,16 @@ struct PairMemory {
 template <class R>
 struct JointTarget {
   Quat<R> quat;
-  Vec3<R> spin;
+  Vec3<R> angular_velocity;
 };
 
 /// Where the clip has a body at the end of the step.
 template <class R>
 struct BodyTarget {
   Quat<R> quat;
-  Vec3<R> pos, vel, spin;
+  Vec3<R> pos, vel, angular_velocity;
   Vec3<R> com_pos, com_vel;
-  Acceleration<R> change;  // of `spin` and `com_vel` over the step, per second
+  Acceleration<R> acceleration;  // of the centre of mass; only with `Features::feed_forward`
 };
 
 /// Sums over the steps of the present frame. Torques are about the character's `Tally::pivot`.
@@ -108,7 +115,16 @@ struct SensorState {
 template <class R>
 struct Tally {
   Vec3<R> pivot;  // the root's place when the frame began: near, so that little is lost to rounding
+};
+
+/// What the integrator is held to.
+template <class R>
+struct Invariants {
   Vec3<R> momentum;  // the start's, plus every outside impulse since
+  R in_flight;       // 1 if only gravity acted in the last step
+  // About the centre of mass, and only in flight.
+  Vec3<R> angular_momentum;
+  R kinetic_energy;  // the most that it may be
 };
 
 }  // namespace tumble::kernel

@@ -9,7 +9,7 @@ namespace tumble::kernel {
 
 inline constexpr int kMaxBodies = 64;
 inline constexpr int kMaxShapes = 128;
-inline constexpr int kMaxPoints = 8 * kMaxShapes;
+inline constexpr int kMaxPoints = 4 * kMaxShapes;
 inline constexpr int kMaxPairs = kMaxShapes * (kMaxShapes - 1) / 2;
 
 inline constexpr int kMaxSensors = 128;
@@ -19,27 +19,39 @@ enum class Joint : std::uint8_t { kFree, kBall, kHinge, kFixed };
 
 TUMBLE_INLINE constexpr bool has_axis(Joint joint) { return joint >= Joint::kHinge; }
 
+/// A body's place in the tree. A missing parent, child or sibling is −1.
+struct Link {
+  std::int16_t parent, first_child, next_sibling;
+  std::int16_t first_point, end_point;  // its `PointModel`s
+  Joint joint;
+};
+
+/// The part of a topology that the solver reads all the time. It fits in a GPU's shared memory.
+struct Tree {
+  int bodies = 0;
+  int levels = 0;
+  Link link[kMaxBodies] = {};
+  /// The bodies level by level, from the leaves to the root. A body's level is its height above its
+  /// furthest leaf, so the bodies of one level never wait for each other.
+  std::int16_t order[kMaxBodies] = {};
+  std::int16_t level_start[kMaxBodies + 2] = {};  // in `order`
+};
+
 /// Two shapes that may touch.
 struct ShapePair {
   std::uint8_t first, second;
 };
 
+/// The lengths of a character's arrays.
+struct RigSize {
+  int bodies = 0, points = 0, shapes = 0, pairs = 0, sensors = 0;
+};
+
 /// Body 0 is the free root, and parents come before their children.
-struct Topology {
-  int bodies = 0;
-  int shapes = 0;
-  int pairs = 0;
-  int sensors = 0;
-  int parent[kMaxBodies] = {};
-  Joint joint[kMaxBodies] = {};
+struct Topology : RigSize {
+  Tree tree;
   bool is_trunk[kMaxBodies] = {};
-  bool is_end[kMaxBodies] = {};  // it has no child
-  /// The bodies level by level. Neighbours in this order rarely wait for each other's results.
-  int by_level[kMaxBodies] = {};
-  /// Body b meets the floor at the points first_point[b] to first_point[b + 1].
-  int first_point[kMaxBodies + 1] = {};
-  /// Whether a point and the next are opposite corners of a box, of which only the lower can touch.
-  bool is_diagonal[kMaxPoints] = {};
+  bool is_corner[kMaxPoints] = {};  // whether a point has a diagonal
   int shape_body[kMaxShapes] = {};
   int sensor_body[kMaxSensors] = {};
   ShapePair pair[kMaxPairs] = {};

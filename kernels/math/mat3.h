@@ -44,6 +44,16 @@ TUMBLE_INLINE Sym3<R> operator-(const Sym3<R>& a, const Sym3<R>& b) {
 }
 
 template <class R>
+TUMBLE_INLINE Sym3<R> scaled(const Sym3<R>& a, const R& s) {
+  return {a.xx * s, a.yy * s, a.zz * s, a.xy * s, a.xz * s, a.yz * s};
+}
+
+template <class R>
+TUMBLE_INLINE Mat3<R> scaled(const Mat3<R>& a, const R& s) {
+  return {a.x * s, a.y * s, a.z * s};
+}
+
+template <class R>
 TUMBLE_INLINE Vec3<R> operator*(const Mat3<R>& m, const Vec3<R>& v) {
   return {dot(m.x, v), dot(m.y, v), dot(m.z, v)};
 }
@@ -95,10 +105,10 @@ TUMBLE_INLINE Sym3<R> add_outer(const Sym3<R>& s, const Vec3<R>& a, const Vec3<R
           madd(a.x, b.y, s.xy), madd(a.x, b.z, s.xz), madd(a.y, b.z, s.yz)};
 }
 
-/// turn·s·turnᵀ
+/// rotation·s·rotationᵀ
 template <class R>
-TUMBLE_INLINE Sym3<R> rotated(const Sym3<R>& s, const Mat3<R>& turn) {
-  return symmetric_product(turn * full(s), turn);
+TUMBLE_INLINE Sym3<R> rotated(const Sym3<R>& s, const Mat3<R>& rotation) {
+  return symmetric_product(rotation * full(s), rotation);
 }
 
 /// The inverse of a positive definite matrix, by LDLᵀ. Cofactors lose too much in `float` once a

@@ -91,10 +91,10 @@ TUMBLE_INLINE Mat3<R> to_matrix(const Quat<R>& q) {
 
 /// The rotation by a rotation vector of at most 0.5 rad.
 template <class R>
-TUMBLE_INLINE Quat<R> small_rotation(const Vec3<R>& turn) {
-  const R a2 = dot(turn, turn);
+TUMBLE_INLINE Quat<R> small_rotation(const Vec3<R>& angle) {
+  const R a2 = dot(angle, angle);
   const R w = madd(madd(a2, R(1.0F / 384), R(-1.0F / 8)), a2, R(1));
-  return {w, turn * madd(madd(a2, R(1.0F / 3840), R(-1.0F / 48)), a2, R(0.5F))};
+  return {w, angle * madd(madd(a2, R(1.0F / 3840), R(-1.0F / 48)), a2, R(0.5F))};
 }
 
 /// The rotation vector, the short way round. It is within 0.1% up to 1 rad, and still grows with

@@ -16,8 +16,9 @@
 #else
 // Forced, so that no copy compiled for one instruction set is left for the linker to share.
 #define TUMBLE_INLINE inline __attribute__((always_inline))
-// A stage of the step. It stays a function of its own, so that a profile names it.
-#define TUMBLE_STAGE __attribute__((noinline))
+// A stage of the step. It stays a function of its own, so that a profile names it, with its lambdas
+// inlined.
+#define TUMBLE_STAGE __attribute__((noinline, flatten))
 #define TUMBLE_UNROLL _Pragma("GCC unroll 16")
 #endif
 
@@ -58,19 +59,29 @@ TUMBLE_INLINE double max(double a, double b) { return a > b ? a : b; }
 TUMBLE_INLINE float select(bool mask, float yes, float no) { return mask ? yes : no; }
 TUMBLE_INLINE double select(bool mask, double yes, double no) { return mask ? yes : no; }
 
-/// Whether any lane needs some work. Lanes that do not must come through that work unchanged.
-TUMBLE_INLINE bool any(bool mask) {
-#ifdef __CUDA_ARCH__
-  // The vote keeps a warp's contact lists alike, and so its loads coalesced.
-  return __any_sync(__activemask(), mask) != 0;
-#else
-  return mask;
-#endif
-}
-
 /// How many characters one Real holds.
 template <class R>
 inline constexpr int kLanes = 1;
+
+/// Whether the threads of a warp each step their own character with this Real.
+template <class R>
+inline constexpr bool kWarpVotes = false;
+
+/// Whether any lane needs some work. Lanes that do not must come through that work unchanged.
+template <class R>
+TUMBLE_INLINE bool any(const Mask<R>& mask) {
+  if constexpr (kLanes < R >> 1) {
+    return mask.any();
+  } else {
+#ifdef __CUDA_ARCH__
+    // The vote keeps a warp's lists of rows alike, and so its threads together.
+    if constexpr (kWarpVotes<R>) {
+      return __any_sync(__activemask(), mask) != 0;
+    }
+#endif
+    return mask;
+  }
+}
 
 template <class R>
 TUMBLE_INLINE float get_lane(const R& real, int lane) {
@@ -113,6 +124,15 @@ template <class R>
 TUMBLE_INLINE R clamp(const Like<R>& x, const Like<R>& low, const Like<R>& high) {
   return min(max(x, low), high);
 }
+
+/// A mask as a number that can be stored: 1 or 0.
+template <class R>
+TUMBLE_INLINE R one_where(const Mask<R>& mask) {
+  return select(mask, R(1), R(0));
+}
+
+/// Standard gravity in m/s². Tolerances and labels in body weights use it, whatever the job's is.
+inline constexpr float kStandardGravity = 9.81F;
 
 /// A floor for divisors: far below any physical value, and its square is still a normal float.
 inline constexpr float kTiny = 1e-15F;

@@ -25,6 +25,11 @@ struct Wrench {
     force += applied;
   }
 
+  TUMBLE_INLINE void operator+=(const Wrench& other) {
+    torque += other.torque;
+    force += other.force;
+  }
+
   /// Adds a wrench that is given about the point `arm`.
   TUMBLE_INLINE void add(const Vec3<R>& arm, const Wrench& other) {
     torque += other.torque;
@@ -58,23 +63,35 @@ struct SpatialInertia {
     linear.zz = linear.zz + up;
   }
 
-  /// Adds an inertia that is given about the point `r`.
-  TUMBLE_INLINE void add(const Vec3<R>& r, const SpatialInertia& other) {
+  /// Adds a mass at `r` that resists only motion along the unit vector `n`.
+  TUMBLE_INLINE void add_directed_mass(const Vec3<R>& r, const Vec3<R>& n, const R& mass) {
+    const Vec3<R> lever = cross(r, n);
+    const Vec3<R> along = n * mass;
+    angular = add_outer(angular, lever * mass, lever);
+    coupling = {madd(along, lever.x, coupling.x), madd(along, lever.y, coupling.y),
+                madd(along, lever.z, coupling.z)};
+    linear = add_outer(linear, along, n);
+  }
+
+  /// The same inertia about another point, from which the present one lies at `r`.
+  TUMBLE_INLINE SpatialInertia shifted(const Vec3<R>& r) const {
     // B′ = B + [r]C and A′ = A + [r]Bᵀ − B′[r].
-    const Mat3<R>& b = other.coupling;
-    const Mat3<R> c = full(other.linear);
+    const Mat3<R>& b = coupling;
+    const Mat3<R> c = full(linear);
     const Mat3<R> bt = transpose(b);
-    const Mat3<R> shifted = transpose(
+    const Mat3<R> moved = transpose(
         Mat3<R>{add_cross(bt.x, r, c.x), add_cross(bt.y, r, c.y), add_cross(bt.z, r, c.z)});
-    const Mat3<R> a = full(angular + other.angular);
+    const Mat3<R> a = full(angular);
     const Mat3<R> left =
         transpose(Mat3<R>{add_cross(a.x, r, b.x), add_cross(a.y, r, b.y), add_cross(a.z, r, b.z)});
-    const Vec3<R> x = add_cross(left.x, r, shifted.x);
-    const Vec3<R> y = add_cross(left.y, r, shifted.y);
-    const Vec3<R> z = add_cross(left.z, r, shifted.z);
-    angular = {x.x, y.y, z.z, x.y, x.z, y.z};
-    coupling = coupling + shifted;
-    linear = linear + other.linear;
+    const Vec3<R> x = add_cross(left.x, r, moved.x);
+    const Vec3<R> y = add_cross(left.y, r, moved.y);
+    const Vec3<R> z = add_cross(left.z, r, moved.z);
+    return {{x.x, y.y, z.z, x.y, x.z, y.z}, moved, linear};
+  }
+
+  TUMBLE_INLINE void operator+=(const SpatialInertia& other) {
+    *this = {angular + other.angular, coupling + other.coupling, linear + other.linear};
   }
 };
 

@@ -2,179 +2,202 @@
 // passing an inertia to the parent needs a shift and no rotation.
 //
 // A body with inertia [[A, B], [Bᵀ, C]] and load (n, f) gets the torque τ − D·(α − α_parent) from
-// its joint. With K = (A + D)⁻¹, G = K·D, H = K·B and t = τ + n,
+// its joint, where D is d·I plus the inertias of the joint's limits. With K = (A + D)⁻¹, H = K·B
+// and t = τ + n,
 //
-//   α = K·t + G·α_parent − H·a
+//   α = K·(t + D·α_parent) − H·a
 //
-// and the parent takes the inertia [[A·G, Gᵀ·B], [·, C − Bᵀ·H]] and the load (Gᵀ·t − τ, f − Hᵀ·t).
-// A hinge about n is the same with K = n·nᵀ/(nᵀ·A·n + d) and G = I − K·A.
+// and the parent takes the inertia [[A·K·D, D·H], [·, C − Bᵀ·H]] and the load (D·K·t − τ, f −
+// Hᵀ·t). A hinge about n is the same with K = n·nᵀ/(nᵀ·A·n + d), and I − A·K in place of D·K.
 //
-// `factor` does the work on inertias once a step. `solve_accelerations` then needs only loads.
+// `factor` does the work on inertias once. Each iteration of the solver then needs only loads.
 #pragma once
 
-#include "kernels/physics/dynamics.h"
-#include "kernels/physics/limits.h"
 #include "kernels/physics/pins.h"
 
 namespace tumble::kernel {
 
-/// Each body's own inertia, with the masses of its floor contacts.
+/// The three functions below factor a joint, and return the inertia that it passes on.
 template <class R>
-TUMBLE_STAGE void assemble_inertias(const Character<R>& c) {
-  for (int b = 0; b < c.rig->bodies; ++b) {
-    SpatialInertia<R> inertia = rigid_inertia(c, b);
-    for (int i = c.solve[b].contacts.value.first; i < c.solve[b].contacts.value.end; ++i) {
-      inertia.add_point_mass(c.floor[i].arm, c.floor[i].tangent_mass, c.floor[i].normal_mass);
-    }
-    c.dynamics[b].inertia = inertia;
-  }
-}
-
-/// `d` is the joint's implicit term without its limits.
-template <class R>
-TUMBLE_INLINE SpatialInertia<R> factor_ball(const Character<R>& c, int b, const R& d,
-                                            bool size_limits) {
-  const SpatialInertia<R>& own = c.dynamics[b].inertia;
-  Sym3<R> implicit = Sym3<R>::diagonal(d);
-  const auto add_limit = [&](LimitRow<R>& row) {
-    if (row.engaged.value != 0) {
-      if (size_limits) {
-        size_limit(row, add_dot(d, row.axis, own.angular * row.axis));
-      }
-      implicit = add_outer(implicit, row.axis * row.inertia, row.axis);
-    }
-  };
-  add_limit(c.limits[b].swing);
-  add_limit(c.limits[b].twist);
-
+TUMBLE_INLINE SpatialInertia<R> factor_ball(const Character<R>& c, int b,
+                                            const SpatialInertia<R>& own, const R& d) {
   BodySolve<R>& solve = c.solve[b];
-  solve.k = inverse(own.angular + implicit);
-  solve.g = full(solve.k) * full(implicit);
-  solve.h = full(solve.k) * own.coupling;
-  const Mat3<R> gt = transpose(solve.g);
-  return {symmetric_product(full(own.angular), gt), gt * own.coupling,
-          own.linear - symmetric_product(transpose(own.coupling), transpose(solve.h))};
+  Sym3<R> implicit = Sym3<R>::diagonal(d);
+  each_limit(c, b, [&](LimitRow<R>& row) {
+    size_limit(row, add_dot(d, row.axis, own.angular * row.axis));
+    implicit = add_outer(implicit, row.axis * row.inertia, row.axis);
+  });
+  const Sym3<R> k = inverse(own.angular + implicit);
+  const Mat3<R> h = full(k) * own.coupling;
+  solve.k = k;
+  solve.h = h;
+  solve.d = d;
+  const Sym3<R> linear = own.linear - symmetric_product(transpose(own.coupling), transpose(h));
+  if (!solve.joint.value.swing && !solve.joint.value.twist) {
+    // The same bits as below, when D is diagonal.
+    return {scaled(symmetric_product(full(own.angular), full(k)), d), scaled(h, d), linear};
+  }
+  return {symmetric_product(full(own.angular) * full(k), full(implicit)), full(implicit) * h,
+          linear};
 }
 
 template <class R>
-TUMBLE_INLINE SpatialInertia<R> factor_hinge(const Character<R>& c, int b, const R& d,
-                                             bool size_limits) {
-  const SpatialInertia<R>& own = c.dynamics[b].inertia;
+TUMBLE_INLINE SpatialInertia<R> factor_hinge(const Character<R>& c, int b,
+                                             const SpatialInertia<R>& own, const R& d) {
   const Vec3<R>& axis = c.body[b].hinge_axis;
   const Vec3<R> angular = own.angular * axis;
   const Vec3<R> linear = transpose(own.coupling) * axis;
   R about_axis = add_dot(d, axis, angular);
-  LimitRow<R>& limit = c.limits[b].twist;
-  if (limit.engaged.value != 0) {
-    if (size_limits) {
-      size_limit(limit, about_axis);
-    }
-    about_axis = about_axis + limit.inertia;
-  }
-
   BodySolve<R>& solve = c.solve[b];
-  const R k = c.rig->joint[b] == Joint::kHinge ? R(R(1) / about_axis) : R(0);
+  if (solve.joint.value.twist) {
+    size_limit(c.joint[b].twist, about_axis);
+    about_axis = about_axis + c.joint[b].twist.inertia;
+  }
+  const R k = c.link(b).joint == Joint::kHinge ? R(R(1) / about_axis) : R(0);
   const Vec3<R> g = angular * k;
   const Vec3<R> h = linear * k;
   solve.k.xx = k;
-  solve.g.x = g;
   solve.h.x = h;
+  solve.h.y = g;
   const Mat3<R>& m = own.coupling;
   return {add_outer(own.angular, -g, angular),
           {nmadd(h, angular.x, m.x), nmadd(h, angular.y, m.y), nmadd(h, angular.z, m.z)},
           add_outer(own.linear, -h, linear)};
 }
 
-/// In the lanes where the joint is prescribed, it does not give way: K = H = 0 and G = I.
+/// In the lanes where the joint is prescribed, it does not give way, and passes on everything.
 template <class R>
-TUMBLE_STAGE SpatialInertia<R> factor_maybe_prescribed(const Character<R>& c, int b, const R& d,
-                                                       bool size_limits) {
-  const SpatialInertia<R> passed = has_axis(c.rig->joint[b]) ? factor_hinge(c, b, d, size_limits)
-                                                             : factor_ball(c, b, d, size_limits);
+TUMBLE_INLINE SpatialInertia<R> factor_prescribed(const Character<R>& c, int b,
+                                                  const SpatialInertia<R>& own,
+                                                  const SpatialInertia<R>& passed) {
   const Mask<R> rigid = is_prescribed(c, b);
-  const SpatialInertia<R>& own = c.dynamics[b].inertia;
   BodySolve<R>& solve = c.solve[b];
-  const Sym3<R> zero = Sym3<R>::diagonal(R(0));
-  const Sym3<R> follows = Sym3<R>::diagonal(R(c.rig->joint[b] == Joint::kBall ? 1.0F : 0.0F));
-  solve.k = select(rigid, zero, solve.k);
-  solve.g = select(rigid, full(follows), solve.g);
-  solve.h = select(rigid, full(zero), solve.h);
+  solve.k.xx = select(rigid, R(0), solve.k.xx);
+  solve.h.x = select(rigid, Vec3<R>::zero(), solve.h.x);
+  solve.h.y = select(rigid, Vec3<R>::zero(), solve.h.y);
   return {select(rigid, own.angular, passed.angular), select(rigid, own.coupling, passed.coupling),
           select(rigid, own.linear, passed.linear)};
 }
 
-/// `size_limits` is set the first time in a step.
-template <bool Powered, class R>
-TUMBLE_STAGE void factor(const Character<R>& c, const Clock<R>& clock, bool size_limits,
-                         bool pins) {
-  const Topology& rig = *c.rig;
-  assemble_inertias(c);
-  if (pins) {
-    add_pin_masses(c);
-  }
-  for (int i = rig.bodies - 1; i > 0; --i) {
-    const int b = rig.by_level[i];
-    R d = c.joint_model[b].damping * clock.h;
-    if constexpr (Powered) {
-      d = d + c.motor[b].inertia;
-    }
-    SpatialInertia<R>& parent = c.dynamics[rig.parent[b]].inertia;
-    if (pins) {
-      parent.add(c.body[b].arm, factor_maybe_prescribed(c, b, d, size_limits));
-    } else if (has_axis(rig.joint[b])) {
-      parent.add(c.body[b].arm, factor_hinge(c, b, d, size_limits));
-    } else {
-      parent.add(c.body[b].arm, factor_ball(c, b, d, size_limits));
-    }
-  }
-  const SpatialInertia<R>& own = c.dynamics[0].inertia;
-  BodySolve<R>& root = c.solve[0];
-  root.k = inverse(own.angular);
-  root.h = full(root.k) * own.coupling;
+template <class R>
+TUMBLE_INLINE void factor_root(const Character<R>& c, int b, const SpatialInertia<R>& own) {
+  const Sym3<R> k = inverse(own.angular);
+  const Mat3<R> h = full(k) * own.coupling;
+  c.solve[b].k = k;
+  c.solve[b].h = h;
   c.scratch->root_mobility =
-      inverse(own.linear - symmetric_product(transpose(own.coupling), transpose(root.h)));
+      inverse(own.linear - symmetric_product(transpose(own.coupling), transpose(h)));
 }
 
-/// From each body's `load` and joint `torque`, which it uses up, to each body's `accel`.
+template <Variant V, class R>
+TUMBLE_STAGE void factor(const Character<R>& c, const StepSettings& settings,
+                         const Clock<R>& clock) {
+  const auto assemble = [&](int b) {
+    SpatialInertia<R> inertia = rigid_inertia(c, b);
+    each_contact<V>(c, b, settings, [&](const ContactRow<R>& row, const auto& surface) {
+      surface.add_mass(inertia, row);
+    });
+    if (has_pins<V>(settings)) {
+      add_pin_mass(inertia, c.pin[b]);
+    }
+    c.solve[b].inertia = inertia;
+  };
+  Team<R>::inward(*c.tree, assemble, [&](int b) {
+    SpatialInertia<R> own = c.solve[b].inertia;
+    each_child(c, b, [&](int child) { own += c.solve[child].inertia; });
+    if (c.parent(b) < 0) {
+      factor_root(c, b, own);
+      return;
+    }
+    R d = c.joint_model[b].damping * clock.h;
+    if (c.solve[b].joint.value.swing) {
+      d = madd(c.joint[b].swing_damping, clock.h, d);
+    }
+    if (has_motors<V>(settings)) {
+      d = d + c.joint[b].motor.inertia;
+    }
+    SpatialInertia<R> passed =
+        has_axis(c.link(b).joint) ? factor_hinge(c, b, own, d) : factor_ball(c, b, own, d);
+    if (has_pins<V>(settings)) {
+      passed = factor_prescribed(c, b, own, passed);
+    }
+    if (settings.features.loads || has_pins<V>(settings)) {
+      c.reaction[b] = {passed.angular, passed.coupling};
+    }
+    c.solve[b].inertia = passed.shifted(c.body[b].arm);
+  });
+}
+
+/// c + D·v, for a ball joint.
 template <class R>
-TUMBLE_STAGE void solve_accelerations(const Character<R>& c) {
-  const Topology& rig = *c.rig;
-  // On the way in, `accel.angular` holds K·t.
-  for (int i = rig.bodies - 1; i > 0; --i) {
-    const int b = rig.by_level[i];
-    BodySolve<R>& s = c.solve[b];
-    const Vec3<R> t = s.torque + s.load.torque;
-    Wrench<R>& parent = c.solve[rig.parent[b]].load;
-    if (has_axis(rig.joint[b])) {
-      const R about_axis = dot(c.body[b].hinge_axis, t);
-      s.accel.angular.x = about_axis * s.k.xx;
-      parent.add(c.body[b].arm,
-                 {nmadd(s.g.x, about_axis, s.load.torque), nmadd(s.h.x, about_axis, s.load.force)});
-    } else {
-      s.accel.angular = s.k * t;
-      parent.add(c.body[b].arm, {add_product(-s.torque, transpose(s.g), t),
-                                 sub_product(s.load.force, transpose(s.h), t)});
-    }
-  }
+TUMBLE_INLINE Vec3<R> add_implicit(const Character<R>& c, int b, const Vec3<R>& to,
+                                   const Vec3<R>& v) {
+  Vec3<R> result = madd(v, c.solve[b].d, to);
+  each_limit(c, b, [&](const LimitRow<R>& row) {
+    result = madd(row.axis, dot(row.axis, v) * row.inertia, result);
+  });
+  return result;
+}
 
-  BodySolve<R>& root = c.solve[0];
-  const Vec3<R> root_linear =
-      c.scratch->root_mobility * sub_product(root.load.force, transpose(root.h), root.load.torque);
-  root.accel = {sub_product(root.k * root.load.torque, root.h, root_linear), root_linear};
-
-  for (int i = 1; i < rig.bodies; ++i) {
-    const int b = rig.by_level[i];
-    BodySolve<R>& s = c.solve[b];
-    const Acceleration<R>& parent = c.solve[rig.parent[b]].accel;
-    const Vec3<R> linear = parent.at(c.body[b].arm);
-    if (has_axis(rig.joint[b])) {
-      const R bend = sub_dot(sub_dot(s.accel.angular.x, s.g.x, parent.angular), s.h.x, linear);
-      s.accel = {madd(c.body[b].hinge_axis, bend, parent.angular), linear};
-    } else {
-      const Vec3<R> carried = add_product(s.accel.angular, s.g, parent.angular);
-      s.accel = {sub_product(carried, s.h, linear), linear};
+/// A body's part of the inward sweep: from its `load` and `torque`, and its children's loads, to
+/// the load that its parent takes.
+template <Variant V, class R>
+TUMBLE_INLINE void pass_load_up(const Character<R>& c, int b, const StepSettings& settings) {
+  BodySolve<R>& s = c.solve[b];
+  Wrench<R> load = s.pass.load;
+  each_child(c, b, [&](int child) { load.add(c.body[child].arm, c.solve[child].pass.load); });
+  const Joint type = c.link(b).joint;
+  const Vec3<R> torque = s.pass.torque;
+  const Vec3<R> t = torque + load.torque;
+  if (type == Joint::kFree) {
+    const Vec3<R> linear = c.scratch->root_mobility * sub_product(load.force, transpose(s.h), t);
+    s.pass.accel = {sub_product(s.k * t, s.h, linear), linear};
+  } else if (has_axis(type)) {
+    const R about_axis = dot(c.body[b].hinge_axis, t);
+    s.pass.torque.x = about_axis * s.k.xx;
+    s.pass.load = {nmadd(s.h.y, about_axis, load.torque), nmadd(s.h.x, about_axis, load.force)};
+  } else {
+    Wrench<R> passed{add_implicit(c, b, -torque, s.k * t),
+                     sub_product(load.force, transpose(s.h), t)};
+    if (has_pins<V>(settings)) {
+      const Mask<R> rigid = is_prescribed(c, b);
+      passed = {select(rigid, load.torque, passed.torque), select(rigid, load.force, passed.force)};
     }
+    s.pass.torque = t;
+    s.pass.load = passed;
   }
+}
+
+/// A body's part of the outward sweep: from its parent's acceleration to its own.
+template <Variant V, class R>
+TUMBLE_INLINE void accelerate(const Character<R>& c, int b, const StepSettings& settings) {
+  if (c.parent(b) < 0) {
+    return;
+  }
+  BodySolve<R>& s = c.solve[b];
+  const Acceleration<R> parent = c.solve[c.parent(b)].pass.accel;
+  const Vec3<R> linear = parent.at(c.body[b].arm);
+  if (has_axis(c.link(b).joint)) {
+    const R bend = sub_dot(sub_dot(s.pass.torque.x, s.h.y, parent.angular), s.h.x, linear);
+    s.pass.accel = {madd(c.body[b].hinge_axis, bend, parent.angular), linear};
+    return;
+  }
+  Vec3<R> angular =
+      sub_product(s.k * add_implicit(c, b, s.pass.torque, parent.angular), s.h, linear);
+  if (has_pins<V>(settings)) {
+    angular = select(is_prescribed(c, b), parent.angular, angular);
+  }
+  s.pass.accel = {angular, linear};
+}
+
+/// All the torque that a body gets through its joint, once the accelerations are solved. It needs
+/// `Features::loads` or pins.
+template <class R>
+TUMBLE_INLINE Vec3<R> joint_torque(const Character<R>& c, int b) {
+  const BodyPass<R>& pass = c.solve[b].pass;
+  const Vec3<R>& parent_angular = c.solve[c.parent(b)].pass.accel.angular;
+  return add_product(add_product(-pass.load.torque, full(c.reaction[b].angular), parent_angular),
+                     c.reaction[b].coupling, pass.accel.linear);
 }
 
 }  // namespace tumble::kernel

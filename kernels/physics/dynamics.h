@@ -1,56 +1,99 @@
 // Each body's own equation of motion, before joints and contacts couple it to the others.
+//
+// With no joint accelerating, a body at r from a parent with the bias acceleration (α, a) has the
+// bias acceleration (α, a + α × r + ω × (ω × r)), where ω is the parent's. A hinge adds ω × ω_own
+// to the first. The free load is gravity, less the inertial load of that acceleration.
 #pragma once
 
-#include "kernels/data/character.h"
 #include "kernels/physics/clock.h"
+#include "kernels/physics/team.h"
 
 namespace tumble::kernel {
 
-/// Finds the accelerations that velocities alone give, and the loads of gravity, of those
-/// accelerations and of joint damping.
 template <class R>
-TUMBLE_STAGE void begin_dynamics(const Character<R>& c, const Clock<R>& clock) {
-  const Topology& rig = *c.rig;
-  c.scratch->outside_force = c.world->gravity * c.world->mass;
-  for (int i = 0; i < rig.bodies; ++i) {
-    const int b = rig.by_level[i];
-    const BodyState<R>& body = c.body[b];
-    const BodyModel<R>& model = c.body_model[b];
-    BodyDynamics<R>& dynamics = c.dynamics[b];
-    BodySolve<R>& solve = c.solve[b];
-
-    Acceleration<R> drift{Vec3<R>::zero(), Vec3<R>::zero()};
-    if (b != 0) {
-      const Vec3<R>& parent_spin = c.body[rig.parent[b]].spin;
-      const Acceleration<R>& above = c.dynamics[rig.parent[b]].drift;
-      drift = {above.angular,
-               add_cross(above.at(body.arm), parent_spin, cross(parent_spin, body.arm))};
-      if (has_axis(rig.joint[b])) {
-        drift.angular = add_cross(drift.angular, parent_spin, body.spin);
-      }
-      solve.free_torque = (parent_spin - body.spin) * c.joint_model[b].damping;
-    }
-    dynamics.drift = drift;
-    // Only half of the linear drift shows in the distance that the step covers.
-    dynamics.coasting = {madd(body.spin, clock.rate, drift.angular),
-                         madd(body.vel, clock.rate, drift.linear * R(0.5F))};
-
-    const Sym3<R> inertia = rotated(model.inertia, body.turn);
-    dynamics.world_inertia = inertia;
-    const Vec3<R> com_drift = add_cross(drift.at(body.com), body.spin, cross(body.spin, body.com));
-    const Vec3<R> force = (c.world->gravity - com_drift) * model.mass;
-    const Vec3<R> gyroscopic = cross(inertia * body.spin, body.spin);
-    const Vec3<R> torque = sub_product(gyroscopic, full(inertia), drift.angular);
-    solve.free_load = {add_cross(torque, body.com, force), force};
-  }
+TUMBLE_INLINE Vec3<R> com_velocity(const BodyState<R>& body) {
+  return add_cross(body.vel, body.angular_velocity, body.com);
 }
 
 template <class R>
+TUMBLE_INLINE Vec3<R> joint_velocity(const Character<R>& c, int b) {
+  return c.body[b].angular_velocity - c.body[c.parent(b)].angular_velocity;
+}
+
+/// Once the accelerations are solved.
+template <class R>
+TUMBLE_INLINE Vec3<R> joint_acceleration(const Character<R>& c, int b) {
+  return c.solve[b].pass.accel.angular - c.solve[c.parent(b)].pass.accel.angular;
+}
+
+/// The body's velocity over the step if the solver gives it no acceleration, divided by h. Only
+/// half of the linear bias shows in the distance that the step covers.
+template <class R>
+TUMBLE_INLINE Acceleration<R> free_motion(const Character<R>& c, int b, const Clock<R>& clock) {
+  const Acceleration<R>& bias = c.dynamics[b].bias_acceleration;
+  return {madd(c.body[b].angular_velocity, clock.rate, bias.angular),
+          madd(c.body[b].vel, clock.rate, bias.linear * R(0.5F))};
+}
+
+template <class R>
+TUMBLE_INLINE void find_bias_acceleration(const Character<R>& c, int b) {
+  BodyDynamics<R>& dynamics = c.dynamics[b];
+  const int parent = c.parent(b);
+  if (parent < 0) {
+    dynamics.bias_acceleration = {Vec3<R>::zero(), Vec3<R>::zero()};
+    dynamics.free_torque = Vec3<R>::zero();
+    return;
+  }
+  const BodyState<R>& body = c.body[b];
+  const Vec3<R> omega = c.body[parent].angular_velocity;
+  const Acceleration<R>& above = c.dynamics[parent].bias_acceleration;
+  Acceleration<R> bias{above.angular, add_cross(above.at(body.arm), omega, cross(omega, body.arm))};
+  if (has_axis(c.link(b).joint)) {
+    bias.angular = add_cross(bias.angular, omega, body.angular_velocity);
+  }
+  dynamics.bias_acceleration = bias;
+  dynamics.free_torque = (omega - body.angular_velocity) * c.joint_model[b].damping;
+}
+
+template <class R>
+TUMBLE_INLINE void find_free_load(const Character<R>& c, int b) {
+  const BodyState<R>& body = c.body[b];
+  const Vec3<R>& omega = body.angular_velocity;
+  BodyDynamics<R>& dynamics = c.dynamics[b];
+  const Acceleration<R>& bias = dynamics.bias_acceleration;
+  const Sym3<R> inertia = rotated(c.body_model[b].inertia, body.rotation);
+  const Vec3<R> com_bias = add_cross(bias.at(body.com), omega, cross(omega, body.com));
+  const Vec3<R> force = (c.world->gravity - com_bias) * c.body_model[b].mass;
+  const Vec3<R> torque = sub_product(cross(inertia * omega, omega), full(inertia), bias.angular);
+  dynamics.world_inertia = inertia;
+  dynamics.free_load = {add_cross(torque, body.com, force), force};
+}
+
+/// The first stage of a step. It also clears the lists of rows.
+template <class R>
+TUMBLE_STAGE void begin_dynamics(const Character<R>& c) {
+  Team<R>::outward(
+      *c.tree, [&](int b) { find_bias_acceleration(c, b); },
+      [&](int b) {
+        find_free_load(c, b);
+        c.solve[b].rows.value = {0, -1};
+        c.solve[b].joint.value = {};
+      });
+}
+
+/// About the body's origin.
+template <class R>
 TUMBLE_INLINE SpatialInertia<R> rigid_inertia(const Character<R>& c, int b) {
-  const Vec3<R> none = Vec3<R>::zero();
-  SpatialInertia<R> inertia{c.dynamics[b].world_inertia, {none, none, none}, Sym3<R>::diagonal(0)};
-  inertia.add_point_mass(c.body[b].com, c.body_model[b].mass, c.body_model[b].mass);
-  return inertia;
+  const Vec3<R>& r = c.body[b].com;
+  const R mass = c.body_model[b].mass;
+  const Vec3<R> m = r * mass;
+  const Sym3<R>& own = c.dynamics[b].world_inertia;
+  const R zero(0);
+  return {{madd(m.y, r.y, madd(m.z, r.z, own.xx)), madd(m.x, r.x, madd(m.z, r.z, own.yy)),
+           madd(m.x, r.x, madd(m.y, r.y, own.zz)), nmadd(m.x, r.y, own.xy), nmadd(m.x, r.z, own.xz),
+           nmadd(m.y, r.z, own.yz)},
+          {{zero, -m.z, m.y}, {m.z, zero, -m.x}, {-m.y, m.x, zero}},
+          Sym3<R>::diagonal(mass)};
 }
 
 }  // namespace tumble::kernel

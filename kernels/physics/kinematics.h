@@ -1,83 +1,82 @@
-// From joint coordinates to bodies, and from accelerations to the next coordinates.
+// From accelerations to the next joint coordinates, by semi-implicit Euler, and from coordinates to
+// bodies.
 #pragma once
 
-#include "kernels/data/character.h"
 #include "kernels/math/trig.h"
-#include "kernels/physics/clock.h"
+#include "kernels/physics/dynamics.h"
 
 namespace tumble::kernel {
 
 /// The most that a body turns in a step, in radians. Velocity products are explicit, so a faster
 /// whip would gain energy without bound.
-inline constexpr float kMaxTurnPerStep = 0.35F;
+inline constexpr float kMaxRotationPerStep = 0.35F;
 
-/// Derives each body's place and velocity from the coordinates, and returns the linear momentum.
 template <class R>
-TUMBLE_STAGE Vec3<R> place_bodies(const Character<R>& c) {
-  const Topology& rig = *c.rig;
-  Vec3<R> momentum = Vec3<R>::zero();
-  for (int i = 0; i < rig.bodies; ++i) {
-    const int b = rig.by_level[i];
-    BodyState<R>& body = c.body[b];
-    const BodyModel<R>& model = c.body_model[b];
-    if (b != 0) {
-      const BodyState<R>& parent = c.body[rig.parent[b]];
-      const Vec3<R> arm = parent.turn * model.anchor;
-      body.arm = arm;
-      body.pos = parent.pos + arm;
-      body.vel = add_cross(parent.vel, parent.spin, arm);
-      if (has_axis(rig.joint[b])) {
-        const JointModel<R>& joint = c.joint_model[b];
-        const Quat<R> frame = parent.quat * joint.parent_frame;
-        const R half = body.angle * 0.5F;
-        const Quat<R> bend{cosine<R>(half), {R(0), R(0), sine<R>(half)}};
-        body.quat = renormalized(frame * (bend * conjugate(joint.child_frame)));
-        body.hinge_axis = z_axis(frame);
-        body.spin = madd(body.hinge_axis, body.rate, parent.spin);
-      }
+TUMBLE_INLINE void place_body(const Character<R>& c, int b) {
+  BodyState<R>& body = c.body[b];
+  Quat<R> quat = body.quat;
+  if (c.parent(b) >= 0) {
+    const BodyState<R>& parent = c.body[c.parent(b)];
+    const Vec3<R> arm = parent.rotation * c.body_model[b].anchor;
+    body.arm = arm;
+    body.pos = parent.pos + arm;
+    body.vel = add_cross(parent.vel, parent.angular_velocity, arm);
+    if (has_axis(c.link(b).joint)) {
+      const JointModel<R>& joint = c.joint_model[b];
+      const Quat<R> frame = parent.quat * joint.parent_frame;
+      const R half = body.angle * 0.5F;
+      const R cos = cosine<R>(half);
+      const R sin = sine<R>(half);
+      // The frame, turned about its own Z.
+      const Quat<R> bent{
+          nmadd(frame.v.z, sin, frame.w * cos),
+          {madd(frame.v.y, sin, frame.v.x * cos), nmadd(frame.v.x, sin, frame.v.y * cos),
+           madd(frame.w, sin, frame.v.z * cos)}};
+      quat = renormalized(bent * conjugate(joint.child_frame));
+      body.quat = quat;
+      body.hinge_axis = z_axis(frame);
+      body.angular_velocity = madd(body.hinge_axis, body.rate, parent.angular_velocity);
     }
-    const Mat3<R> turn = to_matrix(body.quat);
-    const Vec3<R> com = turn * model.com;
-    body.turn = turn;
-    body.com = com;
-    momentum = madd(add_cross(body.vel, body.spin, com), model.mass, momentum);
   }
-  return momentum;
+  body.rotation = to_matrix(quat);
 }
 
-/// Semi-implicit Euler. It leaves the derived quantities to `place_bodies`.
+/// Derives each body's place and velocity from the coordinates.
+template <class R>
+TUMBLE_STAGE void place_bodies(const Character<R>& c) {
+  Team<R>::outward(
+      *c.tree, [&](int b) { place_body(c, b); },
+      [&](int b) { c.body[b].com = c.body[b].rotation * c.body_model[b].com; });
+}
+
+/// It leaves the derived quantities to `place_bodies`.
 template <class R>
 TUMBLE_STAGE void integrate(const Character<R>& c, const Clock<R>& clock) {
-  const Topology& rig = *c.rig;
-  const R max_spin = clock.rate * kMaxTurnPerStep;
-  BodyState<R>& root = c.body[0];
-  root.vel = madd(c.solve[0].accel.linear, clock.h, root.vel);
-  root.pos = madd(root.vel, clock.h, root.pos);
-  for (int b = 0; b < rig.bodies; ++b) {
+  const R max_speed = clock.rate * kMaxRotationPerStep;
+  each_body(c, [&](int b) {
     BodyState<R>& body = c.body[b];
-    const Vec3<R>& angular = c.solve[b].accel.angular;
-    if (has_axis(rig.joint[b])) {
-      const R change = dot(body.hinge_axis, angular - c.solve[rig.parent[b]].accel.angular);
-      body.rate = clamp<R>(madd(change, clock.h, body.rate), -max_spin, max_spin);
+    const Acceleration<R>& accel = c.solve[b].pass.accel;
+    if (has_axis(c.link(b).joint)) {
+      const R change = dot(body.hinge_axis, joint_acceleration(c, b));
+      body.rate = clamp<R>(madd(change, clock.h, body.rate), -max_speed, max_speed);
       const R angle = madd(body.rate, clock.h, body.angle);
       const R wrap = select(angle < R(0), R(2 * kPi), R(-2 * kPi));
       body.angle = select(abs(angle) > R(kPi), angle + wrap, angle);
-    } else {
-      const Vec3<R> spin = madd(angular + c.dynamics[b].drift.angular, clock.h, body.spin);
-      body.spin = limit_length(spin, max_spin);
-      body.quat = renormalized(small_rotation(body.spin * clock.h) * body.quat);
+      return;
     }
-  }
-}
-
-/// Integrating in joint space lets linear momentum drift. This shifts every body's velocity alike,
-/// so that momentum is exactly what the outside impulses have made it.
-template <class R>
-TUMBLE_STAGE void restore_momentum(const Character<R>& c, const Vec3<R>& momentum) {
-  const Vec3<R> shift = (c.tally->momentum - momentum) * (R(1) / c.world->mass);
-  for (int b = 0; b < c.rig->bodies; ++b) {
-    c.body[b].vel += shift;
-  }
+    if (c.parent(b) < 0) {
+      body.vel = madd(accel.linear, clock.h, body.vel);
+      body.pos = madd(body.vel, clock.h, body.pos);
+    }
+    Vec3<R> omega = madd(accel.angular + c.dynamics[b].bias_acceleration.angular, clock.h,
+                         body.angular_velocity);
+    const R squared = dot(omega, omega);
+    if (const Mask<R> is_fast = squared > max_speed * max_speed; any<R>(is_fast)) {
+      omega = omega * select(is_fast, max_speed / sqrt(squared + kTiny), R(1));
+    }
+    body.angular_velocity = omega;
+    body.quat = renormalized(small_rotation(omega * clock.h) * body.quat);
+  });
 }
 
 }  // namespace tumble::kernel

@@ -1,74 +1,69 @@
-// Forces from outside that do not depend on the solve. Each is recorded where it is applied.
+// Loads from outside that do not depend on the solve. Each is recorded where it is applied.
 #pragma once
 
-#include "kernels/data/character.h"
+#include "kernels/data/batch.h"
+#include "kernels/physics/controller.h"
 
 namespace tumble::kernel {
 
-/// Adds a wrench on a body to one of the frame's sums, and to what changes the momentum.
+/// Adds a wrench about a body's origin to one of the frame's sums, and to the step's outside load.
 template <class R>
 TUMBLE_INLINE void record_outside(const Character<R>& c, int b, const Wrench<R>& wrench,
-                                  Wrench<R>& sum) {
-  sum.add(c.body[b].pos - c.tally->pivot, wrench);
-  c.scratch->outside_force += wrench.force;
+                                  Wrench<R>& tally, OutsideLoad<R>& outside) {
+  tally.add(c.body[b].pos - c.tally->pivot, wrench);
+  outside = {
+      outside.force + wrench.force,
+      add_dot(add_dot(outside.size, wrench.force, wrench.force), wrench.torque, wrench.torque)};
+}
+
+/// Damping and gravity scale, about the centre of mass.
+template <class R>
+TUMBLE_INLINE Wrench<R> body_forces(const Character<R>& c, int b) {
+  const BodyState<R>& body = c.body[b];
+  const BodyExtras<R>& extras = c.extras[b];
+  const Vec3<R> acceleration =
+      nmadd(com_velocity(body), extras.linear_drag, c.world->gravity * extras.extra_gravity);
+  return {c.dynamics[b].world_inertia * body.angular_velocity * -extras.angular_drag,
+          acceleration * c.body_model[b].mass};
+}
+
+/// About the body's origin.
+template <class R>
+TUMBLE_INLINE Wrench<R> push_load(const Push<R>& push, const BodyState<R>& body) {
+  const Mat3<R> axes = transpose(body.rotation);
+  const Mat3<R>& moments = push.moments;
+  return {add_cross(add_cross(cross(axes.x, moments.x), axes.y, moments.y), axes.z, moments.z),
+          push.force};
 }
 
 template <class R>
-TUMBLE_INLINE void apply_outside(const Character<R>& c, int b, const Wrench<R>& wrench,
-                                 Wrench<R>& sum) {
-  Wrench<R>& load = c.solve[b].free_load;
-  load = {load.torque + wrench.torque, load.force + wrench.force};
-  record_outside(c, b, wrench, sum);
-}
-
-/// `force` acts at the centre of mass.
-template <class R>
-TUMBLE_INLINE void assist(const Character<R>& c, int b, const Vec3<R>& torque,
-                          const Vec3<R>& force) {
-  apply_outside(c, b, {add_cross(torque, c.body[b].com, force), force}, c.body_tally[b].assist);
-}
-
-/// Damping and gravity scale, which no real body has, and so count as assistance.
-template <class R>
-TUMBLE_STAGE void apply_body_forces(const Character<R>& c) {
-  for (int b = 0; b < c.rig->bodies; ++b) {
-    const BodyState<R>& body = c.body[b];
-    const BodyExtras<R>& extras = c.extras[b];
-    const Vec3<R> change = nmadd(add_cross(body.vel, body.spin, body.com), extras.linear_drag,
-                                 c.world->gravity * extras.extra_gravity);
-    assist(c, b, c.dynamics[b].world_inertia * body.spin * -extras.angular_drag,
-           change * c.body_model[b].mass);
-  }
-}
-
-template <class R>
-TUMBLE_STAGE void apply_pushes(const Character<R>& c) {
-  for (int b = 0; b < c.rig->bodies; ++b) {
-    const Push<R>& push = c.drive[b].push;
-    if (any(push.count > R(0))) {
-      const Mat3<R> axes = transpose(c.body[b].turn);
-      const Mat3<R>& moments = push.moments;
-      const Vec3<R> torque =
-          add_cross(add_cross(cross(axes.x, moments.x), axes.y, moments.y), axes.z, moments.z);
-      apply_outside(c, b, {torque, push.force}, c.extra_tally[b].push);
+TUMBLE_STAGE void apply_outside_loads(const Character<R>& c, const Features& features,
+                                      const Clock<R>& clock) {
+  each_body(c, [&](int b) {
+    OutsideLoad<R> outside{Vec3<R>::zero(), R(0)};
+    const auto apply = [&](const Wrench<R>& wrench, Wrench<R>& tally) {
+      c.dynamics[b].free_load += wrench;
+      record_outside(c, b, wrench, tally, outside);
+    };
+    const auto about_origin = [&](const Wrench<R>& wrench) {
+      return Wrench<R>{add_cross(wrench.torque, c.body[b].com, wrench.force), wrench.force};
+    };
+    if (features.controller) {
+      apply(about_origin(controller_load(c, b, features.feed_forward, clock)),
+            c.body_tally[b].assist);
     }
-  }
-}
-
-template <class R>
-TUMBLE_STAGE void read_given_forces(const Character<R>& c, const float* const* rows) {
-  for (int b = 0; b < c.rig->bodies; ++b) {
-    c.given[b] = {load_fours<R>(rows, 8 * b).v, load_fours<R>(rows, 8 * b + 4).v};
-  }
-}
-
-template <class R>
-TUMBLE_STAGE void apply_given_forces(const Character<R>& c) {
-  for (int b = 0; b < c.rig->bodies; ++b) {
-    const Wrench<R>& given = c.given[b];
-    apply_outside(c, b, {add_cross(given.torque, c.body[b].com, given.force), given.force},
-                  c.extra_tally[b].push);
-  }
+    // No real body has these, so they count as assistance too.
+    if (features.body_forces) {
+      apply(about_origin(body_forces(c, b)), c.body_tally[b].assist);
+    }
+    if (features.pushes && any<R>(c.drive[b].push.count > R(0))) {
+      apply(push_load(c.drive[b].push, c.body[b]), c.extra_tally[b].push);
+    }
+    if (features.given_forces) {
+      apply(about_origin(c.given[b]), c.extra_tally[b].push);
+    }
+    c.outside[b] = outside;
+  });
 }
 
 }  // namespace tumble::kernel

@@ -1,56 +1,41 @@
 // Frictionless contact between a character's own shapes, each taken as a capsule.
 //
-// These forces cross the tree, so they cannot be implicit as the floor's are. Each pass takes a
-// projected step λ ← max(0, λ − m·s), where m is the effective mass of the two bodies if they were
-// free. Joints only add to that mass, so the step does not overshoot.
+// These forces cross the tree, so they cannot be implicit as the ground's are. Each iteration takes
+// a projected step λ ← max(0, λ − m·s), where m is the effective mass of the two bodies if they
+// were free. Joints only add to that mass, so the step does not overshoot.
 #pragma once
 
-#include "kernels/physics/floor.h"
+#include "kernels/math/segments.h"
+#include "kernels/physics/contacts.h"
 
 namespace tumble::kernel {
 
 inline constexpr float kSelfMargin = 0.004F;     // m, beyond the distance that the shapes close
 inline constexpr float kSelfCorrection = 0.03F;  // of the overlap, each step
-/// Segments whose angle has a smaller squared sine count as parallel.
-inline constexpr float kParallel = 1e-4F;
 // A pair's clearance must never exceed its gap, or a lane's result would depend on when the other
-// lanes have the pair measured. So it leaves room for how far the closest points of such segments
-// may be off, as a share of their lengths, and for rounding, in metres.
+// lanes have the pair measured. So it leaves room for how far the closest points of nearly parallel
+// segments may be off, as a share of their lengths, and for rounding, in metres.
 inline constexpr float kClosestPointError = 0.02F;
 inline constexpr float kRoundingAllowance = 0.001F;
 
 template <class R>
-TUMBLE_STAGE void place_capsules(const Character<R>& c, const Clock<R>& clock) {
-  for (int s = 0; s < c.rig->shapes; ++s) {
+TUMBLE_STAGE void place_capsules(const Character<R>& c) {
+  Team<R>::each(c.count.shapes, [&](int s) {
     const BodyState<R>& body = c.body[c.rig->shape_body[s]];
     const CapsuleModel<R>& model = c.capsule[s];
-    const Vec3<R> offset = body.turn * model.centre;
-    const Vec3<R> vel = add_cross(body.vel - c.body[0].vel, body.spin, offset);
-    const R travel = madd(length(body.spin), model.half_length, length(vel)) * clock.h;
-    const Vec3<R> centre = body.pos - c.body[0].pos + offset;
-    const Vec3<R> axis = body.turn * model.axis;
+    const Vec3<R> centre = add_product(body.pos - c.body[0].pos, body.rotation, model.centre);
+    const Vec3<R> axis = body.rotation * model.axis;
     PlacedCapsule<R>& placed = c.placed[s];
+    // The further of the segment's two ends has moved by this. The next step will be much the same.
+    const Vec3<R> shift = centre - placed.centre;
+    const Vec3<R> swing = (axis - placed.axis) * model.half_length;
     const R moved =
-        madd(length(axis - placed.axis), model.half_length, length(centre - placed.centre));
+        sqrt(madd(abs(dot(shift, swing)), R(2), add_dot(dot(shift, shift), swing, swing)));
     // The odometer is nudged up by more than rounding can take from it.
     const R odometer = madd(placed.odometer, R(1 + 0x1p-22F), moved);
-    const R ahead = travel + kSelfMargin / 2;
-    placed = {centre, axis, ahead, odometer, odometer + ahead};
-  }
-}
-
-/// How far along each of two segments their closest points lie. `apart` is from the second's
-/// centre to the first's.
-template <class R>
-TUMBLE_INLINE void closest_points(const Vec3<R>& apart, const Vec3<R>& axis_a, const R& half_a,
-                                  const Vec3<R>& axis_b, const R& half_b, R& along_a, R& along_b) {
-  const R cosine = dot(axis_a, axis_b);
-  const R on_a = dot(axis_a, apart);
-  const R on_b = dot(axis_b, apart);
-  const R sine_squared = max(nmadd(cosine, cosine, R(1)), R(kParallel));
-  const R guess = clamp<R>(madd(cosine, on_b, -on_a) / sine_squared, -half_a, half_a);
-  along_b = clamp<R>(madd(guess, cosine, on_b), -half_b, half_b);
-  along_a = clamp<R>(madd(along_b, cosine, -on_a), -half_a, half_a);
+    const R travel = moved + kSelfMargin / 2;
+    placed = {centre, axis, travel, odometer, odometer + travel};
+  });
 }
 
 /// The inverse of a free body's effective mass along `normal`, at `lever` = arm × normal.
@@ -58,46 +43,54 @@ template <class R>
 TUMBLE_INLINE R mobility(const Character<R>& c, int b, const Vec3<R>& lever,
                          const Vec3<R>& normal) {
   const BodyModel<R>& model = c.body_model[b];
-  const Vec3<R> local = transpose(c.body[b].turn) * add_cross(lever, normal, c.body[b].com);
+  const Vec3<R> local = transpose(c.body[b].rotation) * add_cross(lever, normal, c.body[b].com);
   return add_dot(R(1) / model.mass, local, model.inverse_inertia * local);
 }
 
-/// The acceleration with which the two points part.
+/// The acceleration with which two points part. `levers` are their arms × the normal.
 template <class R>
-TUMBLE_INLINE R parting(const SelfContact<R>& contact, const Acceleration<R>& first,
+TUMBLE_INLINE R parting(const Vec3<R>& normal, const Vec3<R>* levers, const Acceleration<R>& first,
                         const Acceleration<R>& second) {
-  return dot(contact.normal, first.linear - second.linear) +
-         sub_dot(dot(contact.first_lever, first.angular), contact.second_lever, second.angular);
+  return dot(normal, first.linear - second.linear) +
+         sub_dot(dot(levers[0], first.angular), levers[1], second.angular);
 }
 
-// The list of contacts is narrowed in three short loops, so that the processor can overlap one
-// pair's work with the next's.
+// The list of contacts is narrowed in three short loops, so that a CPU can overlap one pair's work
+// with the next's. Each returns the length of its list.
 
-/// Lists each pair whose shapes may have used up the room between them. Returns their count.
+/// Lists each pair whose shapes may have used up the room between them.
 template <class R>
 TUMBLE_STAGE int list_doubtful_pairs(const Character<R>& c) {
-  int count = 0;
-  for (int p = 0; p < c.rig->pairs; ++p) {
-    const ShapePair pair = c.rig->pair[p];
-    if (any(c.pair_memory[p].due < c.placed[pair.first].reach + c.placed[pair.second].reach)) {
-      c.self[count++].key.value.pair = static_cast<std::uint16_t>(p);
-    }
-  }
-  return count;
+  struct Item {
+    bool is_kept;
+    int pair;
+  };
+  return Team<R>::compact(
+      c.count.pairs,
+      [&](int p) {
+        const ShapePair pair = c.rig->pair[p];
+        const R reach = c.placed[pair.first].reach + c.placed[pair.second].reach;
+        return Item{any<R>(c.pair_memory[p].due < reach), p};
+      },
+      [&](int slot, const Item& item) { c.doubtful_pair[slot].value = item.pair; });
 }
 
-/// Measures them, and keeps those that are close. Until `start_self_contacts`, a contact's first
-/// lever is its point, its `coasting` its gap, and its `mass` 1 where it is close.
+/// Measures the doubtful pairs, and lists those that are close.
 template <class R>
-TUMBLE_STAGE int keep_close_pairs(const Character<R>& c, int listed) {
-  int count = 0;
-  for (int i = 0; i < listed; ++i) {
-    const std::uint16_t p = c.self[i].key.value.pair;
+TUMBLE_STAGE int list_close_pairs(const Character<R>& c, int doubtful) {
+  struct Item {
+    bool is_kept;
+    SelfKey key;
+    Vec3<R> normal, point;
+    R gap, is_close, last_load;
+  };
+  const auto measure = [&](int i) {
+    const int p = c.doubtful_pair[i].value;
     const ShapePair pair = c.rig->pair[p];
     const PlacedCapsule<R>& a = c.placed[pair.first];
     const PlacedCapsule<R>& b = c.placed[pair.second];
-    const R& half_a = c.capsule[pair.first].half_length;
-    const R& half_b = c.capsule[pair.second].half_length;
+    const R half_a = c.capsule[pair.first].half_length;
+    const R half_b = c.capsule[pair.second].half_length;
     const Vec3<R> apart = a.centre - b.centre;
     R along_a(0);
     R along_b(0);
@@ -105,81 +98,141 @@ TUMBLE_STAGE int keep_close_pairs(const Character<R>& c, int listed) {
     const Vec3<R> between = nmadd(b.axis, along_b, madd(a.axis, along_a, apart));
     const R distance = sqrt(add_dot(R(kTiny), between, between));
     const R gap = distance - c.pair_distance[p];
-    const auto first = static_cast<std::uint8_t>(c.rig->shape_body[pair.first]);
-    const auto second = static_cast<std::uint8_t>(c.rig->shape_body[pair.second]);
-    const Mask<R> can_meet = c.drive[first].ghost + c.drive[second].ghost < R(2);
-    const Mask<R> close = can_meet & (gap < a.travel + b.travel);
-
-    SelfContact<R>& contact = c.self[count];
-    contact.normal = between * (R(1) / distance);
-    contact.first_lever = madd(a.axis, along_a, a.centre + c.body[0].pos);
-    contact.coasting = gap;
-    contact.mass = select(close, R(1), R(0));
-    contact.load = c.pair_memory[p].load;
-    contact.key.value = {first, second, p};
-    c.pair_memory[p] = {R(0),
-                        nmadd(half_a + half_b, R(kClosestPointError), gap - kRoundingAllowance) +
-                            (a.odometer + b.odometer)};
-    count += any(close) ? 1 : 0;
-  }
-  return count;
+    const SelfKey key{static_cast<std::uint8_t>(c.rig->shape_body[pair.first]),
+                      static_cast<std::uint8_t>(c.rig->shape_body[pair.second]),
+                      static_cast<std::uint16_t>(p)};
+    const Mask<R> can_meet = c.drive[key.first].ghost + c.drive[key.second].ghost < R(2);
+    const Mask<R> is_close = can_meet & (gap < a.travel + b.travel);
+    const R last_load = c.pair_memory[p].load;
+    const R room = nmadd(half_a + half_b, R(kClosestPointError), gap - kRoundingAllowance);
+    c.pair_memory[p] = {R(0), room + (a.odometer + b.odometer)};
+    return Item{any<R>(is_close),
+                key,
+                between * (R(1) / distance),
+                madd(a.axis, along_a, a.centre + c.body[0].pos),
+                gap,
+                one_where<R>(is_close),
+                last_load};
+  };
+  return Team<R>::compact(doubtful, measure, [&](int slot, const Item& item) {
+    ClosePair<R>& close = c.close_pair[slot];
+    close.normal = item.normal;
+    close.point = item.point;
+    close.gap = item.gap;
+    close.is_close = item.is_close;
+    close.last_load = item.last_load;
+    close.key.value = item.key;
+  });
 }
 
-/// Keeps those that are loaded, or are about to touch.
+/// Makes a contact of each close pair that is loaded, or is about to touch.
 template <class R>
-TUMBLE_STAGE int start_self_contacts(const Character<R>& c, int listed, const Clock<R>& clock) {
-  int count = 0;
-  for (int i = 0; i < listed; ++i) {
-    const SelfContact<R>& close = c.self[i];
+TUMBLE_STAGE int list_self_contacts(const Character<R>& c, int close_pairs, const Clock<R>& clock) {
+  struct Item {
+    bool is_kept;
+    SelfKey key;
+    Vec3<R> normal, lever[2];
+    R mass, bias, load;
+  };
+  const auto start = [&](int i) {
+    const ClosePair<R>& close = c.close_pair[i];
     const SelfKey key = close.key.value;
     const Vec3<R> normal = close.normal;
-    const Vec3<R> point = close.first_lever;
+    const Vec3<R> lever[2] = {cross(close.point - c.body[key.first].pos, normal),
+                              cross(close.point - c.body[key.second].pos, normal)};
     const R allowance =
-        closing_allowance<R>(close.coasting, clock, kSelfCorrection, kMaxCorrectionSpeed);
+        closing_allowance<R>(close.gap, clock, R(kSelfCorrection), R(kMaxCorrectionSpeed));
+    const R bias = madd(allowance, clock.rate,
+                        parting(normal, lever, free_motion(c, key.first, clock),
+                                free_motion(c, key.second, clock)));
+    const Mask<R> is_close = close.is_close > R(0);
+    const Mask<R> loaded = close.last_load > R(0);
+    const Mask<R> near = is_close & (loaded | (bias < clock.rate * clock.rate * kSelfMargin));
+    const R both =
+        mobility(c, key.first, lever[0], normal) + mobility(c, key.second, lever[1], normal);
+    return Item{any<R>(near),
+                key,
+                normal,
+                {lever[0], lever[1]},
+                select(near, R(1) / both, R(0)),
+                bias,
+                select(near, close.last_load, R(0))};
+  };
+  return Team<R>::compact(close_pairs, start, [&](int slot, const Item& item) {
+    SelfContact<R>& contact = c.self_contact(slot);
+    contact.normal = item.normal;
+    contact.lever[0] = item.lever[0];
+    contact.lever[1] = item.lever[1];
+    contact.mass = item.mass;
+    contact.bias = item.bias;
+    contact.load = item.load;
+    contact.key.value = item.key;
+  });
+}
 
-    SelfContact<R>& contact = c.self[count];
-    contact.normal = normal;
-    contact.first_lever = cross(point - c.body[key.first].pos, normal);
-    contact.second_lever = cross(point - c.body[key.second].pos, normal);
-    const R coasting =
-        madd(allowance, clock.rate,
-             parting(contact, c.dynamics[key.first].coasting, c.dynamics[key.second].coasting));
-    const Mask<R> is_close = close.mass > R(0);
-    const Mask<R> loaded = close.load > R(0);
-    const Mask<R> near = is_close & (loaded | (coasting < clock.rate * clock.rate * kSelfMargin));
-    const R both = mobility(c, key.first, contact.first_lever, normal) +
-                   mobility(c, key.second, contact.second_lever, normal);
-    contact.mass = select(near, R(1) / both, R(0));
-    contact.coasting = coasting;
-    contact.load = select(near, close.load, R(0));
-    contact.key.value = key;
-    count += any(near) ? 1 : 0;
+/// Lists the contacts, and threads each body's own together so that the body can gather them.
+template <class R>
+TUMBLE_INLINE void find_self_contacts(const Character<R>& c, bool enabled, const Clock<R>& clock) {
+  int count = 0;
+  if (enabled) {
+    place_capsules(c);
+    count = list_self_contacts(c, list_close_pairs(c, list_doubtful_pairs(c)), clock);
   }
-  return count;
+  Team<R>::once([&] {
+    c.scratch->self_contacts.value = count;
+    for (int i = count - 1; i >= 0; --i) {
+      SelfContact<R>& contact = c.self_contact(i);
+      std::int16_t& first = c.solve[contact.key.value.first].rows.value.first_self;
+      std::int16_t& second = c.solve[contact.key.value.second].rows.value.first_self;
+      contact.next.value = {{first, second}};
+      first = static_cast<std::int16_t>(2 * i);
+      second = static_cast<std::int16_t>(2 * i + 1);
+    }
+  });
+}
+
+/// Adds the loads of a body's self contacts, about its origin.
+template <class R>
+TUMBLE_INLINE void add_self_loads(const Character<R>& c, int b, Wrench<R>& to) {
+  for (int entry = c.solve[b].rows.value.first_self; entry >= 0;) {
+    const SelfContact<R>& contact = c.self_contact(entry >> 1);
+    const int side = entry & 1;
+    const R load = contact.load * R(static_cast<float>(1 - 2 * side));
+    to = {madd(contact.lever[side], load, to.torque), madd(contact.normal, load, to.force)};
+    entry = contact.next.value.of_side[side];
+  }
+}
+
+/// Finds each contact's next load, and returns the sum of the squared changes.
+template <class R>
+TUMBLE_STAGE R measure_self_contacts(const Character<R>& c) {
+  return sum<R>(c.scratch->self_contacts.value, [&](int i) -> R {
+    SelfContact<R>& contact = c.self_contact(i);
+    const SelfKey key = contact.key.value;
+    const R s = contact.bias + parting(contact.normal, contact.lever, c.solve[key.first].pass.accel,
+                                       c.solve[key.second].pass.accel);
+    contact.next_load = max(nmadd(contact.mass, s, contact.load), R(0));
+    const R change = contact.next_load - contact.load;
+    return change * change;
+  });
 }
 
 template <class R>
-TUMBLE_INLINE void find_self_contacts(const Character<R>& c, const Clock<R>& clock) {
-  place_capsules(c, clock);
-  c.scratch->self_contacts.value =
-      start_self_contacts(c, keep_close_pairs(c, list_doubtful_pairs(c)), clock);
+TUMBLE_INLINE void update_self_contacts(const Character<R>& c, const Mask<R>& active) {
+  Team<R>::each(c.scratch->self_contacts.value, [&](int i) {
+    SelfContact<R>& contact = c.self_contact(i);
+    contact.load = select(active, contact.next_load, contact.load);
+  });
 }
 
+/// Keeps the loads for the next step to start from. A loaded pair is measured at every step.
 template <class R>
-TUMBLE_INLINE R next_load(const Character<R>& c, const SelfContact<R>& contact, const R& pace) {
-  const R s = contact.coasting + parting(contact, c.solve[contact.key.value.first].accel,
-                                         c.solve[contact.key.value.second].accel);
-  return max(nmadd(contact.mass * pace, s, contact.load), R(0));
-}
-
-template <class R>
-TUMBLE_INLINE void apply(const Character<R>& c, const SelfContact<R>& contact) {
-  const R load = contact.load;
-  const Vec3<R> force = contact.normal * load;
-  Wrench<R>& first = c.solve[contact.key.value.first].load;
-  first = {madd(contact.first_lever, load, first.torque), first.force + force};
-  Wrench<R>& second = c.solve[contact.key.value.second].load;
-  second = {nmadd(contact.second_lever, load, second.torque), second.force - force};
+TUMBLE_INLINE void remember_self_contacts(const Character<R>& c) {
+  Team<R>::each(c.scratch->self_contacts.value, [&](int i) {
+    const SelfContact<R>& contact = c.self_contact(i);
+    PairMemory<R>& memory = c.pair_memory[contact.key.value.pair];
+    memory = {contact.next_load, select(contact.next_load > R(0), R(0), memory.due)};
+  });
 }
 
 }  // namespace tumble::kernel

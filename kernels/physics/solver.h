@@ -1,171 +1,133 @@
-// The loop that reconciles contacts, limits and torque caps: one factorisation, then cheap passes
-// over the tree.
+// The loop that reconciles contacts, limits and torque caps: one factorisation, and then cheap
+// iterations. Each sweeps inward, updating every row and gathering the loads, and then outward,
+// finding the accelerations and every row's residual.
 #pragma once
 
 #include "kernels/physics/articulation.h"
 #include "kernels/physics/motor.h"
+#include "kernels/physics/overshoot.h"
 #include "kernels/physics/self_collision.h"
 
 namespace tumble::kernel {
 
-/// A character stops iterating when what its constraints miss by is under this share of its weight.
+/// A character stops iterating when its residual is under this share of its weight.
 inline constexpr float kSolverTolerance = 0.003F;
-/// Each pass widens that by this over the most passes. A small miss that lingers is between
-/// contacts that hold the same thing twice; it moves nothing, and the next step goes on from it.
-inline constexpr float kToleranceGrowth = 6.4F;
+/// The first iteration only tries the last step's forces. If a character could stop there, it would
+/// tremble at rest.
+inline constexpr int kMinIterations = 2;
+/// Each iteration widens that by this over the most iterations. A small residual that lingers is
+/// between contacts that hold the same thing twice; it moves nothing, and the next step goes on
+/// from it.
+inline constexpr float kToleranceGrowth = 16;
 /// For weighing a torque against a force: the inverse square of a lever of a third of a metre.
 inline constexpr float kTorqueWeight = 9;
+/// The most times that a step is solved for the sake of joint limits.
+inline constexpr int kMaxRounds = 4;
 
-/// Sets each body's `load` and `torque` for a pass. With `Iterate`, every constraint first takes a
-/// step from the accelerations of the pass before, except in lanes whose `pace` is 0, and the sum
-/// of their squared misses is returned.
-template <bool Powered, bool Iterate, class R>
-TUMBLE_STAGE R gather_loads(const Character<R>& c, const R& pace) {
-  const Topology& rig = *c.rig;
-  R force_miss(0);
-  R torque_miss(0);
-  for (int b = 0; b < rig.bodies; ++b) {
-    BodySolve<R>& solve = c.solve[b];
-    Wrench<R> load = solve.free_load;
-    const ContactRange range = solve.contacts.value;
-    for (int i = range.first; i < range.end; ++i) {
-      FloorContact<R>& contact = c.floor[i];
-      if constexpr (Iterate) {
-        const Vec3<R> miss = residual(contact, solve.accel);
-        force_miss = force_miss + dot(miss, miss);
-        iterate(contact, miss, c.drive[b].friction, pace);
-      }
-      load.add_force(contact.arm, explicit_force(contact));
+/// The rows are updated in the lanes where `active` is 1, and stay as they are where it is 0.
+template <Variant V, class R>
+TUMBLE_STAGE void sweep_inward(const Character<R>& c, const StepSettings& settings,
+                               const R& active) {
+  const R relaxation = active * kOverRelaxation;
+  const auto gather_loads = [&](int b) {
+    Wrench<R> load = c.dynamics[b].free_load;
+    each_contact<V>(c, b, settings, [&](ContactRow<R>& row, const auto& surface) {
+      load.add_force(row.arm, update_contact(row, surface, relaxation));
+    });
+    add_self_loads(c, b, load);
+    if (has_pins<V>(settings)) {
+      load += update_pin(c, b, active);
     }
-    solve.load = load;
-  }
-
-  for (int b = 1; b < rig.bodies; ++b) {
-    Vec3<R> accel = Vec3<R>::zero();
-    if constexpr (Iterate) {
-      accel = joint_acceleration(c, b);
+    Vec3<R> torque = c.dynamics[b].free_torque;
+    each_limit(c, b, [&](LimitRow<R>& row) {
+      torque = madd(row.axis, update_limit(row, relaxation), torque);
+    });
+    if (has_motors<V>(settings) && c.parent(b) >= 0) {
+      torque += update_motor(c, b, active > R(0));
     }
-    Vec3<R> torque = c.solve[b].free_torque;
-    const auto add_limit = [&](LimitRow<R>& row) {
-      if (row.engaged.value != 0) {
-        if constexpr (Iterate) {
-          const R miss = iterate(row, accel, pace);
-          torque_miss = madd(miss, miss, torque_miss);
-        }
-        torque = add_limit_torque(torque, row);
-      }
-    };
-    add_limit(c.limits[b].swing);
-    add_limit(c.limits[b].twist);
-    if constexpr (Powered) {
-      if constexpr (Iterate) {
-        torque_miss = torque_miss + iterate(c.motor[b], accel, c.drive[b].torque_cap, pace);
-      }
-      torque += c.motor[b].push;
-    }
-    c.solve[b].torque = torque;
-  }
-
-  const int self_contacts = c.scratch->self_contacts.value;
-  for (int i = 0; i < self_contacts; ++i) {
-    if constexpr (Iterate) {
-      const R load = next_load(c, c.self[i], pace);
-      const R miss = load - c.self[i].load;
-      force_miss = madd(miss, miss, force_miss);
-      c.self[i].load = load;
-    }
-    apply(c, c.self[i]);
-  }
-  return madd(torque_miss, R(kTorqueWeight), force_miss);
+    c.solve[b].pass.load = load;
+    c.solve[b].pass.torque = torque;
+  };
+  Team<R>::inward(*c.tree, gather_loads, [&](int b) { pass_load_up<V>(c, b, settings); });
 }
 
-/// Each lane iterates until it meets the tolerance, or for `most_passes`. From then on the passes
-/// that other lanes need only repeat its last.
-template <bool Powered, class R>
-TUMBLE_INLINE void run_passes(const Character<R>& c, int most_passes, bool pins) {
-  const R growth(1 + kToleranceGrowth / static_cast<float>(most_passes));
-  R tolerance = c.world->mass * (9.81F * kSolverTolerance);
-  R pace(1);
-  gather_loads<Powered, false>(c, pace);
-  if (pins) {
-    gather_pins<false>(c, pace);
-  }
-  for (int pass = 1;; ++pass) {
-    solve_accelerations(c);
-    if (pass == most_passes || !any(pace > R(0))) {
+/// Returns the sum of the squared residuals, but for those of self contacts.
+template <Variant V, class R>
+TUMBLE_STAGE R sweep_outward(const Character<R>& c, const StepSettings& settings, const R& active) {
+  const auto measure_rows = [&](int b) {
+    const Acceleration<R> accel = c.solve[b].pass.accel;
+    R forces(0);
+    each_contact<V>(c, b, settings, [&](ContactRow<R>& row, const auto& surface) {
+      const Vec3<R> residual = measure_contact(row, surface, accel);
+      forces = forces + dot(residual, residual);
+    });
+    if (has_pins<V>(settings)) {
+      forces = forces + measure_pin(c.pin[b], accel);
+    }
+    R torques(0);
+    if (c.parent(b) >= 0) {
+      const Vec3<R> relative = joint_acceleration(c, b);
+      each_limit(c, b, [&](LimitRow<R>& row) {
+        const R residual = measure_limit(row, relative);
+        torques = madd(residual, residual, torques);
+      });
+      if (has_motors<V>(settings)) {
+        torques = torques + measure_motor(c, b, relative, active > R(0));
+      }
+    }
+    c.solve[b].pass.residual = madd(torques, R(kTorqueWeight), forces);
+  };
+  Team<R>::outward(
+      *c.tree, [&](int b) { accelerate<V>(c, b, settings); }, measure_rows);
+  return sum<R>(c.count.bodies, [&](int b) { return c.solve[b].pass.residual; });
+}
+
+/// Each lane whose `active` is 1 iterates until it meets the tolerance, or runs out of iterations.
+/// From then on, the iterations that other lanes need only repeat its last.
+template <Variant V, class R>
+TUMBLE_INLINE void iterate(const Character<R>& c, const StepSettings& settings, R active) {
+  const R growth(1 + kToleranceGrowth / static_cast<float>(settings.max_iterations));
+  R tolerance = c.world->mass * (kStandardGravity * kSolverTolerance);
+  for (int iteration = 1;; ++iteration) {
+    sweep_inward<V>(c, settings, iteration == 1 ? R(0) : active);
+    const R of_bodies = sweep_outward<V>(c, settings, active);
+    const R residual = of_bodies + measure_self_contacts(c);
+    if (iteration >= kMinIterations) {
+      active = select(residual > tolerance * tolerance, active, R(0));
+      tolerance = tolerance * growth;
+    }
+    if (iteration == settings.max_iterations || !Team<R>::any_of(active > R(0))) {
       return;
     }
-    R missed = gather_loads<Powered, true>(c, pace);
-    if (pins) {
-      missed = missed + gather_pins<true>(c, pace);
-    }
-    pace = select(missed > tolerance * tolerance, pace, R(0));
-    tolerance = tolerance * growth;
+    update_self_contacts(c, active > R(0));
   }
 }
 
-template <bool Powered, class R>
-TUMBLE_INLINE void solve_constraints(const Character<R>& c, const Clock<R>& clock, int passes,
-                                     bool pins) {
-  // The second round is taken only if a motor ends past its cap. It repeats the last pass, so the
-  // lanes that did not need it come out the same.
-  for (int round = 0; round < 2; ++round) {
-    factor<Powered>(c, clock, round == 0, pins);
-    run_passes<Powered>(c, round == 0 ? passes : 1, pins);
-    if (!Powered || round == 1 || !clamp_motors(c)) {
-      break;
+/// Most steps take one round. There are more while the solution passes a joint's limit, and a last
+/// if a motor ends past its cap. A lane that did not need a round comes out of it the same.
+template <Variant V, class R>
+TUMBLE_INLINE void solve_constraints(const Character<R>& c, const StepSettings& settings,
+                                     const Clock<R>& clock) {
+  R active(1);
+  const auto is_free = [&](int b) -> Mask<R> {
+    return (has_pins<V>(settings) ? one_where<R>(is_prescribed(c, b)) : R(0)) < active;
+  };
+  bool is_clamped = false;
+  for (int round = 1;; ++round) {
+    factor<V>(c, settings, clock);
+    iterate<V>(c, settings, active);
+    if (is_clamped) {
+      return;
     }
-  }
-}
-
-/// Adds the forces that the last pass really applied to the frame's sums and to the momentum, and
-/// keeps the solution for the next step to start from.
-template <bool Powered, class R>
-TUMBLE_STAGE void settle_forces(const Character<R>& c, const Clock<R>& clock) {
-  const Topology& rig = *c.rig;
-  Vec3<R> outside = c.scratch->outside_force;
-  for (int b = 0; b < rig.bodies; ++b) {
-    const BodySolve<R>& solve = c.solve[b];
-    BodyTally<R>& tally = c.body_tally[b];
-    const Vec3<R> from_pivot = c.body[b].pos - c.tally->pivot;
-    if (solve.contacts.value.first < solve.contacts.value.end) {
-      Wrench<R> ground = Wrench<R>::zero();
-      for (int i = solve.contacts.value.first; i < solve.contacts.value.end; ++i) {
-        FloorContact<R>& contact = c.floor[i];
-        const Vec3<R> miss = residual(contact, solve.accel);
-        ground.add_force(contact.arm, contact.load + miss);
-        iterate(contact, miss, c.drive[b].friction, R(1));
-        c.point_load[contact.key.value.point] = contact.load;
+    const bool may_catch = settings.joint_limits && round < kMaxRounds;
+    active = may_catch ? R(min(catch_overshoots(c, is_free, clock), R(1))) : R(0);
+    if (!Team<R>::any_of(active > R(0))) {
+      is_clamped = has_motors<V>(settings) && clamp_motors(c);
+      if (!is_clamped) {
+        return;
       }
-      tally.ground.add(from_pivot, ground);
-      outside += ground.force;
-    }
-    if (b == 0) {
-      continue;
-    }
-
-    const Vec3<R> accel = joint_acceleration(c, b);
-    const auto final_load = [&](LimitRow<R>& row) -> R {
-      if (row.engaged.value == 0) {
-        return R(0);
-      }
-      iterate(row, accel, R(1));
-      return row.load;
-    };
-    JointMemory<R>& memory = c.joint_memory[b];
-    memory.acceleration = accel;
-    memory.swing_load = final_load(c.limits[b].swing);
-    memory.twist_load = final_load(c.limits[b].twist);
-    if constexpr (Powered) {
-      tally.motor += applied_torque(c.motor[b], accel);
     }
   }
-  for (int i = 0; i < c.scratch->self_contacts.value; ++i) {
-    PairMemory<R>& memory = c.pair_memory[c.self[i].key.value.pair];
-    memory.load = next_load(c, c.self[i], R(1));
-    memory.due = select(memory.load > R(0), R(0), memory.due);
-  }
-  c.tally->momentum = madd(outside, clock.h, c.tally->momentum);
 }
 
 }  // namespace tumble::kernel

@@ -1,7 +1,7 @@
 // What a rollout is judged by. Its cost is the sum of the squares of these errors.
 #pragma once
 
-#include "kernels/physics/judge.h"
+#include "kernels/episode/judge.h"
 #include "kernels/search/workspace.h"
 
 namespace tumble::kernel {
@@ -11,14 +11,14 @@ inline constexpr float kHumanGyration = 0.36F;
 
 // Errors are in metres, seconds, radians and body weights. Those of the whole character:
 inline constexpr float kDriftWeight = 10;  // of its centre of mass over the floor
-inline constexpr float kMostDrift = 0.3F;
+inline constexpr float kMaxDrift = 0.3F;
 inline constexpr float kCentreVelocityWeight = 1.5F;
 inline constexpr float kLastKnotWeight = 1.5F;  // it stands for all that comes after
 // Those of each body, about the centre of mass. A foot is any end of a limb that bears weight.
 inline constexpr float kPlaceWeight = 8;
 inline constexpr float kFootPlaceWeight = 16;
-inline constexpr float kTurnWeight = 1.5F;
-inline constexpr float kFirmTurnWeight = 3;  // of a foot, or the trunk
+inline constexpr float kRotationWeight = 1.5F;
+inline constexpr float kFirmRotationWeight = 3;  // of a foot, or the trunk
 inline constexpr float kVelocityWeight = 1.5F;
 // Those that the smoothness setting scales.
 inline constexpr float kMotorWeight = 0.3F;
@@ -32,140 +32,37 @@ inline constexpr float kSweepingSpeed = 1.4F;
 inline constexpr float kOverloadWeight = 1;  // its whole push, beyond
 inline constexpr float kEasyLoad = 1.25F;
 
+/// How far the centre of mass is from the clip's.
 template <class R>
-struct CentreMiss {
+struct CentreError {
   Vec3<R> pos, vel;
 };
 
 template <class R>
-TUMBLE_STAGE CentreMiss<R> centre_miss(const Character<R>& c) {
-  CentreMiss<R> sum{Vec3<R>::zero(), Vec3<R>::zero()};
+TUMBLE_STAGE CentreError<R> centre_error(const Character<R>& c) {
   const R over_mass = R(1) / c.world->mass;
-  for (int b = 0; b < c.rig->bodies; ++b) {
+  return sum<R, CentreError<R>>(c.count.bodies, [&](int b) {
     const BodyState<R>& body = c.body[b];
     const R share = c.body_model[b].mass * over_mass;
-    sum.pos = madd(body.pos - c.target[b].com_pos + body.com, share, sum.pos);
-    sum.vel = madd(add_cross(body.vel, body.spin, body.com) - c.target[b].com_vel, share, sum.vel);
-  }
-  return sum;
+    return CentreError<R>{(body.pos - c.target[b].com_pos + body.com) * share,
+                          (com_velocity(body) - c.target[b].com_vel) * share};
+  });
 }
 
+inline constexpr float kMaxError = 1000;
+
+/// Writes errors into consecutive rows, and adds up their squares.
 template <class R>
-class ErrorWriter {
- public:
-  /// The targets must be those of the character's present state.
-  TUMBLE_INLINE ErrorWriter(const Character<R>& c, const Workspace& work, int column)
-      : c_(c),
-        work_(work),
-        column_(column),
-        next_(work.errors.at(0, column)),
-        cost_(0),
-        per_metre_(sqrt(c.world->mass / c.world->inertia) * kHumanGyration) {
-    // A character that has been shoved far is drawn back a little at a time.
-    const Vec3<R> miss = centre_miss(c).pos;
-    const Vec3<R> drift{miss.x, miss.y, R(0)};
-    forgiven_ = drift - limit_length(drift, R(kMostDrift) / per_metre_);
-  }
-
-  TUMBLE_STAGE void add_knot(int knot) {
-    const R stress(knot == work_.task.knots ? kLastKnotWeight : 1.0F);
-    const CentreMiss<R> centre = centre_miss(c_);
-    const Vec3<R> drift{centre.pos.x, centre.pos.y, R(0)};
-    const R length_weight = stress * per_metre_;
-    put((drift.x - forgiven_.x) * length_weight * kDriftWeight);
-    put((drift.y - forgiven_.y) * length_weight * kDriftWeight);
-    put(centre.vel * (length_weight * kCentreVelocityWeight));
-    const R each(1 / ::sqrtf(static_cast<float>(c_.rig->bodies)));
-    for (int b = 0; b < c_.rig->bodies; ++b) {
-      add_pose(b, drift, centre.vel, stress * each);
-      add_effort(knot, b, each * work_.search.settings.smoothness);
-    }
-  }
-
-  /// How sharply the floor's push on each body has changed, over a beat of so many frames. A trial
-  /// is judged on it if `counts`.
-  TUMBLE_STAGE void add_beat(int frames, bool is_trial, bool counts) {
-    const R per_force = R(1.0F / static_cast<float>(frames > 0 ? frames : 1)) /
-                        summed_weight(c_, work_.search.batch.settings);
-    const float weight = counts && frames > 0 ? work_.search.settings.smoothness : 0;
-    R whole(0);
-    for (int b = c_.rig->bodies - 1; b >= 0; --b) {
-      const R own = c_.body_tally[b].ground.force.z * per_force;
-      c_.body_tally[b].ground.force.z = R(0);
-      whole = whole + own;
-      const R load = b == 0 ? whole : own;
-      LoadHistory<R>& history = c_.load_history[b];
-      const R change = load - history.last;
-      if (is_trial) {
-        const R sweeping =
-            clamp<R>(madd(length(c_.body[b].vel), per_metre_, R(-kSweepingSpeed)), R(0), R(1));
-        const R kink = (change - (history.last - history.before)) * kLoadKinkWeight;
-        put(madd(own * sweeping, R(kScuffWeight), kink) * weight);
-      }
-      if (frames > 0) {
-        history = {load, history.last};
-      }
-    }
-    if (is_trial) {
-      put(clamp<R>(whole - kEasyLoad, R(0), R(1)) * (weight * kOverloadWeight));
-    }
-  }
-
-  /// At the end.
-  TUMBLE_STAGE void store_figures() const {
-    const Vec3<R> miss = centre_miss(c_).pos;
-    R pose_error(0);
-    R error(0);
-    for (int b = 0; b < c_.rig->bodies; ++b) {
-      const Vec3<R> own = c_.body[b].pos - c_.target[b].pos;
-      pose_error = pose_error + length(own - Vec3<R>{miss.x, miss.y, R(0)});
-      error = error + length(own);
-    }
-    const R bodies(static_cast<float>(c_.rig->bodies));
-    store_lanes(cost_, work_.figures.at(Workspace::kCost, column_));
-    store_lanes<R>(min(pose_error * per_metre_ / bodies, R(kMostError)),
-                   work_.figures.at(Workspace::kPoseError, column_));
-    store_lanes<R>(min(error / bodies, R(kMostError)),
-                   work_.figures.at(Workspace::kError, column_));
-  }
-
- private:
-  static constexpr float kMostError = 1000;
-
-  TUMBLE_INLINE void add_pose(int b, const Vec3<R>& drift, const Vec3<R>& drift_vel,
-                              const R& weight) {
-    const BodyState<R>& body = c_.body[b];
-    const BodyTarget<R>& target = c_.target[b];
-    const bool is_foot = c_.rig->is_end[b] && (work_.task.bearing >> b & 1) != 0;
-    const R length_weight = weight * per_metre_;
-    put((body.pos - target.pos - drift) *
-        (length_weight * (is_foot ? kFootPlaceWeight : kPlaceWeight)));
-    put(rotation_vector(body.quat * conjugate(target.quat)) *
-        (weight * (is_foot || c_.rig->is_trunk[b] ? kFirmTurnWeight : kTurnWeight)));
-    put((body.vel - target.vel - drift_vel) * (length_weight * kVelocityWeight));
-  }
-
-  /// It clears the sums that it reads.
-  TUMBLE_INLINE void add_effort(int knot, int b, const R& weight) {
-    const R per_torque = weight * per_metre_ / summed_weight(c_, work_.search.batch.settings) *
-                         (1.0F / static_cast<float>(work_.search.settings.frames_per_knot));
-    put(c_.body_tally[b].motor * (per_torque * kMotorWeight));
-    put(c_.extra_tally[b].passive * (per_torque * kStrainWeight));
-    c_.body_tally[b].motor = Vec3<R>::zero();
-    put(c_.extra_tally[b].self.force * (per_torque / per_metre_ * kSelfContactWeight));
-    c_.extra_tally[b].passive = Vec3<R>::zero();
-    c_.extra_tally[b].self = Wrench<R>::zero();
-    const Vec3<R> offset = work_.offset<R>(knot, b, column_);
-    put(offset * (weight * kOffsetWeight));
-    put((offset - work_.offset<R>(knot - 1, b, column_)) * (weight * kOffsetChangeWeight));
-  }
+struct ErrorRows {
+  float* next;
+  R cost = R(0);
 
   TUMBLE_INLINE void put(const R& error) {
     // This also makes a number of a rollout that has diverged.
-    const R bounded = clamp<R>(error, R(-kMostError), R(kMostError));
-    cost_ = madd(bounded, bounded, cost_);
-    store_lanes(bounded, next_);
-    next_ += kBlock;
+    const R bounded = clamp<R>(error, R(-kMaxError), R(kMaxError));
+    cost = madd(bounded, bounded, cost);
+    store_lanes(bounded, next);
+    next += kBlock;
   }
 
   TUMBLE_INLINE void put(const Vec3<R>& error) {
@@ -173,11 +70,147 @@ class ErrorWriter {
     put(error.y);
     put(error.z);
   }
+};
+
+template <class R>
+class ErrorWriter {
+ public:
+  /// The targets must be those of the character's present state. `settings` are those of the steps
+  /// that are being judged, and may change from knot to knot.
+  TUMBLE_INLINE ErrorWriter(const Character<R>& c, const StepSettings& settings,
+                            const Workspace& work, int column)
+      : c_(c),
+        settings_(settings),
+        work_(work),
+        column_(column),
+        cost_(0),
+        per_metre_(sqrt(c.world->mass / c.world->inertia) * kHumanGyration) {
+    // A character that has been shoved far is drawn back a little at a time.
+    const Vec3<R> error = centre_error(c).pos;
+    const Vec3<R> drift{error.x, error.y, R(0)};
+    forgiven_ = drift - limit_length(drift, R(kMaxDrift) / per_metre_);
+  }
+
+  TUMBLE_STAGE void add_knot(int knot) {
+    const R stress(knot == work_.task.knots ? kLastKnotWeight : 1.0F);
+    const CentreError<R> centre = centre_error(c_);
+    const Vec3<R> drift{centre.pos.x, centre.pos.y, R(0)};
+    const R each(1 / ::sqrtf(static_cast<float>(c_.count.bodies)));
+    const R per_torque = each * work_.search.settings.smoothness * per_metre_ /
+                         summed_weight(c_, settings_) *
+                         (1.0F / static_cast<float>(work_.search.settings.frames_per_knot));
+    add_rows(SearchSizes::kKnotErrors, [&](int b, ErrorRows<R>& rows) {
+      if (b == 0) {
+        // The root has no joint, so the whole character's errors take those rows.
+        const R weight = stress * per_metre_;
+        rows.put((drift - forgiven_) * (weight * kDriftWeight));
+        rows.put(centre.vel * (weight * kCentreVelocityWeight));
+        rows.put(Vec3<R>::zero());
+        rows.put(Vec3<R>::zero());
+      } else {
+        add_effort(rows, knot, b, each * work_.search.settings.smoothness, per_torque);
+      }
+      add_pose(rows, b, drift, centre.vel, stress * each);
+      rows.put(c_.extra_tally[b].self.force * (per_torque / per_metre_ * kSelfContactWeight));
+      c_.extra_tally[b].self = Wrench<R>::zero();
+    });
+  }
+
+  /// How sharply the floor's push on each body has changed, over a beat of so many frames. A trial
+  /// is judged on it if `counts`. The root's rows are for the whole push.
+  TUMBLE_STAGE void add_beat(int frames, bool is_trial, bool counts) {
+    const R per_force =
+        R(1.0F / static_cast<float>(frames > 0 ? frames : 1)) / summed_weight(c_, settings_);
+    const float weight = counts && frames > 0 ? work_.search.settings.smoothness : 0;
+    const R whole =
+        per_force * sum<R>(c_.count.bodies, [&](int b) { return c_.body_tally[b].ground.force.z; });
+    // Clears the body's sum, and returns its error.
+    const auto take_load = [&](int b) -> R {
+      const R own = c_.body_tally[b].ground.force.z * per_force;
+      c_.body_tally[b].ground.force.z = R(0);
+      const R load = b == 0 ? whole : own;
+      LoadHistory<R>& history = c_.load_history[b];
+      const R kink = (load - history.last - (history.last - history.before)) * kLoadKinkWeight;
+      if (frames > 0) {
+        history = {load, history.last};
+      }
+      const R sweeping =
+          clamp<R>(madd(length(c_.body[b].vel), per_metre_, R(-kSweepingSpeed)), R(0), R(1));
+      return madd(own * sweeping, R(kScuffWeight), kink) * weight;
+    };
+    if (!is_trial) {
+      each_body(c_, take_load);
+      return;
+    }
+    add_rows(1, [&](int b, ErrorRows<R>& rows) { rows.put(take_load(b)); });
+    const R overload = clamp<R>(whole - kEasyLoad, R(0), R(1)) * (weight * kOverloadWeight);
+    cost_ = madd(overload, overload, cost_);
+    Team<R>::once([&] { store_lanes(overload, work_.errors.at(row_, column_)); });
+    ++row_;
+  }
+
+  /// At the end.
+  TUMBLE_STAGE void store_scores() const {
+    struct Distances {
+      R of_pose, whole;
+    };
+    const Vec3<R> centre = centre_error(c_).pos;
+    const Distances all = sum<R, Distances>(c_.count.bodies, [&](int b) {
+      const Vec3<R> own = c_.body[b].pos - c_.target[b].pos;
+      return Distances{length(own - Vec3<R>{centre.x, centre.y, R(0)}), length(own)};
+    });
+    const R bodies(static_cast<float>(c_.count.bodies));
+    Team<R>::once([&] {
+      store_lanes(cost_, work_.scores.at(Workspace::kCost, column_));
+      store_lanes<R>(min(all.of_pose * per_metre_ / bodies, R(kMaxError)),
+                     work_.scores.at(Workspace::kPoseError, column_));
+      store_lanes<R>(min(all.whole / bodies, R(kMaxError)),
+                     work_.scores.at(Workspace::kError, column_));
+    });
+  }
+
+ private:
+  /// write(b, rows) puts so many errors for each body.
+  template <class Write>
+  TUMBLE_INLINE void add_rows(int count, const Write& write) {
+    cost_ = cost_ + sum<R>(c_.count.bodies, [&](int b) {
+              ErrorRows<R> rows{work_.errors.at(row_ + b * count, column_)};
+              write(b, rows);
+              return rows.cost;
+            });
+    row_ += c_.count.bodies * count;
+  }
+
+  TUMBLE_INLINE void add_pose(ErrorRows<R>& rows, int b, const Vec3<R>& drift,
+                              const Vec3<R>& drift_vel, const R& weight) const {
+    const BodyState<R>& body = c_.body[b];
+    const BodyTarget<R>& target = c_.target[b];
+    const bool is_foot = c_.link(b).first_child < 0 && (work_.task.bearing >> b & 1) != 0;
+    const R length_weight = weight * per_metre_;
+    rows.put((body.pos - target.pos - drift) *
+             (length_weight * (is_foot ? kFootPlaceWeight : kPlaceWeight)));
+    rows.put(rotation_vector(body.quat * conjugate(target.quat)) *
+             (weight * (is_foot || c_.rig->is_trunk[b] ? kFirmRotationWeight : kRotationWeight)));
+    rows.put((body.vel - target.vel - drift_vel) * (length_weight * kVelocityWeight));
+  }
+
+  /// It clears the sums that it reads.
+  TUMBLE_INLINE void add_effort(ErrorRows<R>& rows, int knot, int b, const R& weight,
+                                const R& per_torque) const {
+    rows.put(c_.body_tally[b].motor * (per_torque * kMotorWeight));
+    rows.put(c_.extra_tally[b].passive * (per_torque * kStrainWeight));
+    c_.body_tally[b].motor = Vec3<R>::zero();
+    c_.extra_tally[b].passive = Vec3<R>::zero();
+    const Vec3<R> offset = work_.offset<R>(knot, b, column_);
+    rows.put(offset * (weight * kOffsetWeight));
+    rows.put((offset - work_.offset<R>(knot - 1, b, column_)) * (weight * kOffsetChangeWeight));
+  }
 
   const Character<R>& c_;
+  const StepSettings& settings_;
   const Workspace& work_;
   int column_;
-  float* next_;
+  int row_ = 0;  // the next to be written
   R cost_;
   R per_metre_;
   Vec3<R> forgiven_;

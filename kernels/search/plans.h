@@ -24,37 +24,36 @@ TUMBLE_INLINE float triangular(std::uint32_t bits) {
          (2.44948974F / 65536);
 }
 
-/// Copies the plan into a column, with or without noise.
-TUMBLE_INLINE void draw_plan(const Workspace& work, int column, bool is_noisy) {
+/// Copies a body's part of the plan into a column, with or without noise.
+TUMBLE_INLINE void draw_plan(const Workspace& work, int column, int b, bool is_noisy) {
   const Topology& rig = *work.search.batch.rig;
-  const Record<float> record = view_record(rig, work.checkpoint());
+  const Link& link = rig.tree.link[b];
+  const Record<float> record = view_record(work.search.count, work.checkpoint());
   const float* plan = work.plan();
-  for (int b = 0; b < rig.bodies; ++b) {
-    const bool bears = (work.task.bearing >> b & 1) != 0;
-    const bool is_still = !is_noisy || b == 0 || rig.joint[b] == Joint::kFixed;
-    const float size = is_still ? 0
-                                : work.task.noise * (rig.is_trunk[b] ? kTrunkNoise
-                                                     : bears         ? 1
-                                                     : rig.is_end[b] ? kFreeEndNoise
-                                                                     : kFreeLimbNoise);
-    const Vec3<float> axis = z_axis(record.joint_model[b].child_frame);
-    Vec3<float> noise = Vec3<float>::zero();
-    for (int knot = 0; knot <= work.search.settings.most_knots; ++knot) {
-      if (knot > 0 && knot <= work.task.knots) {
-        const auto bits = random_bits(work.episode().noise_key, work.task.draw,
-                                      (column * kMaxBodies + b) * 256 + knot);
-        const Vec3<float> fresh =
-            has_axis(rig.joint[b])
-                ? axis * triangular(bits.v[0])
-                : Vec3<float>{triangular(bits.v[0]), triangular(bits.v[1]), triangular(bits.v[2])};
-        noise = madd(fresh, size * madd(static_cast<float>(knot - 1), kNoiseGrowth, 1.0F),
-                     noise * float{kNoiseMemory});
-      }
-      const int row = knot * work.knot_size() + 3 * b;
-      *work.plans.at(row, column) = plan[row] + noise.x;
-      *work.plans.at(row + 1, column) = plan[row + 1] + noise.y;
-      *work.plans.at(row + 2, column) = plan[row + 2] + noise.z;
+  const bool bears = (work.task.bearing >> b & 1) != 0;
+  const bool is_still = !is_noisy || link.parent < 0 || link.joint == Joint::kFixed;
+  const float size = is_still ? 0
+                              : work.task.noise * (rig.is_trunk[b]        ? kTrunkNoise
+                                                   : bears                ? 1
+                                                   : link.first_child < 0 ? kFreeEndNoise
+                                                                          : kFreeLimbNoise);
+  const Vec3<float> axis = z_axis(record.joint_model[b].child_frame);
+  Vec3<float> noise = Vec3<float>::zero();
+  for (int knot = 0; knot <= work.search.settings.max_knots; ++knot) {
+    if (knot > 0 && knot <= work.task.knots) {
+      const auto bits = random_bits(work.episode().noise_key, work.task.draw,
+                                    (column * kMaxBodies + b) * 256 + knot);
+      const Vec3<float> fresh =
+          has_axis(link.joint)
+              ? axis * triangular(bits.v[0])
+              : Vec3<float>{triangular(bits.v[0]), triangular(bits.v[1]), triangular(bits.v[2])};
+      noise = madd(fresh, size * madd(static_cast<float>(knot - 1), kNoiseGrowth, 1.0F),
+                   noise * float{kNoiseMemory});
     }
+    const int row = knot * work.knot_size() + 3 * b;
+    *work.plans.at(row, column) = plan[row] + noise.x;
+    *work.plans.at(row + 1, column) = plan[row + 1] + noise.y;
+    *work.plans.at(row + 2, column) = plan[row + 2] + noise.z;
   }
 }
 
@@ -62,7 +61,7 @@ TUMBLE_INLINE void draw_plan(const Workspace& work, int column, bool is_noisy) {
 template <class R>
 TUMBLE_STAGE void multiply_errors(const Workspace& work, int column) {
   constexpr int kAtOnce = 8;
-  const int rows = work.task.knots * SearchSizes::knot_errors(work.search.batch.rig->bodies);
+  const int rows = work.task.knots * SearchSizes::knot_errors(work.search.count.bodies);
   for (int first = 0; first < column + kLanes<R>; first += kAtOnce) {
     const float* own = work.errors.at(0, column);
     const float* others = work.errors.at(0, first);
@@ -150,19 +149,17 @@ TUMBLE_STAGE void mix_plans(const Workspace& work, int first, R* room) {
 }
 
 TUMBLE_INLINE SearchReport report_on(const Workspace& work, int column) {
-  const auto figure = [&](Workspace::Figure which, int own) {
-    return *work.figures.at(which, own);
-  };
+  const auto score = [&](Workspace::Score which, int own) { return *work.scores.at(which, own); };
   const auto knots = static_cast<float>(work.task.knots);
-  return {figure(Workspace::kCost, 0) / knots, figure(Workspace::kCost, column) / knots,
-          figure(Workspace::kPoseError, column), figure(Workspace::kError, column)};
+  return {score(Workspace::kCost, 0) / knots, score(Workspace::kCost, column) / knots,
+          score(Workspace::kPoseError, column), score(Workspace::kError, column)};
 }
 
 TUMBLE_INLINE SearchReport keep_best_plan(const Workspace& work) {
   int best = 0;
   for (int column = 1; column < work.search.settings.samples + kMixes; ++column) {
     const bool is_better =
-        *work.figures.at(Workspace::kCost, column) < *work.figures.at(Workspace::kCost, best);
+        *work.scores.at(Workspace::kCost, column) < *work.scores.at(Workspace::kCost, best);
     best = is_better ? column : best;
   }
   for (int row = 0; row < work.sizes.plan; ++row) {

@@ -1,38 +1,50 @@
 // Steps a character from a checkpoint, under a plan in each lane.
 #pragma once
 
-#include "kernels/physics/schedule.h"
+#include "kernels/episode/actions.h"
+#include "kernels/episode/events.h"
+#include "kernels/episode/reference.h"
 #include "kernels/physics/step.h"
 #include "kernels/search/errors.h"
 
 namespace tumble::kernel {
 
+/// A trial takes the episode's own steps for so many knots. Beyond them it takes three for every
+/// eight, down to a rate in Hz. That part of the plan is searched again before it is followed.
+inline constexpr int kExactKnots = 2;
+inline constexpr float kMinTrialRate = 90;
+
+TUMBLE_INLINE void coarsen(StepSettings& settings) {
+  const float fps = settings.step_rate / static_cast<float>(settings.steps_per_frame);
+  int steps = (3 * settings.steps_per_frame + 7) / 8;
+  while (steps < settings.steps_per_frame && fps * static_cast<float>(steps) < kMinTrialRate) {
+    ++steps;
+  }
+  settings.steps_per_frame = steps;
+  settings.step_rate = fps * static_cast<float>(steps);
+}
+
 template <class R>
 class Rollout {
  public:
-  /// Lane i takes the plan of column `column` + i.
-  TUMBLE_INLINE Rollout(const Workspace& work, int column, R* tile)
+  /// Lane i takes the plan of column `column` + i. Of an episode itself, only column 0 is saved.
+  TUMBLE_INLINE Rollout(const Workspace& work, int column, const TileMemory<R>& memory)
       : work_(work),
         batch_(work.search.batch),
         column_(column),
-        tile_(tile),
-        c_(view_tile(*batch_.rig, tile)) {}
+        tile_(memory.tile),
+        c_(view_tile(*batch_.rig, work.search.count, memory)) {}
 
   TUMBLE_INLINE void begin() const {
-    const TileSize size = tile_size(*batch_.rig);
+    const TileSize size = tile_size(c_.count);
     const float* record = batch_.records + std::int64_t{work_.task.episode} * size.record;
-    for (int i = 0; i < size.kept; ++i) {
-      tile_[i] = R(i < size.record ? record[i] : 0);
-    }
+    Team<R>::each(size.kept, [&](int i) { tile_[i] = R(i < size.record ? record[i] : 0); });
+    fetch_bodies(c_);
     begin_motion(c_);
     place_clip(0);
-    for (int b = 0; b < c_.rig->bodies; ++b) {
-      c_.action[b] = c_.joint_target[b];
-    }
+    each_body(c_, [&](int b) { c_.action[b] = c_.joint_target[b]; });
     save(0);
-    for (int i = 0; i < work_.sizes.plan; ++i) {
-      work_.plan()[i] = 0;
-    }
+    Team<R>::each(column_ == 0 ? work_.sizes.plan : 0, [&](int i) { work_.plan()[i] = 0; });
   }
 
   /// A trial looks ahead and is judged. It meets no event, so it cannot foresee one. Otherwise this
@@ -41,16 +53,20 @@ class Rollout {
     const SearchTask& task = work_.task;
     const int per_knot = work_.search.settings.frames_per_knot;
     StepSettings settings = batch_.settings;
+    settings.drive = Drive::kPowered;
     settings.features.loads = is_trial;
     settings.features.pushes = settings.features.pushes && !is_trial;
     load();
-    ErrorWriter<R> errors(c_, work_, column_);
+    ErrorWriter<R> errors(c_, settings, work_, column_);
     int stretches_done = task.stretches_done;
     int beats = 0;
     int beat_start = 0;
     const int frames = is_trial ? task.knots * per_knot : task.frames;
     for (int frame = 1; frame <= frames; ++frame) {
-      const std::int64_t end = std::int64_t{task.frame + frame} * settings.steps_per_frame;
+      const std::int64_t end = std::int64_t{task.frame + frame} * batch_.settings.steps_per_frame;
+      if (is_trial && frame == kExactKnots * per_knot + 1) {
+        coarsen(settings);
+      }
       const bool is_knot = frame % per_knot == 0 || frame == frames;
       if (is_knot) {
         place_clip(end);
@@ -63,7 +79,7 @@ class Rollout {
           make_changes(end - 1 - left, stretches_done);
         }
         aim_motors(c_, left, Clock<R>(settings.step_rate));
-        step<Drive::kPowered>(c_, settings);
+        step(c_, settings);
       }
       for (; (beats + 1) * per_knot <= frame * kBeats; ++beats, beat_start = frame) {
         // The first two have nothing to be compared with.
@@ -75,41 +91,41 @@ class Rollout {
         errors.add_knot(frame / per_knot);
       }
     }
-    errors.store_figures();
+    errors.store_scores();
     if (!is_trial) {
       save(1);
     }
   }
 
  private:
+  TUMBLE_INLINE int kept_size() const { return work_.sizes.checkpoint - work_.sizes.plan; }
+
   TUMBLE_INLINE void load() const {
     const float* kept = work_.checkpoint();
-    for (int i = 0; i < work_.sizes.checkpoint - work_.sizes.plan; ++i) {
-      tile_[i] = R(kept[i]);
-    }
+    Team<R>::each(kept_size(), [&](int i) { tile_[i] = R(kept[i]); });
+    fetch_bodies(c_);
   }
 
   TUMBLE_INLINE void save(int slot) const {
-    for (int b = 0; b < c_.rig->bodies; ++b) {
-      c_.body_tally[b].motor = Vec3<R>::zero();
-    }
+    each_body(c_, [&](int b) { c_.body_tally[b].motor = Vec3<R>::zero(); });
+    put_back_bodies(c_);
     float* kept = work_.checkpoint(slot);
-    for (int i = 0; i < work_.sizes.checkpoint - work_.sizes.plan; ++i) {
-      kept[i] = get_lane(tile_[i], 0);
-    }
+    Team<R>::each(column_ == 0 ? kept_size() : 0, [&](int i) { kept[i] = get_lane(tile_[i], 0); });
   }
 
-  /// Only the first lane is kept, so only it needs them.
+  /// Applies scheduled events to lane 0, the only lane that is saved. A team's leader has `done`.
   TUMBLE_INLINE void make_changes(std::int64_t step, int& done) const {
-    follow_schedule(batch_, work_.episode(), step, done, tile_, 0);
+    Team<R>::once([&] { follow_schedule(batch_, work_.episode(), step, done, tile_, 0); });
   }
 
   TUMBLE_INLINE void read_clip(std::int64_t steps) const {
-    ReferencePlace<R> place{};
+    ReferenceCursor<R> cursor;
+    cursor.references = batch_.references;
     for (int lane = 0; lane < kLanes<R>; ++lane) {
-      place.set(lane, batch_.references, work_.episode().reference, c_.rig->bodies, steps);
+      cursor.set(lane, work_.episode().reference, steps);
     }
-    advance_joint_targets(c_, place, Clock<R>(batch_.settings.step_rate));
+    advance_joint_targets(c_, ReferencePlace<R>(cursor, 0, c_.count.bodies),
+                          Clock<R>(batch_.settings.step_rate));
   }
 
   /// With the bodies' targets, and their velocities.
@@ -117,7 +133,7 @@ class Rollout {
     for (int back = 1; back >= 0; --back) {
       read_clip(steps - back);
     }
-    place_targets(c_, Clock<R>(batch_.settings.step_rate));
+    place_targets(c_, false, Clock<R>(batch_.settings.step_rate));
   }
 
   /// For the end of a frame, counted from 1: the clip's pose, turned by the plan's offsets.
@@ -126,18 +142,19 @@ class Rollout {
     const int knot = (frame - 1) / per_knot;
     const R along(static_cast<float>(frame - knot * per_knot) / static_cast<float>(per_knot));
     const R fps(batch_.settings.step_rate / static_cast<float>(batch_.settings.steps_per_frame));
-    for (int b = 0; b < c_.rig->bodies; ++b) {
+    each_body(c_, [&](int b) {
       const Vec3<R> from = work_.offset<R>(knot, b, column_);
       const Vec3<R> offset = madd(work_.offset<R>(knot + 1, b, column_) - from, along, from);
       const Quat<R> quat = c_.joint_target[b].quat * normalized(Quat<R>{R(2), offset});
       c_.action[b] = {quat, rotation_vector(quat * conjugate(c_.action[b].quat)) * fps};
-    }
+    });
   }
 
   TUMBLE_INLINE void store_actions(int frame) const {
-    float* to =
-        work_.search.actions + (work_.episode().first_row + frame) * action_width(c_.rig->bodies);
-    for (int b = 0; b < c_.rig->bodies; ++b) {
+    float* row =
+        work_.search.actions + (work_.episode().first_row + frame) * action_width(c_.count.bodies);
+    Team<R>::each(column_ == 0 ? c_.count.bodies : 0, [&](int b) {
+      float* to = row + std::ptrdiff_t{8} * b;
       const JointTarget<R>& action = c_.action[b];
       const auto put = [&](const R& w, const Vec3<R>& v) {
         *to++ = get_lane(w, 0);
@@ -146,8 +163,8 @@ class Rollout {
         *to++ = get_lane(v.z, 0);
       };
       put(action.quat.w, action.quat.v);
-      put(R(0), action.spin);
-    }
+      put(R(0), action.angular_velocity);
+    });
   }
 
   const Workspace& work_;

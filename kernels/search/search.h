@@ -19,7 +19,7 @@ inline constexpr int kBeats = 3;
 struct SearchSettings {
   int samples = 0;  // whole blocks; the first is the plan itself
   int frames_per_knot = 0;
-  int most_knots = 0;
+  int max_knots = 0;
   int slots = 0;  // checkpoints that an episode keeps
   float smoothness = 1;
 };
@@ -49,7 +49,8 @@ enum class SearchStage : std::uint8_t {
   kBegin,    // makes the first checkpoint
   kSample,   // rolls out the noisy plans
   kCompare,  // multiplies their errors with each other's
-  kMix,      // fits and rolls out the mixes
+  kFit,      // makes the mixes
+  kMix,      // rolls them out
   kChoose,   // keeps the best plan
   kAdvance,  // follows the plan for a knot, stores the actions, and makes the next checkpoint
 };
@@ -62,14 +63,16 @@ struct SearchSizes {
   int columns;     // the samples, and a block for the mixes
   int tile;        // Reals
 
-  static constexpr int kBodyErrors = 24 + kBeats;
-  static constexpr int kWholeErrors = 5 + kBeats;
+  static constexpr int kKnotErrors = 24;  // for each body
 
-  TUMBLE_INLINE static int knot_errors(int bodies) { return kBodyErrors * bodies + kWholeErrors; }
+  /// From one knot to the next. A beat has an error for each body, and one more.
+  TUMBLE_INLINE static int knot_errors(int bodies) {
+    return kKnotErrors * bodies + kBeats * (bodies + 1);
+  }
 
-  TUMBLE_INLINE SearchSizes(const Topology& rig, const SearchSettings& settings)
-      : plan((settings.most_knots + 1) * rig.bodies * 3),
-        errors(settings.most_knots * knot_errors(rig.bodies)),
+  TUMBLE_INLINE SearchSizes(const RigSize& rig, const SearchSettings& settings)
+      : plan((settings.max_knots + 1) * rig.bodies * 3),
+        errors(settings.max_knots * knot_errors(rig.bodies)),
         checkpoint(tile_size(rig).kept + plan),
         columns(settings.samples + kBlock),
         tile(tile_size(rig).whole) {
@@ -78,7 +81,7 @@ struct SearchSizes {
     tile = system > tile ? system : tile;
   }
 
-  /// A task's plans, errors, products and reports.
+  /// A task's plans, errors, products and scores.
   TUMBLE_INLINE std::int64_t workspace() const {
     return std::int64_t{columns} * (plan + errors + columns + 3);
   }
@@ -86,6 +89,7 @@ struct SearchSizes {
 
 struct Search {
   Batch batch;  // with no outputs or results
+  RigSize count;
   SearchSettings settings;
   const SearchTask* tasks = nullptr;
   SearchReport* reports = nullptr;  // for each task
@@ -94,11 +98,21 @@ struct Search {
   float* actions = nullptr;         // as `Batch::actions`
 };
 
+/// The stages of a round.
+inline constexpr SearchStage kRound[] = {SearchStage::kSample, SearchStage::kCompare,
+                                         SearchStage::kFit, SearchStage::kMix,
+                                         SearchStage::kChoose};
+
 /// How many lanes a stage takes for each task.
 TUMBLE_INLINE int stage_width(SearchStage stage, const SearchSettings& settings) {
   return stage == SearchStage::kSample || stage == SearchStage::kCompare ? settings.samples
-         : stage == SearchStage::kMix                                    ? kMixes
+         : stage == SearchStage::kFit || stage == SearchStage::kMix      ? kMixes
                                                                          : 1;
+}
+
+TUMBLE_INLINE constexpr bool steps_a_character(SearchStage stage) {
+  return stage != SearchStage::kCompare && stage != SearchStage::kFit &&
+         stage != SearchStage::kChoose;
 }
 
 }  // namespace tumble::kernel

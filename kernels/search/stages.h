@@ -6,40 +6,45 @@
 
 namespace tumble::kernel {
 
-TUMBLE_INLINE constexpr bool steps_a_character(SearchStage stage) {
-  return stage != SearchStage::kCompare && stage != SearchStage::kChoose;
-}
-
-/// `first` counts within the stage's width.
+/// `first` counts within the stage's width. A lane past that width does the same work as the first,
+/// and nothing of it is kept.
 template <class R>
 TUMBLE_INLINE void run_stepping_stage(SearchStage stage, const Search& search, int task, int first,
-                                      R* tile) {
+                                      const TileMemory<R>& memory) {
   const Workspace work(search, task);
   const Rollout<R> rollout(
-      work, stage == SearchStage::kMix ? search.settings.samples + first : first, tile);
+      work, stage == SearchStage::kMix ? search.settings.samples + first : first, memory);
   if (stage == SearchStage::kBegin) {
     rollout.begin();
     return;
   }
-  if (stage == SearchStage::kMix) {
-    mix_plans(work, first, tile);
-  } else {
-    for (int lane = 0; lane < kLanes<R>; ++lane) {
-      draw_plan(work, first + lane, stage == SearchStage::kSample && first + lane > 0);
-    }
+  if (stage != SearchStage::kMix) {
+    Team<R>::each(search.count.bodies, [&](int b) {
+      for (int lane = 0; lane < kLanes<R>; ++lane) {
+        draw_plan(work, first + lane, b, stage == SearchStage::kSample && first + lane > 0);
+      }
+    });
   }
   rollout.run(stage != SearchStage::kAdvance);
   if (stage == SearchStage::kAdvance) {
-    shift_plan(work);
-    search.reports[task] = report_on(work, 0);
+    Team<R>::once([&] {
+      if (first == 0) {
+        shift_plan(work);
+        search.reports[task] = report_on(work, 0);
+      }
+    });
   }
 }
 
+/// `room` is a tile, in which a fit is solved.
 template <class R>
-TUMBLE_INLINE void run_other_stage(SearchStage stage, const Search& search, int task, int first) {
+TUMBLE_INLINE void run_other_stage(SearchStage stage, const Search& search, int task, int first,
+                                   R* room) {
   const Workspace work(search, task);
   if (stage == SearchStage::kCompare) {
     multiply_errors<R>(work, first);
+  } else if (stage == SearchStage::kFit) {
+    mix_plans(work, first, room);
   } else {
     search.reports[task] = keep_best_plan(work);
   }
@@ -49,9 +54,9 @@ template <class R>
 TUMBLE_INLINE void run_stage(SearchStage stage, const Search& search, int task, int first,
                              R* tile) {
   if (steps_a_character(stage)) {
-    run_stepping_stage(stage, search, task, first, tile);
+    run_stepping_stage<R>(stage, search, task, first, {tile});
   } else {
-    run_other_stage<R>(stage, search, task, first);
+    run_other_stage(stage, search, task, first, tile);
   }
 }
 

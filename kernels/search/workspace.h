@@ -17,22 +17,22 @@ struct Columns {
 };
 
 struct Workspace {
-  enum Figure { kCost, kPoseError, kError };
+  enum Score { kCost, kPoseError, kError };
 
   const Search& search;
   const SearchTask& task;
   SearchSizes sizes;
-  Columns plans{}, errors{}, products{}, figures{};
+  Columns plans{}, errors{}, products{}, scores{};
 
   TUMBLE_INLINE Workspace(const Search& whole, int index)
-      : search(whole), task(whole.tasks[index]), sizes(*whole.batch.rig, whole.settings) {
+      : search(whole), task(whole.tasks[index]), sizes(whole.count, whole.settings) {
     const auto after = [&](const Columns& last, int rows) {
       return Columns{last.numbers + std::int64_t{last.rows} * sizes.columns, rows};
     };
     plans = {search.workspaces + index * sizes.workspace(), sizes.plan};
     errors = after(plans, sizes.errors);
     products = after(errors, sizes.columns);
-    figures = after(products, 3);
+    scores = after(products, 3);
   }
 
   /// `slot` counts on from the task's own.
@@ -44,7 +44,7 @@ struct Workspace {
   TUMBLE_INLINE float* plan(int slot = 0) const {
     return checkpoint(slot) + (sizes.checkpoint - sizes.plan);
   }
-  TUMBLE_INLINE int knot_size() const { return 3 * search.batch.rig->bodies; }
+  TUMBLE_INLINE int knot_size() const { return 3 * search.count.bodies; }
   TUMBLE_INLINE const EpisodePlan& episode() const { return search.batch.plans[task.episode]; }
 
   template <class R>

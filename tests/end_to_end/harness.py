@@ -69,6 +69,28 @@ def rotations(quat):
     return Rotation.from_quat(np.roll(quat.reshape(-1, 4), -1, axis=1))
 
 
+def degrees_past_limits(rig, rows):
+    """For one row of frames in each episode, the worst joint's overshoot."""
+    worst = np.zeros(len(rows))
+    quat = rig["frames/body_quat"][rows]
+    for b, parent in list(enumerate(rig["bodies/parent"]))[1:]:
+        frame = rotations(quat[:, parent]) * rotations(rig["episodes/joint_parent_frame"][:, b])
+        joint = (
+            frame.inv() * rotations(quat[:, b]) * rotations(rig["episodes/joint_child_frame"][:, b])
+        )
+        *_, z, w = joint.as_quat(canonical=True).T
+        twist = 2 * np.arctan2(z, w)
+        low, high = rig["episodes/twist_limit"][:, b].T
+        worst = np.max([worst, low - twist, twist - high], axis=0)
+        if rig["bodies/joint"][b] == "ball":
+            swing = (joint * rotations(np.c_[w, 0 * w, 0 * w, z]).inv()).as_rotvec()[:, :2]
+            ratio = np.linalg.norm(swing / rig["episodes/swing_limit"][:, b], axis=1)
+            worst = np.maximum(
+                worst, np.linalg.norm(swing, axis=1) * (1 - 1 / np.maximum(ratio, 1))
+            )
+    return np.degrees(worst)
+
+
 def corpus_labels():
     if not CORPUS.is_dir():
         return []

@@ -184,3 +184,12 @@ def test_bench_tells_the_quality_beside_each_speed(tmp_path):
         assert unwritten["state_hash"] == written["state_hash"]
         assert (written["bodies"], written["step_rate"], written["diverged"]) == (16, 240, 0)
         assert 0 < written["mean_depth_mm"] < 5
+
+
+def test_bench_takes_scenes_and_sizes(tmp_path):
+    args = ("--preset=fall,keyframe", "--episodes=5,2", "--duration=0.5", "--folder", tmp_path)
+    runs = json.loads(tumble("bench", *args, WALK, "--json", "--device=cpu").stdout)["runs"]
+    assert [(row["scene"], row["episodes"], row["duration"]) for row in runs if row["written"]] == [
+        (scene, size, 0.5) for scene in ("fall", "keyframe") for size in (2, 5)
+    ]
+    assert "--duration" in tumble("bench", "--duration=soon", status=2).stderr

@@ -258,3 +258,12 @@ def test_a_folder_of_format_1_opens():
     stored = ROOT / "tests" / "fixtures" / "folder-1"
     assert "2 episodes" in tumble("verify", stored).stdout
     assert inspected(stored)["episodes"] == 2
+
+
+def test_a_folder_of_older_physics_is_not_added_to(folder):
+    shutil.copytree(ROOT / "tests" / "fixtures" / "folder-1", folder)
+    before = manifest(folder), snapshot(folder)
+    for command in ([WALK, "--episodes=3", "--duration=0.1"], ["--resume"]):
+        said = tumble("run", *command, "-o", folder, status=2).stderr
+        assert "physics version 1" in said and "choose another folder" in said
+    assert (manifest(folder), snapshot(folder)) == before

@@ -66,3 +66,19 @@ def test_arm_gives_this_machines_bits(tmp_path, preset):
         return dict(line.split()[1:3] for line in said.splitlines() if line.endswith("same"))
 
     assert hashes("qemu-aarch64", for_arm)["neon"] == hashes(BUILD / "kernel_check")["portable"]
+
+
+def test_a_refilled_lane_gives_the_bits_of_a_fresh_one(out):
+    # Episodes start late in the clip, so they end at different times.
+    args = (WALK, "--preset=push", "--episodes=50", "--set=start.phase={uniform=[0.6,0.98]}")
+    refilled = run(out, *args, "--batch=50")
+    assert len(set(refilled["episodes/length"])) > 20
+    assert episode_bits(refilled) == episode_bits(run(out, *args, "--batch=1"))
+
+
+@pytest.mark.heavy
+def test_long_episodes_that_wait_on_disk_keep_their_bits(out):
+    # Each is 80 MB: one is kept in memory, and three are not.
+    args = (WALK, "--preset=drop", "--episodes=3", "--fps=240", "--duration=200", "--compress=none")
+    assert episode_bits(run(out, *args)) == episode_bits(run(out, *args, "--batch=1"))
+    assert list(out.parent.iterdir()) == [out]

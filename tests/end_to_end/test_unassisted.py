@@ -1,5 +1,6 @@
 """The planner. A run costs about a second for each second of motion."""
 
+import h5py
 import numpy as np
 import pytest
 from harness import CORPUS, WALK, audited, episode_bits, needs_shared, read_rigs, run, tumble
@@ -22,6 +23,16 @@ def test_replayed_actions_give_the_same_bits(out, tmp_path):
     assert "with these settings" in said
     run(out, WALK, "--duration=0.1")
     assert "no actions" in tumble("run", "--replay", out, "-o", tmp_path / "x.h5", status=2).stderr
+
+
+def test_actions_of_older_physics_are_planned_again(out, tmp_path):
+    planned = run(out, WALK, PLANNED, ACTIONS, "--duration=0.15", "--set=planner.effort=0.1")
+    with h5py.File(out, "r+") as file:
+        file.attrs["physics_version"] = 1
+        file["rigs/humanoid/frames/motor_target_vel"][...] = 1
+    again = tmp_path / "again.h5"
+    assert "planning its job again" in tumble("run", "--replay", out, "-o", again).stderr
+    assert episode_bits(read_rigs(again)["humanoid"]) == episode_bits(planned)
 
 
 @pytest.mark.parametrize("setting", ["fps=10", "character.state=unpowered"])

@@ -63,6 +63,20 @@ TEST(BlockFile, HoldsWhatWasWrittenWhereverItWas) {
   EXPECT_EQ(check_seal(folder / "file"), SealState::kIntact);
 }
 
+TEST(Seal, IsTheSameInBlocksAsByteByByte) {
+  for (const bool is_full : {false, true}) {
+    std::vector<std::byte> bytes(40'000);
+    Seal by_bytes;
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+      bytes[i] = static_cast<std::byte>(is_full ? 255 : i * i / 7);
+      by_bytes.add((std::uint64_t{1} << 40) + 3 + i, std::span(bytes).subspan(i, 1));
+    }
+    Seal at_once;
+    at_once.add((std::uint64_t{1} << 40) + 3, bytes);
+    EXPECT_EQ(at_once.line(), by_bytes.line());
+  }
+}
+
 TEST(Seal, ShowsAnyOneBitThatIsFlipped) {
   const TemporaryFolder folder;
   const std::string text = "thirty-one bytes, over 4 words.";

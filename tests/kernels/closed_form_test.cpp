@@ -191,7 +191,7 @@ TEST(Flight, KeepsMomentumExactlyAndAngularMomentumAsTheStepShrinks) {
     return (about_pelvis() - angular).norm() / angular.norm();
   };
   const double coarse = drift(240);
-  EXPECT_LT(coarse, 0.05);
+  EXPECT_LT(coarse, 1e-3);
   EXPECT_LT(drift(2400), coarse / 5);
 }
 
@@ -280,8 +280,8 @@ TEST(Controller, FeedsTheClipsAccelerationForwardWithinItsLimits) {
   const Setting conditions{0, 0, {{0.5, 3, 0.25, 100, 0, 0, 0}, {}}};
   Rig rig(ragdoll, conditions, at_rest(ragdoll, {0, 0, 5}), {Drive::kPowered});
   rig.hold(at_rest(ragdoll, {0, 0, 5}).pose);
-  rig.c.target[0].change.linear = {2, 0, 0};
-  rig.c.target[1].change.linear = {2, 8, 0};
+  rig.c.target[0].acceleration.linear = {2, 0, 0};
+  rig.c.target[1].acceleration.linear = {2, 8, 0};
   rig.step();
   EXPECT_LT((rig.assist_force(0) - Vector(10 * 2 * 0.5, 0, 0)).norm(), 1e-9);
   EXPECT_LT((rig.assist_force(1) - Vector(2 * 2 * 0.25, 2 * 3 * 0.5, 0)).norm(), 1e-9);

@@ -107,7 +107,8 @@ void check_random_tree(kernel::Drive drive) {
   const Eigen::VectorXd dense = solve_densely(ragdoll, rig, error);
   rig.step();
   for (int b = 0; b < std::ssize(local); ++b) {
-    const Vector angular = to_eigen(rig.c.solve[b].accel.angular + rig.c.dynamics[b].drift.angular);
+    const Vector angular =
+        to_eigen(rig.c.solve[b].pass.accel.angular + rig.c.dynamics[b].bias_acceleration.angular);
     const Vector expected = dense.segment<3>(Eigen::Index{12} * b + 3);
     // The model is given in floats, which bounds the agreement.
     RC_ASSERT((angular - expected).norm() < 2e-5 * (100 + expected.norm()));

@@ -36,6 +36,7 @@ Rig::Rig(const Ragdoll& ragdoll, const Setting& setting, const StartState& start
   const Figure figure{ragdoll, std::vector<BodySetup>(drives.size()), {}, setting.gravity};
   fill_record(*topology_, figure, {}, drives, start, record);
   settings.features.controller = settings.drive == kernel::Drive::kPowered;
+  settings.features.feed_forward = settings.features.controller;
   tile_.assign(record.begin(), record.end());
   tile_.resize(size.whole);
   c = kernel::view_tile(*topology_, tile_.data());
@@ -48,7 +49,7 @@ void Rig::hold(const Pose& pose) {
     kernel::BodyTarget<double>& target = c.target[b];
     target.quat = {q.w(), {q.x(), q.y(), q.z()}};
     c.joint_target[b].quat =
-        b == 0 ? target.quat : conjugate(c.target[c.rig->parent[b]].quat) * target.quat;
+        b == 0 ? target.quat : conjugate(c.target[c.parent(b)].quat) * target.quat;
     target.pos = {at.x(), at.y(), at.z()};
     target.com_pos = target.pos + rotate(target.quat, c.body_model[b].com);
   }
@@ -56,11 +57,7 @@ void Rig::hold(const Pose& pose) {
 
 void Rig::step() {
   std::fill_n(c.body_tally, c.rig->bodies, kernel::BodyTally<double>{});
-  if (settings.drive == kernel::Drive::kPowered) {
-    kernel::step<kernel::Drive::kPowered>(c, settings);
-  } else {
-    kernel::step<kernel::Drive::kUnpowered>(c, settings);
-  }
+  kernel::step(c, settings);
 }
 
 void Rig::run(double seconds) {

@@ -73,6 +73,7 @@ class Simulator:
         rig: StrPath | None = None,
         device: Literal["cpu", "cuda"] = "cpu",
         gpu: int | None = None,
+        team: Literal[1, 8, "auto"] | None = None,
         threads: int | None = None,
         simd: str | None = None,
     ) -> None:
@@ -95,6 +96,7 @@ class Simulator:
             rig=rig,
             device=device,
             gpu=gpu,
+            team=team,
             threads=threads,
             simd=simd,
             dry_run=True,

@@ -1,10 +1,10 @@
 // The end of a frame: storing each character's row.
 #pragma once
 
-#include "kernels/physics/actions.h"
-#include "kernels/physics/frame_rows.h"
-#include "kernels/physics/judge.h"
-#include "kernels/physics/sensors.h"
+#include "kernels/episode/actions.h"
+#include "kernels/episode/frame_rows.h"
+#include "kernels/episode/judge.h"
+#include "kernels/episode/sensors.h"
 
 namespace tumble::kernel {
 
@@ -20,60 +20,65 @@ TUMBLE_INLINE R frame_mean(const FrameRows<R>& rows) {
 
 template <class R>
 TUMBLE_INLINE Quat<R> joint_rotation(const Character<R>& c, int b) {
-  return b == 0 ? c.body[0].quat : conjugate(c.body[c.rig->parent[b]].quat) * c.body[b].quat;
+  return b == 0 ? c.body[0].quat : conjugate(c.body[c.parent(b)].quat) * c.body[b].quat;
 }
 
 template <class R>
 TUMBLE_STAGE void store_joints(const Character<R>& c, const FrameRows<R>& rows) {
-  for (int b = 0; b < c.rig->bodies; ++b) {
-    Vec3<R> spin = c.body[b].spin;
+  each_body(c, [&](int b) {
+    Vec3<R> omega = c.body[b].angular_velocity;
     if (b != 0) {
-      const BodyState<R>& parent = c.body[c.rig->parent[b]];
-      spin = transpose(parent.turn) * (spin - parent.spin);
+      const BodyState<R>& parent = c.body[c.parent(b)];
+      omega = transpose(parent.rotation) * (omega - parent.angular_velocity);
     }
     rows.store(kJointQuat, b, joint_rotation(c, b), c.last_quats[b].joint);
-    rows.store(kJointVel, b, spin);
-  }
+    rows.store(kJointVel, b, omega);
+  });
 }
 
 template <class R>
 TUMBLE_STAGE void store_targets(const Character<R>& c, const FrameRows<R>& rows) {
-  for (int b = 0; b < c.rig->bodies; ++b) {
+  each_body(c, [&](int b) {
     const JointTarget<R> target = unless_idle(c, b, c.action[b]);
     rows.store(kMotorTarget, b, target.quat, c.last_quats[b].motor_target);
-    rows.store(kMotorTargetVel, b, target.spin);
+    rows.store(kMotorTargetVel, b, target.angular_velocity);
     rows.store(kReferencePos, b, c.target[b].pos);
     rows.store(kReferenceQuat, b, c.target[b].quat, c.last_quats[b].reference);
-  }
+  });
 }
 
 /// Joint by joint, so that the blended pose holds together.
 template <class R>
 TUMBLE_STAGE void store_blend(const Character<R>& c, const FrameRows<R>& rows) {
-  for (int b = 0; b < c.rig->bodies; ++b) {
+  const auto blend = [&](int b) {
     const R& weight = c.drive[b].blend;
     Quat<R> quat = blended(c.joint_target[b].quat, joint_rotation(c, b), weight);
     if (b == 0) {
       c.blend_pos[0] = madd(c.body[0].pos - c.target[0].pos, weight, c.target[0].pos);
     } else {
-      const Quat<R>& parent = c.last_quats[c.rig->parent[b]].blend;
-      c.blend_pos[b] = c.blend_pos[c.rig->parent[b]] + rotate(parent, c.body_model[b].anchor);
+      const Quat<R>& parent = c.last_quats[c.parent(b)].blend;
+      c.blend_pos[b] = c.blend_pos[c.parent(b)] + rotate(parent, c.body_model[b].anchor);
       quat = parent * quat;
     }
+    Quat<R>& last = c.last_quats[b].blend;
+    last = negate_where(dot(quat, last) < R(0), quat);
+  };
+  Team<R>::outward(*c.tree, blend, [](int /*b*/) {});
+  each_body(c, [&](int b) {
     rows.store(kBlendPos, b, c.blend_pos[b]);
-    rows.store(kBlendQuat, b, quat, c.last_quats[b].blend);
-  }
+    rows.store(kBlendQuat, b, c.last_quats[b].blend);
+  });
 }
 
 template <class R>
 TUMBLE_STAGE void store_contacts(const Character<R>& c, const FrameRows<R>& rows) {
   const R least = summed_weight(c, rows.batch->settings) * kContactForce;
-  for (int b = 0; b < c.rig->bodies; ++b) {
+  each_body(c, [&](int b) {
     const Mask<R> is_borne = c.body_tally[b].ground.force.z > least;
     const Mask<R> is_keyframed = c.drive[b].keyframed > R(0);
     const Mask<R> touches = is_borne | (is_keyframed & (body_height(c, b) < R(kContactHeight)));
     rows.store(kContact, b, Vec3<R>{R(0), R(0), select(touches, R(1), R(0))});
-  }
+  });
 }
 
 /// The centre of pressure is where the floor's forces have no tipping moment. While the floor bears
@@ -81,68 +86,83 @@ TUMBLE_STAGE void store_contacts(const Character<R>& c, const FrameRows<R>& rows
 template <class R>
 TUMBLE_STAGE void store_centres(const Character<R>& c, const FrameRows<R>& rows) {
   const Vec3<R>& pivot = c.tally->pivot;
-  Vec3<R> moment = Vec3<R>::zero();
-  Vec3<R> momentum = Vec3<R>::zero();
-  Wrench<R> ground = Wrench<R>::zero();
-  for (int b = 0; b < c.rig->bodies; ++b) {
+  struct Sums {
+    Vec3<R> moment, momentum;
+    Wrench<R> ground;
+  };
+  const Sums all = sum<R, Sums>(c.count.bodies, [&](int b) {
     const BodyState<R>& body = c.body[b];
-    moment = madd(body.pos - pivot + body.com, c.body_model[b].mass, moment);
-    momentum = madd(add_cross(body.vel, body.spin, body.com), c.body_model[b].mass, momentum);
-    ground.add(Vec3<R>{R(0), R(0), pivot.z}, c.body_tally[b].ground);
-  }
+    const R mass = c.body_model[b].mass;
+    return Sums{(body.pos - pivot + body.com) * mass, com_velocity(body) * mass,
+                c.body_tally[b].ground};
+  });
+  Wrench<R> ground = Wrench<R>::zero();
+  ground.add(Vec3<R>{R(0), R(0), pivot.z}, all.ground);
   const R over_mass = R(1) / c.world->mass;
-  const Vec3<R> com = madd(moment, over_mass, pivot);
+  const Vec3<R> com = madd(all.moment, over_mass, pivot);
   const R least = summed_weight(c, rows.batch->settings) * kContactForce;
   const R over_load = R(1) / max(ground.force.z, least);
   const Vec3<R> cop{nmadd(ground.torque.y, over_load, pivot.x),
                     madd(ground.torque.x, over_load, pivot.y), R(0)};
-  rows.store(kComPos, 0, com);
-  rows.store(kComVel, 0, momentum * over_mass);
-  rows.store(kCop, 0, select(ground.force.z > least, cop, Vec3<R>{com.x, com.y, R(0)}));
+  Team<R>::once([&] {
+    rows.store(kComPos, 0, com);
+    rows.store(kComVel, 0, all.momentum * over_mass);
+    rows.store(kCop, 0, select(ground.force.z > least, cop, Vec3<R>{com.x, com.y, R(0)}));
+  });
 }
 
 template <class R>
 TUMBLE_STAGE void store_readings(const Character<R>& c, const FrameRows<R>& rows) {
   const R mean = frame_mean(rows);
-  for (int s = 0; s < c.rig->sensors; ++s) {
+  Team<R>::each(c.count.sensors, [&](int s) {
     const SensorModel<R>& model = c.sensor[s];
     SensorState<R>& state = c.sensor_state[s];
     rows.store(kImuAcc, s,
                take_reading(model.acc, state.acc, mean, rows.noise_key, 2 * s, rows.frame));
     rows.store(kImuGyro, s,
                take_reading(model.gyro, state.gyro, mean, rows.noise_key, 2 * s + 1, rows.frame));
-  }
+  });
 }
 
 template <class R>
 TUMBLE_STAGE void store_extra_loads(const Character<R>& c, const FrameRows<R>& rows) {
   const R mean = frame_mean(rows);
-  for (int b = 0; b < c.rig->bodies; ++b) {
+  each_body(c, [&](int b) {
     ExtraTally<R>& tally = c.extra_tally[b];
     const Vec3<R> to_pivot = c.tally->pivot - c.body[b].pos;
     rows.store(kPushForce, b, tally.push, to_pivot, mean);
     rows.store(kSelfForce, b, tally.self, to_pivot, mean);
     rows.store(kPassiveTorque, b, tally.passive * mean);
     tally = {Wrench<R>::zero(), Wrench<R>::zero(), Vec3<R>::zero()};
-  }
+  });
 }
 
 template <class R>
 TUMBLE_STAGE void store_bodies(const Character<R>& c, const FrameRows<R>& rows) {
   const R mean = frame_mean(rows);
-  for (int b = 0; b < c.rig->bodies; ++b) {
+  each_body(c, [&](int b) {
     const BodyState<R>& body = c.body[b];
     BodyTally<R>& tally = c.body_tally[b];
     const Vec3<R> to_pivot = c.tally->pivot - body.pos;
     rows.store(kBodyPos, b, body.pos);
     rows.store(kBodyQuat, b, body.quat, c.last_quats[b].body);
     rows.store(kBodyVel, b, body.vel);
-    rows.store(kBodyAngVel, b, body.spin);
+    rows.store(kBodyAngVel, b, body.angular_velocity);
     rows.store(kMotorTorque, b, tally.motor * mean);
     rows.store(kGroundForce, b, tally.ground, to_pivot, mean);
     rows.store(kAssistForce, b, tally.assist, to_pivot, mean);
     tally = {Vec3<R>::zero(), Wrench<R>::zero(), Wrench<R>::zero()};
-  }
+  });
+}
+
+/// Readies what storing keeps from frame to frame, at an episode's start.
+template <class R>
+TUMBLE_INLINE void begin_frames(const Character<R>& c) {
+  each_body(c, [&](int b) {
+    const Quat<R> none{R(1), Vec3<R>::zero()};
+    c.last_quats[b] = {c.body[b].quat, c.body[b].quat, c.body[b].quat, none, none};
+  });
+  begin_sensors(c);
 }
 
 /// Stores the state and the mean forces, and clears the sums for the next frame.
@@ -170,7 +190,7 @@ TUMBLE_INLINE void store_frame(const Character<R>& c, const FrameRows<R>& rows) 
   if (wants_any(kComPos, kCop)) {
     store_centres(c, rows);
   }
-  if (c.rig->sensors > 0) {
+  if (c.count.sensors > 0) {
     store_readings(c, rows);
   }
   if (const Features& uses = rows.batch->settings.features;
@@ -178,8 +198,7 @@ TUMBLE_INLINE void store_frame(const Character<R>& c, const FrameRows<R>& rows) 
     store_extra_loads(c, rows);
   }
   store_bodies(c, rows);
-
-  c.tally->pivot = c.body[0].pos;
+  Team<R>::once([&] { c.tally->pivot = c.body[0].pos; });
 }
 
 }  // namespace tumble::kernel

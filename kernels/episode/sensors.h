@@ -2,24 +2,24 @@
 // the mean of those, with bias and noise.
 #pragma once
 
-#include "kernels/data/character.h"
 #include "kernels/math/random.h"
 #include "kernels/physics/clock.h"
+#include "kernels/physics/team.h"
 
 namespace tumble::kernel {
 
 template <class R>
 TUMBLE_INLINE Vec3<R> sensor_velocity(const Character<R>& c, int s) {
   const BodyState<R>& body = c.body[c.rig->sensor_body[s]];
-  return add_cross(body.vel, body.spin, body.turn * c.sensor[s].position);
+  return add_cross(body.vel, body.angular_velocity, body.rotation * c.sensor[s].position);
 }
 
 template <class R>
 TUMBLE_STAGE void begin_sensors(const Character<R>& c) {
-  for (int s = 0; s < c.rig->sensors; ++s) {
+  Team<R>::each(c.count.sensors, [&](int s) {
     c.sensor_state[s].vel = sensor_velocity(c, s);
     c.sensor_state[s].quat = c.body[c.rig->sensor_body[s]].quat;
-  }
+  });
 }
 
 template <class R>
@@ -44,7 +44,7 @@ TUMBLE_INLINE Vec3<R> filtered(const Vec3<R>& input, const R& warp, const Mask<R
 /// After a step.
 template <class R>
 TUMBLE_STAGE void read_sensors(const Character<R>& c, const Clock<R>& clock) {
-  for (int s = 0; s < c.rig->sensors; ++s) {
+  Team<R>::each(c.count.sensors, [&](int s) {
     const BodyState<R>& body = c.body[c.rig->sensor_body[s]];
     const SensorModel<R>& model = c.sensor[s];
     SensorState<R>& state = c.sensor_state[s];
@@ -55,11 +55,11 @@ TUMBLE_STAGE void read_sensors(const Character<R>& c, const Clock<R>& clock) {
     };
     const Vec3<R> vel = sensor_velocity(c, s);
     take(madd(vel - state.vel, clock.rate, -c.world->gravity), model.acc.range, state.acc);
-    take(body.spin, model.gyro.range, state.gyro);
+    take(body.angular_velocity, model.gyro.range, state.gyro);
     state.vel = vel;
     state.quat = body.quat;
     state.started = R(1);
-  }
+  });
 }
 
 /// The frame's reading. It clears the sum. `stream` tells the channels of a character apart.
@@ -68,7 +68,7 @@ TUMBLE_INLINE Vec3<R> take_reading(const ChannelModel<R>& model, ChannelState<R>
                                    const R& mean, const std::uint64_t* keys, int stream,
                                    const int* frames) {
   Vec3<R> noise = Vec3<R>::zero();
-  for (int lane = 0; lane < kLanes<R> && any(model.noise > R(0)); ++lane) {
+  for (int lane = 0; lane < kLanes<R> && any<R>(model.noise > R(0)); ++lane) {
     const auto draw = [&](int axis) { return bell(keys[lane], 3 * stream + axis, frames[lane]); };
     set_lane(noise.x, lane, draw(0));
     set_lane(noise.y, lane, draw(1));

@@ -2,10 +2,27 @@
 #pragma once
 
 #include "kernels/data/batch.h"
-#include "kernels/data/character.h"
 #include "kernels/physics/clock.h"
+#include "kernels/physics/team.h"
 
 namespace tumble::kernel {
+
+/// Where each lane's reference is, and how its episode moves through it.
+template <class R>
+struct ReferenceCursor {
+  const float* references;
+  std::int64_t offset[kLanes<R>];
+  double start[kLanes<R>], per_step[kLanes<R>], last[kLanes<R>];
+  double step[kLanes<R>];  // from the episode's start, to where the cursor stands
+
+  TUMBLE_INLINE void set(int lane, const ReferenceSpan& span, std::int64_t steps) {
+    offset[lane] = span.offset;
+    start[lane] = span.start;
+    per_step[lane] = span.per_step;
+    last[lane] = span.last;
+    step[lane] = static_cast<double>(steps);
+  }
+};
 
 /// Each lane's place in its own reference, at the end of a step.
 template <class R>
@@ -14,15 +31,24 @@ struct ReferencePlace {
   R along;                         // from the second key to the third
   R per_step;                      // in keys
 
-  /// `step` counts from the episode's start, and may be as low as −1.
-  TUMBLE_INLINE void set(int lane, const float* references, const ReferenceSpan& span, int bodies,
-                         std::int64_t step) {
-    const double ahead = span.start + span.per_step * static_cast<double>(step);
-    const double place = ahead < span.last ? ahead : span.last;
-    const auto key = static_cast<std::int64_t>(place);
-    before[lane] = references + (span.offset + (key - 1) * reference_width(bodies));
-    set_lane(along, lane, static_cast<float>(place - static_cast<double>(key)));
-    set_lane(per_step, lane, static_cast<float>(span.per_step));
+  /// So many steps on from the cursor. That may be one before the episode's start.
+  TUMBLE_INLINE ReferencePlace(const ReferenceCursor<R>& cursor, int steps, int bodies) {
+    int key[kLanes<R>];
+    float shares[kLanes<R>];
+    float rates[kLanes<R>];
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      const double ahead = cursor.start[lane] + cursor.per_step[lane] * (cursor.step[lane] + steps);
+      const double place = min(ahead, cursor.last[lane]);
+      key[lane] = static_cast<int>(place);
+      shares[lane] = static_cast<float>(place - key[lane]);
+      rates[lane] = static_cast<float>(cursor.per_step[lane]);
+    }
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      before[lane] = cursor.references +
+                     (cursor.offset[lane] + std::int64_t{key[lane] - 1} * reference_width(bodies));
+    }
+    along = load_lanes<R>(shares);
+    per_step = load_lanes<R>(rates);
   }
 
   TUMBLE_INLINE bool is_shared() const {
@@ -100,18 +126,18 @@ class ReferenceCurve {
 template <bool Shared, class R>
 TUMBLE_STAGE void read_joint_targets(const Character<R>& c, const ReferencePlace<R>& place,
                                      const Clock<R>& clock) {
-  const ReferenceCurve<Shared, R> curve(place, c.rig->bodies);
-  const Quat<R>& heading = c.world->heading;
-  c.target[0].pos = rotate(heading, curve.root_position() * c.world->size);
-  c.target[0].vel = rotate(heading, curve.root_move() * (c.world->size * clock.rate));
-  for (int b = 0; b < c.rig->bodies; ++b) {
+  const ReferenceCurve<Shared, R> curve(place, c.count.bodies);
+  each_body(c, [&](int b) {
     Quat<R> quat = curve.rotation(b);
     if (b == 0) {
+      const Quat<R>& heading = c.world->heading;
+      c.target[0].pos = rotate(heading, curve.root_position() * c.world->size);
+      c.target[0].vel = rotate(heading, curve.root_move() * (c.world->size * clock.rate));
       quat = heading * quat;
     }
     JointTarget<R>& target = c.joint_target[b];
     target = {quat, rotation_vector(quat * conjugate(target.quat)) * clock.rate};
-  }
+  });
 }
 
 template <class R>
@@ -127,30 +153,37 @@ TUMBLE_INLINE void advance_joint_targets(const Character<R>& c, const ReferenceP
 /// The bodies' targets, from the joints'. Positions come from the character's own anchors, so a
 /// target is always a pose that it can take.
 template <class R>
-TUMBLE_STAGE void place_targets(const Character<R>& c, const Clock<R>& clock) {
-  const Topology& rig = *c.rig;
-  for (int i = 0; i < rig.bodies; ++i) {
-    const int b = rig.by_level[i];
+TUMBLE_STAGE void place_targets(const Character<R>& c, bool with_accelerations,
+                                const Clock<R>& clock) {
+  const auto place = [&](int b) {
     BodyTarget<R>& target = c.target[b];
-    const BodyModel<R>& model = c.body_model[b];
     Quat<R> quat = c.joint_target[b].quat;
-    Vec3<R> spin = c.joint_target[b].spin;
-    if (b != 0) {
-      const BodyTarget<R>& parent = c.target[rig.parent[b]];
-      const Vec3<R> arm = rotate(parent.quat, model.anchor);
+    Vec3<R> omega = c.joint_target[b].angular_velocity;
+    if (c.parent(b) >= 0) {
+      const BodyTarget<R>& parent = c.target[c.parent(b)];
+      const Mat3<R> rotation = to_matrix(parent.quat);
+      const Vec3<R> arm = rotation * c.body_model[b].anchor;
       quat = parent.quat * quat;
-      spin = parent.spin + rotate(parent.quat, spin);
+      omega = add_product(parent.angular_velocity, rotation, omega);
       target.pos = parent.pos + arm;
-      target.vel = add_cross(parent.vel, parent.spin, arm);
+      target.vel = add_cross(parent.vel, parent.angular_velocity, arm);
     }
-    const Vec3<R> com = rotate(quat, model.com);
-    const Vec3<R> com_vel = add_cross(target.vel, spin, com);
-    target.change = {(spin - target.spin) * clock.rate, (com_vel - target.com_vel) * clock.rate};
+    if (with_accelerations) {
+      target.acceleration.angular = (omega - target.angular_velocity) * clock.rate;
+    }
     target.quat = quat;
-    target.spin = spin;
+    target.angular_velocity = omega;
+  };
+  Team<R>::outward(*c.tree, place, [&](int b) {
+    BodyTarget<R>& target = c.target[b];
+    const Vec3<R> com = rotate(target.quat, c.body_model[b].com);
+    const Vec3<R> com_vel = add_cross(target.vel, target.angular_velocity, com);
+    if (with_accelerations) {
+      target.acceleration.linear = (com_vel - target.com_vel) * clock.rate;
+    }
     target.com_pos = target.pos + com;
     target.com_vel = com_vel;
-  }
+  });
 }
 
 }  // namespace tumble::kernel

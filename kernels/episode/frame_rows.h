@@ -10,11 +10,26 @@ namespace tumble::kernel {
 template <class R>
 struct FrameRows {
   const Batch* batch;
+  RowShape shape;
   int frame[kLanes<R>];         // from each episode's start
   std::int64_t row[kLanes<R>];  // in the outputs, or −1 for nowhere
   std::uint64_t noise_key[kLanes<R>];
 
   TUMBLE_INLINE bool wants(Output output) const { return batch->outputs[output] != nullptr; }
+
+  /// A frame's rows are in hundreds of cold lines. Each of its steps asks for a share of them.
+  TUMBLE_INLINE void prefetch(int step, int steps) const {
+    if constexpr (kLanes<R> != 1) {
+      for (int output = 0; output < kOutputCount; ++output) {
+        const int floats = shape.floats(output);
+        for (int lane = step; lane < kLanes<R> && wants(Output(output)); lane += steps) {
+          if (row[lane] >= 0) {
+            R::prefetch(batch->outputs[output] + row[lane] * floats, floats);
+          }
+        }
+      }
+    }
+  }
 
   /// An output that is less than four wide takes the last of the numbers. Items come in order.
   TUMBLE_INLINE void store(Output output, int item, const Quat<R>& numbers) const {
@@ -22,7 +37,7 @@ struct FrameRows {
       return;
     }
     const int width = output_width(output);
-    const std::int64_t floats = row_shape(*batch->rig).floats(output);
+    const std::int64_t floats = shape.floats(output);
     // Adding zero turns −0 into +0.
     const Quat<R> stored{numbers.w + R(0), numbers.v + Vec3<R>::zero()};
     if constexpr (kLanes<R> != 1) {

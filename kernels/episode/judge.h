@@ -1,0 +1,118 @@
+// What a frame says of its episode: whether it goes on, and its labels.
+#pragma once
+
+#include "kernels/data/batch.h"
+#include "kernels/physics/limits.h"
+
+namespace tumble::kernel {
+
+/// A character has diverged when its bodies' mean speed is not under this, in m/s.
+inline constexpr float kDivergedSpeed = 500;
+/// It is at rest while that speed is under this.
+inline constexpr float kRestSpeed = 0.05F;
+/// Its trunk has landed when the floor bears it with this share of its weight; or, as when it lies
+/// on a limb, when a body of it is within a height of the floor and sinks no faster than a speed.
+inline constexpr float kImpactForce = 0.05F;
+inline constexpr float kImpactHeight = 0.1F;
+inline constexpr float kImpactSinking = 0.1F;
+
+template <class R>
+struct FrameMeasures {
+  R speed;  // NaN if anything that would be stored is not finite
+  R error;  // negative if no body is meant to follow the clip
+  R lost_distance;
+  R landed;                        // 1 or 0
+  R assist_lift, assist_force;     // in body weights
+  R floor_depth, limit_overshoot;  // the worst so far
+};
+
+/// The character's weight, as a frame's sums hold it.
+template <class R>
+TUMBLE_INLINE R summed_weight(const Character<R>& c, const StepSettings& settings) {
+  return c.world->mass * (kStandardGravity * static_cast<float>(settings.steps_per_frame));
+}
+
+/// Steps record the worst that they start from. This adds the state at the frame's end, and returns
+/// the height of the body's lowest point.
+template <class R>
+TUMBLE_INLINE R record_worst(const Character<R>& c, int b, const StepSettings& settings) {
+  BodyMemory<R>& memory = c.body_memory[b];
+  const R height = body_height(c, b);
+  memory.floor_depth = max(memory.floor_depth, -height);
+  memory.limit_overshoot =
+      max(memory.limit_overshoot, joint_overshoot(c, b, settings.drive == Drive::kKeyframed));
+  return height;
+}
+
+template <class R>
+TUMBLE_STAGE FrameMeasures<R> measure_frame(const Character<R>& c, const StepSettings& settings) {
+  struct Sums {
+    R speed, error, judged, lying, trunk_force, assist_lift, assist_force;
+  };
+  const Sums all = sum<R, Sums>(c.count.bodies, [&](int b) {
+    const BodyState<R>& body = c.body[b];
+    const BodyTally<R>& tally = c.body_tally[b];
+    const Vec3<R> stored = body.pos + body.quat.v + body.angular_velocity + tally.motor +
+                           tally.ground.force + tally.ground.torque + tally.assist.force +
+                           tally.assist.torque;
+    const R speed = madd(stored.x + stored.y + stored.z + body.quat.w, R(0), length(body.vel));
+    Sums own{speed, R(0), R(0), R(0), R(0), tally.assist.force.z, length(tally.assist.force)};
+    const R height = record_worst(c, b, settings);
+    if (c.rig->is_trunk[b]) {
+      const Mask<R> is_low = height < c.world->size * kImpactHeight;
+      own.lying = one_where<R>(is_low & (body.vel.z > R(-kImpactSinking)));
+      own.trunk_force = tally.ground.force.z;
+    }
+    if (settings.features.reference) {
+      own.judged = c.drive[b].judged;
+      own.error = length(body.pos - c.target[b].pos) * own.judged;
+    }
+    return own;
+  });
+  const BodyMemory<R> worst = Team<R>::fold(
+      c.count.bodies, BodyMemory<R>{R(0), R(0), R(0)}, [&](int b) { return c.body_memory[b]; },
+      [](const BodyMemory<R>& a, const BodyMemory<R>& b) {
+        return zip_reals<R>(a, b, [](const R& x, const R& y) -> R { return max(x, y); });
+      });
+  const R weight = summed_weight(c, settings);
+  const Mask<R> is_borne = all.trunk_force > weight * kImpactForce;
+  return {all.speed / R(static_cast<float>(c.count.bodies)),
+          select(all.judged > R(0), all.error / max(all.judged, R(1)), R(-1)),
+          c.world->lost_distance,
+          one_where<R>(is_borne | (all.lying > R(0))),
+          all.assist_lift / weight,
+          all.assist_force / weight,
+          worst.floor_depth,
+          worst.limit_overshoot};
+}
+
+/// Ends the episode, or counts the frame as good.
+template <class R>
+TUMBLE_INLINE void judge_frame(const FrameMeasures<R>& measures, int lane, const EpisodePlan& plan,
+                               EpisodeResult& result) {
+  const float speed = get_lane(measures.speed, lane);
+  const float error = get_lane(measures.error, lane);
+  if (!(speed < kDivergedSpeed) || error > get_lane(measures.lost_distance, lane)) {
+    result.status = speed < kDivergedSpeed ? Status::kLost : Status::kDiverged;
+    return;
+  }
+  if (result.impact_frame < 0 && result.frames >= plan.fall_frame &&
+      get_lane(measures.landed, lane) > 0) {
+    result.impact_frame = result.frames;
+  }
+  ++result.frames;
+  // Adding zero turns −0 into +0.
+  result.floor_depth = get_lane(measures.floor_depth, lane) + 0.0F;
+  result.limit_overshoot = get_lane(measures.limit_overshoot, lane) + 0.0F;
+  if (speed > kRestSpeed) {
+    result.moving_frames = result.frames;
+  }
+  if (error >= 0) {
+    ++result.judged_frames;
+    result.error += error;
+  }
+  result.assist_lift += get_lane(measures.assist_lift, lane);
+  result.assist_force += get_lane(measures.assist_force, lane);
+}
+
+}  // namespace tumble::kernel

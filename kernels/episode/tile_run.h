@@ -1,0 +1,190 @@
+// Runs the episodes of one tile, frame by frame. Every launcher calls this and nothing else.
+#pragma once
+
+#include "kernels/episode/events.h"
+#include "kernels/episode/frame.h"
+#include "kernels/episode/reference.h"
+#include "kernels/physics/step.h"
+
+namespace tumble::kernel {
+
+/// A lane whose episode is over goes on stepping unseen, since lanes cannot affect each other.
+template <class R>
+class TileRun {
+ public:
+  /// `episodes` has one for each lane. A lane whose number is past the batch's end shadows its last
+  /// episode, and stores nothing.
+  TUMBLE_INLINE TileRun(const Batch& batch, const RigSize& count, const int* episodes,
+                        const TileMemory<R>& memory)
+      : batch_(batch), tile_(memory.tile), c_(view_tile(*batch.rig, count, memory)) {
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      is_real_[lane] = episodes[lane] < batch.episodes;
+      episode_[lane] = is_real_[lane] ? episodes[lane] : batch.episodes - 1;
+    }
+  }
+
+  /// Puts each lane's episode at its start.
+  TUMBLE_INLINE void begin() const {
+    const TileSize size = tile_size(c_.count);
+    Team<R>::each(size.kept, [&](int i) {
+      float numbers[kLanes<R>] = {};
+      for (int lane = 0; lane < kLanes<R> && i < size.record; ++lane) {
+        numbers[lane] = batch_.records[std::int64_t{episode_[lane]} * size.record + i];
+      }
+      tile_[i] = load_lanes<R>(numbers);
+    });
+    each_real_lane([&](int lane) { result(lane) = EpisodeResult{}; });
+    fetch_bodies(c_);
+    begin_motion(c_);
+    begin_frames(c_);
+    // Two targets, so that the first step has the velocities of the start to compare with.
+    ReferenceCursor<R> cursor{};
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      cursor.set(lane, plan(lane).reference, 0);
+    }
+    cursor.references = batch_.references;
+    for (int steps = -1; steps <= 0; ++steps) {
+      read_reference(cursor, steps);
+    }
+    put_back_bodies(c_);
+  }
+
+  /// Stores the state that `begin` left, in place.
+  TUMBLE_INLINE void store_start() const {
+    FrameRows<R> rows{&batch_, row_shape(c_.count), {}, {}, {}};
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      rows.row[lane] = is_real_[lane] ? row(lane, 0) : -1;
+    }
+    store_frame(c_, rows);
+  }
+
+  /// Runs so many more frames, or until every episode is over.
+  TUMBLE_INLINE void run(int frames) const {
+    fetch_bodies(c_);
+    for (int frame = 0; frame < frames && any_running(); ++frame) {
+      run_frame();
+    }
+    put_back_bodies(c_);
+  }
+
+ private:
+  TUMBLE_INLINE const EpisodePlan& plan(int lane) const { return batch_.plans[episode_[lane]]; }
+  TUMBLE_INLINE EpisodeResult& result(int lane) const { return batch_.results[episode_[lane]]; }
+
+  TUMBLE_INLINE std::int64_t row(int lane, int frame) const {
+    return plan(lane).first_row + (frame < plan(lane).frames && !batch_.in_place ? frame : 0);
+  }
+
+  TUMBLE_INLINE bool is_running(int lane) const {
+    return is_real_[lane] && is_under_way(plan(lane), result(lane));
+  }
+
+  TUMBLE_INLINE bool any_running() const {
+    bool running = false;
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      running = running || is_running(lane);
+    }
+    if constexpr (kLanes<R> == 1) {
+      return Team<R>::any_of(running);
+    } else {
+      return running;
+    }
+  }
+
+  template <class Work>
+  TUMBLE_INLINE void each_real_lane(const Work& work) const {
+    Team<R>::once([&] {
+      for (int lane = 0; lane < kLanes<R>; ++lane) {
+        if (is_real_[lane]) {
+          work(lane);
+        }
+      }
+    });
+  }
+
+  TUMBLE_INLINE void run_frame() const {
+    const StepSettings& settings = batch_.settings;
+    const int steps = settings.steps_per_frame;
+    const Clock<R> clock(settings.step_rate);
+    FrameRows<R> rows{&batch_, row_shape(c_.count), {}, {}, {}};
+    ReferenceCursor<R> cursor;
+    cursor.references = batch_.references;
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      rows.frame[lane] = result(lane).clock;
+      rows.row[lane] = is_running(lane) ? row(lane, rows.frame[lane]) : -1;
+      cursor.set(lane, plan(lane).reference, std::int64_t{rows.frame[lane]} * steps);
+    }
+    take_inputs(rows.frame);
+    for (int i = 0; i < steps; ++i) {
+      if (batch_.stretches != nullptr) {
+        each_real_lane([&](int lane) {
+          follow_schedule(batch_, plan(lane), std::int64_t{rows.frame[lane]} * steps + i,
+                          result(lane).stretches_done, tile_, lane);
+        });
+      }
+      rows.prefetch(i, steps);
+      read_reference(cursor, i + 1);
+      if (settings.features.actions) {
+        aim_motors(c_, steps - 1 - i, clock);
+        if (batch_.in_place) {
+          aim_idle_motors(c_);
+        }
+      }
+      step(c_, settings);
+      if (c_.count.sensors > 0) {
+        read_sensors(c_, clock);
+      }
+    }
+    end_frame(rows);
+  }
+
+  TUMBLE_INLINE void take_inputs(const int* frames) const {
+    const float* rows[kLanes<R>];
+    const auto find_rows = [&](const float* all) {
+      for (int lane = 0; lane < kLanes<R>; ++lane) {
+        rows[lane] = all + row(lane, frames[lane]) * action_width(c_.count.bodies);
+      }
+    };
+    if (batch_.settings.features.actions) {
+      find_rows(batch_.actions);
+      read_actions(c_, rows);
+    }
+    if (batch_.settings.features.given_forces) {
+      find_rows(batch_.forces);
+      read_given_forces(c_, rows);
+    }
+  }
+
+  /// Sets the targets to where the clip is, so many steps on from the cursor.
+  TUMBLE_INLINE void read_reference(const ReferenceCursor<R>& cursor, int steps) const {
+    const StepSettings& settings = batch_.settings;
+    if (settings.features.reference) {
+      const Clock<R> clock(settings.step_rate);
+      advance_joint_targets(c_, ReferencePlace<R>(cursor, steps, c_.count.bodies), clock);
+      place_targets(c_, settings.features.feed_forward, clock);
+    }
+  }
+
+  TUMBLE_INLINE void end_frame(FrameRows<R>& rows) const {
+    const FrameMeasures<R> measures = measure_frame(c_, batch_.settings);
+    each_real_lane([&](int lane) {
+      if (is_running(lane)) {
+        judge_frame(measures, lane, plan(lane), result(lane));
+      }
+      result(lane).clock += result(lane).clock < INT32_MAX ? 1 : 0;
+    });
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      rows.row[lane] = result(lane).status == Status::kWhole ? rows.row[lane] : -1;
+      rows.noise_key[lane] = plan(lane).noise_key;
+    }
+    store_frame(c_, rows);
+  }
+
+  const Batch& batch_;
+  int episode_[kLanes<R>];
+  bool is_real_[kLanes<R>];
+  R* tile_;
+  Character<R> c_;
+};
+
+}  // namespace tumble::kernel

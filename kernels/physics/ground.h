@@ -1,0 +1,184 @@
+// Finds the contact rows of the ground, a plane through the world's origin.
+//
+// Contacts are speculative: a point gets a row if it could reach the ground within the step, and
+// the row lets it close its gap and no more. A hard ground cures a fifth of any overlap each step.
+// A soft one is an implicit spring k and damper d at each point, which is the same as
+//
+//   the compliance c = 1/(h·(k·h + d)), with the share k·h/(k·h + d) of the overlap cured.
+#pragma once
+
+#include "kernels/physics/contacts.h"
+
+namespace tumble::kernel {
+
+inline constexpr float kGroundMargin = 0.004F;  // m, beyond the distance that a point closes
+inline constexpr float kGroundCorrection = 0.2F;
+inline constexpr float kLookAhead = 1.5F;       // steps
+inline constexpr float kMinBounceSpeed = 0.2F;  // m/s
+inline constexpr float kFar = 1e30F;
+
+/// The floor z = 0.
+template <class R>
+struct LevelGround {
+  TUMBLE_INLINE LevelSurface<R> surface(const R& friction) const { return {friction}; }
+  TUMBLE_INLINE Mat3<R> to_local(const Mat3<R>& rotation) const { return rotation; }
+  /// The point of a sphere that is nearest the ground.
+  TUMBLE_INLINE Vec3<R> lowest(const Vec3<R>& centre, const R& radius) const {
+    return {centre.x, centre.y, centre.z - radius};
+  }
+  TUMBLE_INLINE R allowance(const R& gap, const Clock<R>& clock) const {
+    return closing_allowance<R>(gap, clock, R(kGroundCorrection), R(kMaxCorrectionSpeed));
+  }
+  TUMBLE_INLINE void finish_row(const Character<R>& /*c*/, int /*row*/,
+                                const R& /*friction*/) const {}
+};
+
+/// The plane of a `GroundModel`.
+template <class R>
+struct GeneralGround {
+  Mat3<R> axes;
+  R compliance, correction, max_speed;
+
+  TUMBLE_INLINE GeneralGround(const GroundModel<R>& model, const Clock<R>& clock) {
+    // The tangents are X and Y after the shortest rotation that takes Z to the normal.
+    const Vec3<R>& n = model.normal;
+    const R over = R(1) / (n.z + 1.0F);
+    const R xy = -n.x * n.y * over;
+    axes = {{nmadd(n.x * over, n.x, R(1)), xy, -n.x}, {xy, nmadd(n.y * over, n.y, R(1)), -n.y}, n};
+    const Mask<R> is_soft = model.stiffness > R(0);
+    const R spring = model.stiffness * clock.h;
+    const R per_resistance = R(1) / max(spring + model.damping, R(kTiny));
+    compliance = select(is_soft, clock.rate * per_resistance, R(0));
+    correction = select(is_soft, spring * per_resistance, R(kGroundCorrection));
+    max_speed = select(is_soft, R(kFar), R(kMaxCorrectionSpeed));
+  }
+
+  TUMBLE_INLINE GeneralSurface<R> surface(const R& friction) const {
+    return {{axes, friction, R(1)}};
+  }
+  TUMBLE_INLINE Mat3<R> to_local(const Mat3<R>& rotation) const { return axes * rotation; }
+  TUMBLE_INLINE Vec3<R> lowest(const Vec3<R>& centre, const R& radius) const {
+    return nmadd(axes.z, radius, centre);
+  }
+  TUMBLE_INLINE R allowance(const R& gap, const Clock<R>& clock) const {
+    return closing_allowance<R>(gap, clock, correction, max_speed);
+  }
+  TUMBLE_INLINE void finish_row(const Character<R>& c, int row, const R& friction) const {
+    c.surface[row] = {axes, friction, soften_contact(c.contact[row], compliance)};
+  }
+};
+
+/// Where a point is on its body: for a pair of corners, the lower. `up` is in the body's frame.
+template <class R>
+TUMBLE_INLINE Vec3<R> point_centre(const Character<R>& c, int p, const Vec3<R>& up) {
+  const PointModel<R>& point = c.point[p];
+  if (!c.rig->is_corner[p]) {
+    return point.centre;
+  }
+  return madd(point.diagonal, select(dot(up, point.diagonal) < R(0), R(1), R(-1)), point.centre);
+}
+
+/// The speed at which a point is to leave the ground, or zero. The first step that loads it only
+/// closes the gap, so `approach` keeps its speed from before that.
+template <class R>
+TUMBLE_INLINE R rebound_speed(R& approach, const R& rise, const R& last_load,
+                              const R& restitution) {
+  const Mask<R> landed = last_load > R(0);
+  const R speed = select(landed & (approach > R(kMinBounceSpeed)), approach * restitution, R(0));
+  approach = select(landed, R(0), -rise);
+  return speed;
+}
+
+/// Makes a row for each of a body's points that may reach the ground in this step.
+template <class R, class Ground>
+TUMBLE_INLINE void meet_ground(const Character<R>& c, int b, const Ground& ground, bool bounces,
+                               const Clock<R>& clock) {
+  const BodyState<R>& body = c.body[b];
+  const Link& link = c.link(b);
+  BodyMemory<R>& memory = c.body_memory[b];
+  const auto surface = ground.surface(c.drive[b].friction);
+  const R height = surface.to_local(body.pos).z;
+  const R climb = surface.to_local(body.vel).z;
+  const Vec3<R> omega = surface.to_local(body.angular_velocity);
+  const R look_ahead = clock.h * kLookAhead;
+  const R margin = select(c.drive[b].ghost > R(0), R(-kFar), R(kGroundMargin));
+  const R reach = c.body_model[b].reach;
+  const R fastest = madd(abs(omega.x) + abs(omega.y), reach, abs(climb));
+  const Mask<R> may_touch = nmadd(fastest, look_ahead, height - reach) < margin;
+  const bool was_touching = any<R>(memory.touching > R(0));
+  if (!bounces && !was_touching && !any<R>(may_touch)) {
+    return;
+  }
+
+  // A point's height after the look-ahead is linear in its place on the body.
+  const Mat3<R> rotation = ground.to_local(body.rotation);
+  const Vec3<R> tilting = nmadd(rotation.x, omega.y, rotation.y * omega.x);
+  int next = link.first_point;
+  R depth = memory.floor_depth;
+  for (int p = link.first_point; p < link.end_point; ++p) {
+    const Vec3<R> local = point_centre(c, p, rotation.z);
+    const R radius = c.point[p].radius;
+    const R gap = add_dot(height - radius, rotation.z, local);
+    const R rise = add_dot(climb, tilting, local);
+    const Mask<R> near = madd(min(rise, R(0)), look_ahead, gap) < margin;
+    R rebound(0);
+    if (bounces) {
+      rebound =
+          rebound_speed(c.point_approach[p], rise, c.point_load[p].z, c.extras[b].restitution);
+    }
+    if (!any<R>(near)) {
+      if (was_touching) {
+        c.point_load[p] = Vec3<R>::zero();
+      }
+      continue;
+    }
+    depth = select(near, max(depth, -gap), depth);
+    const Vec3<R> centre = body.rotation * local;
+    const Vec3<R> arm = ground.lowest(centre, radius);
+    const Vec3<R>& spin = body.angular_velocity;
+    const R centripetal = surface.to_local(cross(spin, cross(spin, centre))).z;
+    R allowance = ground.allowance(gap, clock);
+    if (bounces) {
+      allowance = select(rebound > R(0), min(allowance, -rebound), allowance);
+    }
+    Vec3<R> bias = surface.to_local(free_motion(c, b, clock).at(arm));
+    bias.z = madd(allowance, clock.rate, madd(centripetal, R(0.5F), bias.z));
+
+    ContactRow<R>& row = c.contact[next];
+    row.point.value = p;
+    row.arm = arm;
+    start_contact(row, near, bias, c.point_load[p], surface.friction, c.body_model[b].mass,
+                  c.world->mass, clock);
+    ground.finish_row(c, next++, surface.friction);
+  }
+  c.solve[b].rows.value.contacts = static_cast<std::int16_t>(next - link.first_point);
+  memory.touching = R(next > link.first_point ? 1.0F : 0.0F);
+  memory.floor_depth = depth;
+}
+
+template <Variant V, class R>
+TUMBLE_STAGE void find_ground_contacts(const Character<R>& c, const StepSettings& settings,
+                                       const Clock<R>& clock) {
+  const bool bounces = has_restitution<V>(settings);
+  if (has_surfaces<V>(settings)) {
+    const GeneralGround<R> ground(c.world->ground, clock);
+    each_body(c, [&](int b) { meet_ground(c, b, ground, bounces, clock); });
+  } else {
+    each_body(c, [&](int b) { meet_ground(c, b, LevelGround<R>(), bounces, clock); });
+  }
+}
+
+/// The height of a body's lowest point above the ground.
+template <class R>
+TUMBLE_INLINE R body_height(const Character<R>& c, int b) {
+  const BodyState<R>& body = c.body[b];
+  const Vec3<R>& normal = c.world->ground.normal;
+  const Vec3<R> up = transpose(body.rotation) * normal;
+  R lowest(kFar);
+  for (int p = c.link(b).first_point; p < c.link(b).end_point; ++p) {
+    lowest = min(lowest, add_dot(-c.point[p].radius, up, point_centre(c, p, up)));
+  }
+  return add_dot(lowest, normal, body.pos);
+}
+
+}  // namespace tumble::kernel

@@ -1,0 +1,91 @@
+// After the solve: the loads that its last iteration really applied go into the frame's sums, and
+// the solution is kept for the next step to start from.
+#pragma once
+
+#include "kernels/physics/solver.h"
+
+namespace tumble::kernel {
+
+template <Variant V, class R>
+TUMBLE_INLINE void settle_contacts(const Character<R>& c, int b, const StepSettings& settings,
+                                   OutsideLoad<R>& outside) {
+  Wrench<R> ground = Wrench<R>::zero();
+  each_contact<V>(c, b, settings, [&](const ContactRow<R>& row, const auto& surface) {
+    const Vec3<R> applied = project_onto_cone(row.trial, surface) + row.residual;
+    ground.add_force(row.arm, surface.to_world(applied));
+    c.point_load[row.point.value] =
+        project_onto_cone(madd(row.residual, R(kOverRelaxation), row.trial), surface);
+  });
+  record_outside(c, b, ground, c.body_tally[b].ground, outside);
+}
+
+template <Variant V, class R>
+TUMBLE_INLINE void settle_joint(const Character<R>& c, int b, const StepSettings& settings) {
+  const auto next_load = [](bool is_listed, const LimitRow<R>& row) -> R {
+    return is_listed ? R(max(madd(row.residual, R(kOverRelaxation), row.trial), R(0))) : R(0);
+  };
+  JointMemory<R>& memory = c.joint_memory[b];
+  memory.swing_load = next_load(c.solve[b].joint.value.swing, c.joint[b].swing);
+  memory.twist_load = next_load(c.solve[b].joint.value.twist, c.joint[b].twist);
+  Vec3<R> motor = Vec3<R>::zero();
+  if (has_motors<V>(settings)) {
+    memory.acceleration = joint_acceleration(c, b);
+    motor = applied_torque(c.joint[b].motor, memory.acceleration);
+    c.body_tally[b].motor += motor;
+  }
+  if (settings.features.loads) {
+    // The passive torque is all that the joint gives but the motor's: its limits, its damping, and
+    // what holds a hinge or a fixed joint in line.
+    Vec3<R> passive = joint_torque(c, b) - motor;
+    if (has_pins<V>(settings)) {
+      passive = select(is_prescribed(c, b), Vec3<R>::zero(), passive);
+    }
+    c.extra_tally[b].passive += passive;
+  }
+}
+
+/// A pin's load and the torques of prescribed joints are assistance.
+template <class R>
+TUMBLE_INLINE void settle_pin(const Character<R>& c, int b, OutsideLoad<R>& outside,
+                              const Clock<R>& clock) {
+  const auto prescribed_torque = [&](int joint) {
+    return select(is_prescribed(c, joint), joint_torque(c, joint), Vec3<R>::zero());
+  };
+  Wrench<R>& assist = c.body_tally[b].assist;
+  c.pin_memory[b].load += c.pin[b].residual;
+  record_outside(c, b, c.pin_memory[b].load, assist, outside);
+  each_child(c, b, [&](int child) { assist.torque -= prescribed_torque(child); });
+  if (c.parent(b) >= 0) {
+    assist.torque += prescribed_torque(b);
+    c.body[b].rate = madd(c.pin[b].hinge_change, clock.h, c.body[b].rate);
+  }
+}
+
+/// Returns all that acted on the character from outside, but gravity.
+template <Variant V, class R>
+TUMBLE_STAGE OutsideLoad<R> settle_loads(const Character<R>& c, const StepSettings& settings,
+                                         const Clock<R>& clock) {
+  remember_self_contacts(c);
+  const bool has_others = has_outside_loads(settings.features);
+  return sum<R, OutsideLoad<R>>(c.count.bodies, [&](int b) {
+    OutsideLoad<R> outside = has_others ? c.outside[b] : OutsideLoad<R>{Vec3<R>::zero(), R(0)};
+    const BodyRows rows = c.solve[b].rows.value;
+    if (rows.contacts > 0) {
+      settle_contacts<V>(c, b, settings, outside);
+    }
+    if (c.parent(b) >= 0) {
+      settle_joint<V>(c, b, settings);
+    }
+    if (settings.features.loads && rows.first_self >= 0) {
+      Wrench<R> self = Wrench<R>::zero();
+      add_self_loads(c, b, self);
+      c.extra_tally[b].self.add(c.body[b].pos - c.tally->pivot, self);
+    }
+    if (has_pins<V>(settings)) {
+      settle_pin(c, b, outside, clock);
+    }
+    return outside;
+  });
+}
+
+}  // namespace tumble::kernel
