@@ -1,0 +1,97 @@
+"""The kernels that nvcc made give the CPU's bits, with a thread or a team for each character."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from emulator import emulated, kernel_counts, needs_emulator
+from harness import BUILD, ROOT, TUMBLE, WALK, read_rigs, run
+from takes import chain
+
+pytestmark = needs_emulator
+each_team = pytest.mark.parametrize("team", [1, 8])
+
+VARIED = "--set=start.phase={uniform=[0,0.9]}"
+JOBS = {
+    "drop": ["--preset=drop", "--episodes=7", "--duration=1.2"],
+    "flight": ["--preset=drop", "--episodes=2", "--duration=0.3", "--set=start.spin=[3,30,0]"],
+    # Episodes end at different times, and the last warp has one character.
+    "track": ["--preset=track", "--episodes=33", "--set=start.phase={uniform=[0.9,0.98]}"],
+    "keyframe": ["--preset=keyframe", "--episodes=3", "--duration=0.5", VARIED],
+    "push": ["--preset=push", "--episodes=3", "--duration=2"],
+    "fall": ["--preset=fall", "--episodes=3", "--duration=2", "--fields=+imu_acc,+self_force"],
+    "everything": ["--job", ROOT / "tests/kernels/everything.toml", "--episodes=5"],
+    "unassisted": ["--preset=unassisted", "--duration=0.1", "--set=planner.effort=0.1"]
+    + ["--set=start.phase=0.94"],
+}
+
+
+def assert_same_as_cpu(out, args, *gpu_args, **settings):
+    emulated(TUMBLE, "run", *args, "--device=cuda", *gpu_args, "-o", out, **settings)
+    (on_gpu,) = read_rigs(out).values()
+    on_cpu = run(out, *args, "--device=cpu")
+    assert len(on_cpu["frames/body_pos"]) > 1
+    assert on_gpu.keys() == on_cpu.keys()
+    for path, values in on_cpu.items():
+        if path.startswith("frames/"):
+            assert on_gpu[path].tobytes() == values.tobytes(), path
+        else:
+            np.testing.assert_array_equal(on_gpu[path], values, path)
+
+
+@each_team
+@pytest.mark.parametrize("job", JOBS)
+def test_each_job_gives_the_cpus_bits(out, job, team):
+    assert_same_as_cpu(out, [WALK, *JOBS[job]], f"--team={team}")
+
+
+@each_team
+@pytest.mark.parametrize("links", [6, 64])
+def test_general_rigs_give_the_cpus_bits(out, tmp_path, links, team):
+    snake = chain(links).save(tmp_path / "snake.bvh")
+    args = [snake, "--preset=drop", "--episodes=3", "--duration=0.3", "--set=start.lift=0.05"]
+    assert_same_as_cpu(out, args, f"--team={team}")
+    assert read_rigs(out).popitem()[1]["frames/body_pos"].shape[1] == links
+
+
+def test_the_second_of_two_cards_chooses_a_team_and_gives_the_cpus_bits(out):
+    args = [WALK, "--preset=drop", "--episodes=9", "--duration=0.2"]
+    assert_same_as_cpu(out, args, "--gpu=1", "--team=auto", "--batch=5", "--threads=2", devices=2)
+
+
+@pytest.mark.parametrize("team", [1, 8, "auto"])
+def test_a_simulator_gives_the_cpus_bits(team):
+    emulated(sys.executable, ROOT / "tests/python/on_emulator.py", WALK, team, devices=2)
+
+
+def test_slopes_and_soft_ground_give_the_cpus_bits():
+    said = emulated(BUILD / "kernel_tests", "--gtest_filter=GeneralGround.*Gpu*").stdout
+    assert "[  PASSED  ] 1 test." in said
+
+
+def test_a_team_keeps_to_its_budget(tmp_path):
+    """The difference between two sizes leaves out the self-check."""
+    args = (WALK, "--preset=drop", "--duration=1", "--team=8")
+    few, many = (kernel_counts(tmp_path / "counts", *args, f"--episodes={n}") for n in (32, 64))
+
+    def added(column):
+        return sum(float(row[column]) for row in many) - sum(float(row[column]) for row in few)
+
+    steps, warps, characters_in_a_warp = 240, 8, 4
+    assert 0 < added("instructions") / steps / warps <= 39_000
+    assert 0 < added("global_bytes") / steps / 32 <= 21_000
+    assert 0 < max(int(row["shared_bytes"]) for row in many) / characters_in_a_warp <= 10_240
+    assert all(int(row["inexact"]) == 0 for row in many)
+
+
+def test_the_bundle_checks_a_card_and_tells_of_one_that_fails(tmp_path):
+    subprocess.run([ROOT / "scripts/gpu-bundle-pack.sh", TUMBLE, tmp_path / "bundle"], check=True)
+    results = tmp_path / "results.txt"
+    emulated(tmp_path / "bundle/check", "--quick", results)
+    said = results.read_text()
+    assert said.count("the same as the CPU") == 14 and "Faults: 0" in said
+    assert said.count("cuda (") == 16  # two teams, scenes and sizes, with and without a file
+
+    emulated(tmp_path / "bundle/check", "--quick", results, fail_at=1, status=1)
+    assert "the same as the CPU" not in results.read_text()
