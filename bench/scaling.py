@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Measures, on whole processes, what threads, writing, many clips and many episodes cost.
+"""Measures, on whole processes, what threads, writing, more episodes and longer clips cost.
 
 The runs take turns, and each counts with its best time, which a busy spell spoils least.
 """
 
 import argparse
+import itertools
 import json
 import statistics
 import subprocess
@@ -28,6 +29,27 @@ def make_library(folder: Path, count: int) -> Path:
         time = f"Frame Time: {0.031 + 0.004 * (i * 7 % count) / count}"
         (folder / f"{i}.bvh").write_text("\n".join([own + time, *kept]) + "\n")
     return folder
+
+
+def make_long_clip(path: Path, minutes: int) -> Path:
+    """The sample walk, forward and backward by turns."""
+    head, motion = WALK.read_text().split("Frame Time:")
+    time, *rows = motion.splitlines()
+    count = minutes * 60 * 30
+    kept = itertools.islice(itertools.cycle(rows + rows[-2:0:-1]), count)
+    head = head.replace(f"Frames: {len(rows)}", f"Frames: {count}")
+    path.write_text("\n".join([f"{head}Frame Time:{time}", *kept]) + "\n")
+    return path
+
+
+def long_clip_cost(args: argparse.Namespace, folder: Path) -> float:
+    """The time for 8 episodes of a 60-minute clip, over that for a 6-minute one."""
+
+    def best(minutes: int) -> float:
+        job = (make_long_clip(folder / "long.bvh", minutes), "--episodes=8", "--device=cpu")
+        return min(time_run(args.tumble, folder / "out.h5", *job)[0] for _ in range(args.rounds))
+
+    return best(60) / best(6)
 
 
 def measure(
@@ -87,6 +109,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=args.folder) as name:
         library = make_library(Path(name) / "clips", args.clips)
         *_, figures = (measure(args, Path(name), library, best) for _ in range(args.rounds))
+        figures["time_for_ten_times_the_clip"] = long_clip_cost(args, Path(name))
     shares = [writer_share(args.tumble) for _ in range(args.rounds)]
     figures["writer_share_of_plain_write"] = statistics.median(shares)
     about = {"processor": processor(), "episodes": args.episodes, "clips": args.clips}
