@@ -37,7 +37,13 @@ fault() {
   faults=$((faults + 1))
 }
 
-# h5diff only warns of arrays whose shapes differ, so anything that it says is a difference.
+# h5diff passes over arrays whose shapes differ, so their listings are compared first.
+same_datasets() {
+  local listing
+  listing=$(packed h5ls -r "$1/rigs") && [[ $listing == *body_pos* ]] &&
+    diff <(echo "$listing") <(packed h5ls -r "$2/rigs") && packed h5diff "$1" "$2" /rigs
+}
+
 compare() {
   local name=$1 team said
   shift
@@ -45,7 +51,7 @@ compare() {
   for team in 1 8; do
     said=
     if packed tumble run walk.bvh "$@" --device=cuda --team=$team --overwrite -q -o gpu.h5 &&
-      said=$(packed h5diff cpu.h5 gpu.h5 /rigs) && [[ -z $said ]]; then
+      said=$(same_datasets cpu.h5 gpu.h5); then
       echo "$name, team $team: the same as the CPU"
     else
       fault "$name, team $team ${said:0:500}"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# gpu-bundle-pack.sh TUMBLE FOLDER: packs the program, h5diff and their libraries, for a machine that
-# has none of them. glibc is left out, since the GPU's driver needs that machine's own.
+# gpu-bundle-pack.sh TUMBLE FOLDER: packs the program, HDF5's tools and their libraries, for a machine
+# that has none of them. glibc is left out, since the GPU's driver needs that machine's own.
 set -euo pipefail
 root=$(dirname "$0")/..
 bundle=$2
@@ -8,8 +8,8 @@ max_megabytes=40
 
 contents=$(mktemp -d)
 trap 'rm -rf "$contents"' EXIT
-cp "$1" "$(command -v h5diff)" "$contents"
-ldd "$contents/tumble" "$contents/h5diff" | awk '$2 == "=>" { print $3 }' | sort -u |
+cp "$1" "$(command -v h5diff)" "$(command -v h5ls)" "$contents"
+ldd "$contents"/* | awk '$2 == "=>" { print $3 }' | sort -u |
   grep -vE '/lib(c|m|dl|rt|pthread|resolv)\.so' | xargs cp -t "$contents"
 strip "$contents/tumble"
 cp "$root/datasets/walk.bvh" "$root/tests/kernels/everything.toml" "$contents"

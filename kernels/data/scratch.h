@@ -25,6 +25,7 @@ union Uniform {
 /// A body's own equation of motion.
 template <class R>
 struct BodyDynamics {
+  R mass;                 // a copy, which saves a team reads of global memory
   Sym3<R> world_inertia;  // about the centre of mass
   /// The part that velocities alone give. The solver's accelerations leave it out.
   Acceleration<R> bias_acceleration;

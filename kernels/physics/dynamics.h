@@ -63,8 +63,10 @@ TUMBLE_INLINE void find_free_load(const Character<R>& c, int b) {
   const Acceleration<R>& bias = dynamics.bias_acceleration;
   const Sym3<R> inertia = rotated(c.body_model[b].inertia, body.rotation);
   const Vec3<R> com_bias = add_cross(bias.at(body.com), omega, cross(omega, body.com));
-  const Vec3<R> force = (c.world->gravity - com_bias) * c.body_model[b].mass;
+  const R mass = c.body_model[b].mass;
+  const Vec3<R> force = (c.world->gravity - com_bias) * mass;
   const Vec3<R> torque = sub_product(cross(inertia * omega, omega), full(inertia), bias.angular);
+  dynamics.mass = mass;
   dynamics.world_inertia = inertia;
   dynamics.free_load = {add_cross(torque, body.com, force), force};
 }
@@ -85,7 +87,7 @@ TUMBLE_STAGE void begin_dynamics(const Character<R>& c) {
 template <class R>
 TUMBLE_INLINE SpatialInertia<R> rigid_inertia(const Character<R>& c, int b) {
   const Vec3<R>& r = c.body[b].com;
-  const R mass = c.body_model[b].mass;
+  const R mass = c.dynamics[b].mass;
   const Vec3<R> m = r * mass;
   const Sym3<R>& own = c.dynamics[b].world_inertia;
   const R zero(0);

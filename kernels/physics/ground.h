@@ -115,6 +115,7 @@ TUMBLE_INLINE void meet_ground(const Character<R>& c, int b, const Ground& groun
   const Vec3<R> tilting = nmadd(rotation.x, omega.y, rotation.y * omega.x);
   int next = link.first_point;
   R depth = memory.floor_depth;
+  const R total_mass = c.world->mass;
   for (int p = link.first_point; p < link.end_point; ++p) {
     const Vec3<R> local = point_centre(c, p, rotation.z);
     const R radius = c.point[p].radius;
@@ -147,8 +148,8 @@ TUMBLE_INLINE void meet_ground(const Character<R>& c, int b, const Ground& groun
     ContactRow<R>& row = c.contact[next];
     row.point.value = p;
     row.arm = arm;
-    start_contact(row, near, bias, c.point_load[p], surface.friction, c.body_model[b].mass,
-                  c.world->mass, clock);
+    start_contact(row, near, bias, c.point_load[p], surface.friction, c.dynamics[b].mass,
+                  total_mass, clock);
     ground.finish_row(c, next++, surface.friction);
   }
   c.solve[b].rows.value.contacts = static_cast<std::int16_t>(next - link.first_point);

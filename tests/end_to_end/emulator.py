@@ -5,15 +5,13 @@ import os
 import subprocess
 
 import pytest
-from harness import BUILD, SHARED, TUMBLE
+from harness import SHARED, TUMBLE
 
 SOFTGPU = SHARED / "tools" / "softgpu" / "softgpu"
 
 
 def _is_built_for_it():
-    cache = BUILD / "CMakeCache.txt"
-    wanted = ("CMAKE_CUDA_RUNTIME_LIBRARY:STRING=Shared", "CMAKE_CUDA_COMPILER:")
-    return cache.exists() and all(line in cache.read_text() for line in wanted)
+    return "libcudart" in subprocess.run(["ldd", TUMBLE], capture_output=True, text=True).stdout
 
 
 needs_emulator = [

@@ -140,6 +140,21 @@ def chain(links, rows=45, length=20.0):
     return take
 
 
+def starfish(arms, links, rows=45, length=20.0):
+    """It lies on the floor, and curls its arms."""
+    take = Take([], np.zeros((rows, 3)))
+    centre = take.add("centre", None, [0, 0, 0], about("y", np.zeros(rows)))
+    for arm in range(arms):
+        angle = 2 * np.pi * arm / arms
+        offset = [length * np.sin(angle), 0, length * np.cos(angle)]
+        joint = centre
+        for i in range(links):
+            curl = about("y", 5 * np.sin(np.arange(rows) / 6 + i))
+            joint = take.add(f"arm{arm}_{i}", joint, offset, curl)
+        take.add(END, joint, offset)
+    return take
+
+
 def crashing_fbx(path):
     """Assimp's parser overflows its stack."""
     path.write_text("; FBX 7.4.0 project file\n" + "A: {\n" * 500_000)

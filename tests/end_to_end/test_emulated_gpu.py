@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from emulator import emulated, kernel_counts, needs_emulator
 from harness import BUILD, ROOT, TUMBLE, WALK, read_rigs, run
-from takes import chain
+from takes import chain, starfish
 
 pytestmark = needs_emulator
 each_team = pytest.mark.parametrize("team", [1, 8])
@@ -47,12 +47,12 @@ def test_each_job_gives_the_cpus_bits(out, job, team):
 
 
 @each_team
-@pytest.mark.parametrize("links", [6, 64])
-def test_general_rigs_give_the_cpus_bits(out, tmp_path, links, team):
-    snake = chain(links).save(tmp_path / "snake.bvh")
-    args = [snake, "--preset=drop", "--episodes=3", "--duration=0.3", "--set=start.lift=0.05"]
+@pytest.mark.parametrize(("take", "bodies"), [(chain(6), 6), (starfish(arms=9, links=7), 64)])
+def test_general_rigs_give_the_cpus_bits(out, tmp_path, take, bodies, team):
+    clip = take.save(tmp_path / "animal.bvh")
+    args = [clip, "--preset=drop", "--episodes=3", "--duration=0.3", "--set=start.lift=0.05"]
     assert_same_as_cpu(out, args, f"--team={team}")
-    assert read_rigs(out).popitem()[1]["frames/body_pos"].shape[1] == links
+    assert read_rigs(out).popitem()[1]["frames/body_pos"].shape[1] == bodies
 
 
 def test_the_second_of_two_cards_chooses_a_team_and_gives_the_cpus_bits(out):

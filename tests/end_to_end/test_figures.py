@@ -2,7 +2,16 @@
 
 import numpy as np
 import pytest
-from harness import CORPUS, ROOT, WALK, audited, corpus_labels, degrees_past_limits, needs_shared, run
+from harness import (
+    CORPUS,
+    ROOT,
+    WALK,
+    audited,
+    corpus_labels,
+    degrees_past_limits,
+    needs_shared,
+    run,
+)
 
 pytestmark = [needs_shared, pytest.mark.heavy]
 

@@ -57,7 +57,9 @@ def test_the_stored_depth_is_that_of_the_lowest_shape(out, tmp_path):
         radius, half_length, _ = rig["episodes/shape_size"][0, s]
         axis = rotations(rig["episodes/shape_quat"][0, s]).apply([0, 0, half_length])[0]
         for end in (axis, -axis):
-            arm = rotations(rig["frames/body_quat"][:, b]).apply(rig["episodes/shape_pos"][0, s] + end)
+            arm = rotations(rig["frames/body_quat"][:, b]).apply(
+                rig["episodes/shape_pos"][0, s] + end
+            )
             lowest = min(lowest, (rig["frames/body_pos"][:, b, 2] + arm[:, 2] - radius).min())
     assert lowest < -1e-4
     assert rig["episodes/floor_depth"][0] == pytest.approx(-lowest, abs=1e-5)
