@@ -45,6 +45,11 @@ def watch(armature, path):
         names=[bone.name for bone in armature.pose.bones],
         positions=positions,
         skin=[own.matrix_world @ vertex.co for own in meshes for vertex in own.data.vertices],
+        skin_bones=[
+            own.vertex_groups[vertex.groups[0].group].name if vertex.groups else ""
+            for own in meshes
+            for vertex in own.data.vertices
+        ],
         fps=scene.render.fps / scene.render.fps_base,
     )
 

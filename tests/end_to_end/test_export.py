@@ -266,6 +266,9 @@ def test_blender_shows_what_each_file_holds(tmp_path, out, clip, fps):
     take = np.load(files["npz"])
     held = npz_positions(take)
     names = list(take["bone_name"])
+    # A body with no bone rides stiffly on its parent's, so its skin may be in the floor.
+    bone_of = rig["clips/bone"][0]
+    shared_bones = bone_of[rig["bodies/parent"][bone_of == ""]]
     for name in tasks:
         seen = np.load(tmp_path / f"{name}.npz")
         assert seen["fps"] == pytest.approx(fps)
@@ -273,7 +276,8 @@ def test_blender_shows_what_each_file_holds(tmp_path, out, clip, fps):
         assert len(bones) == (take["bone_end_site"] == 0).sum()
         positions = seen["positions"][:, [not own.endswith("_end") for own in seen["names"]]]
         if name in ("glb", "fbx"):
-            assert seen["skin"][:, 2].min() == pytest.approx(0, abs=0.01)
+            exact = ~np.isin(seen["skin_bones"], shared_bones)
+            assert seen["skin"][exact, 2].min() == pytest.approx(0, abs=0.004)
         else:
             positions = to_world(
                 rig["episodes/to_world"][0], positions[..., [0, 2, 1]] * [1, 1, -1]
