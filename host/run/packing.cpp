@@ -14,7 +14,7 @@ namespace {
 // One core's pace with a humanoid, from docs/performance.md. Only the proportions matter much.
 constexpr double kStepsPerSecond = 650e3;
 constexpr double kClipBytesPerSecond = 40e6;
-constexpr double kPlannerSlowdown = 3500;
+constexpr double kPlannerSlowdown = 1900;
 
 /// New work is cut into this many parts, unless each would then cost less or more than these
 /// seconds: a file takes a hundredth of one to make, and a kill loses the part under way.
