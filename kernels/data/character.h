@@ -223,7 +223,7 @@ TUMBLE_INLINE Character<R> view_tile(const Topology& rig, const RigSize& count,
   lay_out_memory(count, cursor, c);
   cursor.start = memory.scratch;
   lay_out_cold(count, cursor, c);
-  if constexpr (kTeamSize < R >> 1) {
+  if constexpr (kTeamSize<R> != 1) {
     TileCursor<R> shared{memory.shared};
     lay_out_shared(count, shared, c);
     c.tree = memory.tree;

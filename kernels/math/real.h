@@ -70,7 +70,7 @@ inline constexpr bool kWarpVotes = false;
 /// Whether any lane needs some work. Lanes that do not must come through that work unchanged.
 template <class R>
 TUMBLE_INLINE bool any(const Mask<R>& mask) {
-  if constexpr (kLanes < R >> 1) {
+  if constexpr (kLanes<R> != 1) {
     return mask.any();
   } else {
 #ifdef __CUDA_ARCH__

@@ -55,7 +55,7 @@ TUMBLE_INLINE void step(const Character<R>& c, const StepSettings& settings) {
   if (settings.drive == Drive::kKeyframed) {
     return follow_targets(c, clock);
   }
-  if constexpr (kLanes < R >> 1) {
+  if constexpr (kLanes<R> != 1) {
     if (!needs_general_variant(settings.features)) {
       return settings.drive == Drive::kPowered ? simulate<Variant::kPowered>(c, settings, clock)
                                                : simulate<Variant::kUnpowered>(c, settings, clock);

@@ -80,7 +80,7 @@ struct Team {
     for (int i = 0; i < count; ++i) {
       const auto item = make(i);
       // On a CPU, a store is cheaper than a branch that cannot be predicted.
-      if (kLanes < R >> 1 || item.is_kept) {
+      if (kLanes<R> != 1 || item.is_kept) {
         put(kept, item);
       }
       kept += item.is_kept ? 1 : 0;
@@ -128,14 +128,14 @@ TUMBLE_INLINE void each_child(const Character<R>& c, int b, const Work& work) {
 /// it after its last.
 template <class R>
 TUMBLE_INLINE void fetch_bodies(const Character<R>& c) {
-  if constexpr (kTeamSize < R >> 1) {
+  if constexpr (kTeamSize<R> != 1) {
     each_body(c, [&](int b) { c.body[b] = c.stored_body[b]; });
   }
 }
 
 template <class R>
 TUMBLE_INLINE void put_back_bodies(const Character<R>& c) {
-  if constexpr (kTeamSize < R >> 1) {
+  if constexpr (kTeamSize<R> != 1) {
     each_body(c, [&](int b) { c.stored_body[b] = c.body[b]; });
   }
 }

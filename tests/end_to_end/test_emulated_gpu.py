@@ -22,8 +22,12 @@ JOBS = {
     "push": ["--preset=push", "--episodes=3", "--duration=2"],
     "fall": ["--preset=fall", "--episodes=3", "--duration=2", "--fields=+imu_acc,+self_force"],
     "everything": ["--job", ROOT / "tests/kernels/everything.toml", "--episodes=5"],
-    "unassisted": ["--preset=unassisted", "--duration=0.1", "--set=planner.effort=0.1"]
-    + ["--set=start.phase=0.94"],
+    "unassisted": [
+        "--preset=unassisted",
+        "--duration=0.1",
+        "--set=planner.effort=0.1",
+        "--set=start.phase=0.94",
+    ],
 }
 
 
