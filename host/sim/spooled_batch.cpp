@@ -45,7 +45,8 @@ class SpooledBatch : public RunningBatch {
   int pieces() const override { return static_cast<int>(starts_.size()); }
 
   Piece collect(int index) override {
-    const auto [e, first] = starts_[index];
+    const std::size_t e = starts_[index].episode;
+    const int first = starts_[index].frame;
     const kernel::EpisodeResult& result = results_[lanes_[e]];
     Piece piece;
     piece.rows = std::min(kPieceFrames, result.frames - first);

@@ -108,11 +108,10 @@ struct TileCursor {
   template <class T>
   TUMBLE_INLINE void take(T*& array, int count) {
     static_assert(sizeof(T) % sizeof(R) == 0);  // NOLINT(misc-redundant-expression): T may be R
-    constexpr int kReals = sizeof(T) / sizeof(R);
     if constexpr (!Counts) {
       array = reinterpret_cast<T*>(start + used);
     }
-    used += count * kReals;
+    used += count * kRealsIn<R, T>;
   }
 };
 

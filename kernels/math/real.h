@@ -63,6 +63,11 @@ TUMBLE_INLINE double select(bool mask, double yes, double no) { return mask ? ye
 template <class R>
 inline constexpr int kLanes = 1;
 
+/// How many Reals a struct holds, if it holds nothing else. T may be R itself.
+template <class R, class T>
+// NOLINTNEXTLINE(bugprone-sizeof-expression,misc-redundant-expression)
+inline constexpr int kRealsIn = sizeof(T) / sizeof(R);
+
 /// Whether the threads of a warp each step their own character with this Real.
 template <class R>
 inline constexpr bool kWarpVotes = false;

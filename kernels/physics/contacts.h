@@ -153,9 +153,9 @@ template <class R, class Surface>
 TUMBLE_INLINE Vec3<R> measure_contact(ContactRow<R>& row, const Surface& surface,
                                       const Acceleration<R>& accel) {
   const Vec3<R> a = surface.to_local(accel.at(row.arm));
-  const Vec3<R> residual{nmadd(a.x, row.tangent_mass, row.residual.x),
-                         nmadd(a.y, row.tangent_mass, row.residual.y),
-                         nmadd(a.z, row.normal_mass, row.residual.z)};
+  Vec3<R> residual{nmadd(a.x, row.tangent_mass, row.residual.x),
+                   nmadd(a.y, row.tangent_mass, row.residual.y),
+                   nmadd(a.z, row.normal_mass, row.residual.z)};
   row.residual = residual;
   return residual;
 }

@@ -17,9 +17,8 @@ namespace tumble::kernel {
 /// Applies `operation` to each pair of Reals of two structs that hold nothing else.
 template <class R, class T, class Operation>
 TUMBLE_INLINE T zip_reals(T a, const T& b, const Operation& operation) {
-  constexpr int kReals = sizeof(T) / sizeof(R);  // NOLINT(misc-redundant-expression): T may be R
   TUMBLE_UNROLL
-  for (int i = 0; i < kReals; ++i) {
+  for (int i = 0; i < kRealsIn<R, T>; ++i) {
     R& own = reinterpret_cast<R*>(&a)[i];
     own = operation(own, reinterpret_cast<const R*>(&b)[i]);
   }
@@ -94,7 +93,7 @@ template <class R, class T = R, class Term>
 TUMBLE_INLINE T sum(int count, const Term& term) {
   T zero;
   TUMBLE_UNROLL
-  for (int i = 0; i < static_cast<int>(sizeof(T) / sizeof(R)); ++i) {
+  for (int i = 0; i < kRealsIn<R, T>; ++i) {
     reinterpret_cast<R*>(&zero)[i] = R(0);
   }
   return Team<R>::fold(count, zero, term, [](const T& a, const T& b) {
