@@ -37,7 +37,8 @@ fault() {
   faults=$((faults + 1))
 }
 
-# h5diff passes over arrays whose shapes differ, so their listings are compared first.
+# h5diff passes over arrays whose shapes differ, so their listings are compared first. A listing
+# without body_pos is not of a dataset, and two of those would prove nothing.
 same_datasets() {
   local listing
   listing=$(packed h5ls -r "$1/rigs") && [[ $listing == *body_pos* ]] &&

@@ -115,7 +115,7 @@ TUMBLE_INLINE void meet_ground(const Character<R>& c, int b, const Ground& groun
   const Vec3<R> tilting = nmadd(rotation.x, omega.y, rotation.y * omega.x);
   int next = link.first_point;
   R depth = memory.floor_depth;
-  const R total_mass = c.world->mass;
+  const R total_mass = c.world->mass;  // read once, since a GPU has it in global memory
   for (int p = link.first_point; p < link.end_point; ++p) {
     const Vec3<R> local = point_centre(c, p, rotation.z);
     const R radius = c.point[p].radius;

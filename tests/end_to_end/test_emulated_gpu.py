@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tarfile
 
 import numpy as np
 import pytest
@@ -89,13 +90,40 @@ def test_a_team_keeps_to_its_budget(tmp_path):
     assert all(int(row["inexact"]) == 0 for row in many)
 
 
-def test_the_bundle_checks_a_card_and_tells_of_one_that_fails(tmp_path):
+@pytest.fixture
+def bundle(tmp_path):
     subprocess.run([ROOT / "scripts/gpu-bundle-pack.sh", TUMBLE, tmp_path / "bundle"], check=True)
+    return tmp_path / "bundle"
+
+
+def test_the_bundle_checks_a_card_and_tells_of_one_that_fails(bundle, tmp_path):
     results = tmp_path / "results.txt"
-    emulated(tmp_path / "bundle/check", "--quick", results)
+    emulated(bundle / "check", "--quick", results)
     said = results.read_text()
     assert said.count("the same as the CPU") == 14 and "Faults: 0" in said
     assert said.count("cuda (") == 16  # two teams, scenes and sizes, with and without a file
 
-    emulated(tmp_path / "bundle/check", "--quick", results, fail_at=1, status=1)
+    emulated(bundle / "check", "--quick", results, fail_at=1, status=1)
     assert "the same as the CPU" not in results.read_text()
+
+
+@pytest.mark.parametrize("change", ["--set=character.size=1.001", "--fields=+com_pos"])
+def test_the_bundle_tells_of_a_card_whose_numbers_or_arrays_differ(bundle, tmp_path, change):
+    """The card is played by the CPU, on a job that is slightly changed."""
+    programs = tmp_path / "programs"
+    with tarfile.open(bundle / "programs.tar.gz") as packed:
+        packed.extractall(programs, filter="tar")
+    (programs / "tumble").write_text(
+        f"""#!/usr/bin/env bash
+        [[ $1 == run ]] || exit 0
+        [[ $* != *=cuda* ]] || set -- "${{@/=cuda/=cpu}}" {change}
+        exec {TUMBLE} "$@"
+        """
+    )
+    with tarfile.open(bundle / "programs.tar.gz", "w:gz", compresslevel=0) as packed:
+        packed.add(programs, ".")
+    done = subprocess.run(
+        [bundle / "check", "--quick", tmp_path / "results.txt"], capture_output=True, text=True
+    )
+    assert done.returncode == 1 and "error" not in done.stdout
+    assert "FAILED: drop, team 8" in done.stdout
