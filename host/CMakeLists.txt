@@ -1,5 +1,5 @@
 # Each folder is one target, and includes only those before it.
-foreach(folder core arrays motion points game formats ragdoll settings loading episode balance sim store run view score cli)
+foreach(folder core arrays motion points game formats ragdoll settings loading episode balance sim feedback store run view score cli)
   add_subdirectory(${folder})
 endforeach()
 if(TUMBLE_PYTHON)

@@ -75,13 +75,18 @@ void print_summary(const Job& job, const RunOptions& options, const RunSummary& 
   print_row("assistance",
             summary.assist_force == 0
                 ? "none"
-                : fmt::format("carries {}% of the weight; its forces add up to {}% of it",
+                : fmt::format("carries {}% of the weight; its forces add up to {}% of it, so "
+ "these are not a real body's forces",
                               std::lround(100 * summary.assist_lift / frames),
                               std::lround(100 * summary.assist_force / frames)));
+  if (job.planner.enabled) {
+    print_row("planner", fmt::format("searched for {:.3g}% of the frames",
+                                     100 * static_cast<double>(summary.searched_frames) / frames));
+  }
   const auto steps = static_cast<double>(summary.steps);
   print_row("speed",
             job.planner.enabled
-                ? fmt::format("{:.2g} s of motion a second, at {} Hz",
+                ? fmt::format("{:.1f} s of motion a second, at {} Hz",
                               steps / job.step_rate() / summary.seconds, job.step_rate())
                 : fmt::format("{} steps a second, at {} Hz",
                               grouped(std::llround(steps / summary.seconds)), job.step_rate()));

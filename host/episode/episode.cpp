@@ -12,12 +12,16 @@ namespace tumble {
 namespace {
 
 constexpr double kPoseDuration = 1;  // s, for a clip that is a single pose
-/// A fraction of a frame, so that a rounded frame time does not cost a clip its last frame.
-constexpr double kFrameTolerance = 0.05;
 
 }  // namespace
 
-Episode EpisodeMaker::make(std::shared_ptr<const Source> source, std::int64_t number) const {
+double on_period(const Job& job, double time) {
+  const int period = job.frames_per_period();
+  return std::floor(time * job.fps / period) * period / job.fps;
+}
+
+Episode EpisodeMaker::make(std::shared_ptr<const Source> source, std::int64_t number,
+                           StartTime start) const {
   Episode episode;
   episode.number = number;
   const Rng& rng = episode.rng = Rng(source->sha256, job_.seed, number);
@@ -31,6 +35,9 @@ Episode EpisodeMaker::make(std::shared_ptr<const Source> source, std::int64_t nu
   const double latest = std::max(0.0, clip - (follows_ ? 1 / job_.fps : 0));
   const double earliest = std::min(rng.draw(job_.start.time), latest);
   episode.start_time = earliest + rng.draw(job_.start.phase) * (latest - earliest);
+  if (start == StartTime::kOnPeriod && job_.has_random_start()) {
+    episode.start_time = on_period(job_, episode.start_time);
+  }
   episode.scene_time = episode.start_time;
   double length = job_.duration.value_or(episode.holds_pose ? kPoseDuration : clip);
   if (follows_ && !episode.holds_pose) {

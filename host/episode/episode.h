@@ -9,6 +9,14 @@
 namespace tumble {
 
 class EpisodeInstance;
+struct Policy;
+
+/// A fraction of a frame, so that a rounded frame time does not cost a clip its last frame.
+inline constexpr double kFrameTolerance = 0.05;
+
+/// The numbers for each body in `Episode::planned_start`: its position, quaternion (w x y z),
+/// velocity and angular velocity.
+inline constexpr int kStartWidth = 13;
 
 /// An episode depends only on its clip's content, the physical settings, the seed and its number.
 struct Episode {
@@ -34,9 +42,24 @@ struct Episode {
   /// after the last.
   std::shared_ptr<const std::vector<float>> actions;
   bool is_lost = false;
+  int searched_frames = 0;  // those for which the planner searched
+  bool is_counted = true;   // whether planning it is part of the run's progress
+  /// The feedback that it follows, if any, and that policy's frame at its start.
+  std::shared_ptr<const Policy> policy;
+  int policy_frame = 0;
+  bool has_strayed = false;  // whether the feedback alone has failed to carry it
+  /// If not empty, it starts in this state of its policy's plan and not in the clip's. It is in the
+  /// clip's axes, at the fitted ragdoll's size.
+  std::vector<float> planned_start;
   /// With `planner.recover`: the number of frames after which it gave the balance up, if it did.
   std::optional<int> frames_to_fall;
 };
+
+/// An episode that joins a plan part way must do so at the start of one of its periods.
+enum class StartTime { kAsDrawn, kOnPeriod };
+
+/// The start of the period that a time of the fitted motion is in.
+double on_period(const Job& job, double time);
 
 class EpisodeMaker {
  public:
@@ -46,7 +69,8 @@ class EpisodeMaker {
         random_(random_settings(job)),
         follows_(job.follows_clip()) {}
 
-  Episode make(std::shared_ptr<const Source> source, std::int64_t number) const;
+  Episode make(std::shared_ptr<const Source> source, std::int64_t number,
+               StartTime start = StartTime::kAsDrawn) const;
 
   /// Restarts the same character from the clip's pose, `frame` frames into `whole`.
   Episode make_segment(const Episode& whole, int segment, int frame) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/sim/pieces.h"
+#include "host/sim/policy.h"
 #include "host/sim/record.h"
 
 namespace tumble {
@@ -31,10 +32,11 @@ bool Batcher::find_source() {
     dealt_ = 0;
   }
   if (ranges_.empty()) {
-    ClipReader::Read read = reader_.next();
-    source_ = std::move(read.source);
+    LeadQueue::Clip clip = clips_.next();
+    source_ = std::move(clip.read.source);
+    lead_ = std::move(clip.lead);
     if (source_) {
-      ranges_ = read.work->ranges;
+      ranges_ = clip.read.work->ranges;
     }
   }
   return source_ != nullptr;
@@ -52,10 +54,16 @@ std::vector<Episode> Batcher::next_batch() {
       std::min(limits.episodes, asked_size_ != 0 ? asked_size_ : default_size_);
   bool is_long = false;
   while (batch.size() < max_episodes && find_source()) {
-    Episode episode = maker_.make(source_, ranges_[0].first + dealt_);
-    episode.file = ranges_[0].file;
+    const std::int64_t number = ranges_[0].first + dealt_;
+    std::vector<Episode> segments = lead_.make(job_, maker_, source_, number);
+    const Episode& episode = segments[0];
+    const int file = ranges_[0].file;
+    const bool is_alone = limits.plans_alone && replay_ == nullptr && !is_carried(job_, episode);
     const bool new_clip = batch.empty() || batch.back().source != source_;
     const std::size_t reference = new_clip ? reference_bytes(*source_) : 0;
+    // A GPU gets a copy of each policy.
+    const bool new_policy = episode.policy && (new_clip || !batch.back().policy);
+    frames_bytes += new_policy && !limits.plans_alone ? episode.policy->bytes.view().size() : 0;
     frames_bytes += frame_bytes(outputs_, episode);
     reference_total += reference;
     if (limits.long_episodes > 0 && batch.size() < limits.lanes &&
@@ -70,17 +78,22 @@ std::vector<Episode> Batcher::next_batch() {
             ? frames_bytes + reference_total > limits.bytes
             : frames_bytes + (limits.long_episodes > 0 ? 0 : reference_total) > limits.max_bytes;
     if (!batch.empty() &&
-        ((is_full && !is_long) || (episode.file != batch[0].file && !limits.spans_files) ||
+        (is_alone || (is_full && !is_long) || (file != batch[0].file && !limits.spans_files) ||
          (new_clip &&
           (input_bytes > kMaxInputBytes || !can_share_a_batch(*batch[0].source, *source_))))) {
       break;
     }
     if (replay_ != nullptr) {
-      std::ranges::move(replay_->segments(episode), std::back_inserter(batch));
-    } else {
-      batch.push_back(std::move(episode));
+      segments = replay_->segments(episode);
+    }
+    for (Episode& segment : segments) {
+      segment.file = file;
+      batch.push_back(std::move(segment));
     }
     ++dealt_;
+    if (is_alone) {
+      break;
+    }
   }
   return batch;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/run/clip_reader.h"
+#include "host/run/lead_queue.h"
 #include "host/run/replay.h"
 #include "host/sim/backend.h"
 
@@ -12,10 +12,11 @@ class Batcher {
   /// A batch has at most `asked_size` episodes, or normally `default_size` if that is 0. With a
   /// `replay`, episodes take their actions from it.
   Batcher(const Job& job, ClipReader& reader, const Backend& backend, std::size_t asked_size,
-          std::size_t default_size, const Replay* replay)
+          std::size_t default_size, const Replay* replay, int threads)
       : job_(job),
         replay_(replay),
-        reader_(reader),
+        clips_(job, reader, job.uses_feedback() && job.episodes > 1 && !replay ? &backend : nullptr,
+               2 * std::size_t{1} * threads),
         backend_(backend),
         maker_(job),
         outputs_(job.produced_outputs()),
@@ -31,12 +32,13 @@ class Batcher {
 
   const Job& job_;
   const Replay* replay_;
-  ClipReader& reader_;
+  LeadQueue clips_;
   const Backend& backend_;
   EpisodeMaker maker_;
   OutputSet outputs_;
   std::size_t asked_size_, default_size_;
   std::shared_ptr<const Source> source_;
+  Lead lead_;
   std::span<const EpisodeRange> ranges_;  // the ranges that `source_` has left
   std::int64_t dealt_ = 0;                // episodes dealt from the first of those ranges
 };

@@ -44,7 +44,8 @@ std::unique_ptr<Replay> open_replay(const std::string& path, const Job& job,
     return nullptr;
   }
   auto replay = std::make_unique<Replay>(path, job);
-  if (replay->physics_version() != kPhysicsVersion) {
+  if (replay->physics_version() < kOldestReplayableVersion ||
+      replay->physics_version() > kPhysicsVersion) {
     listener.warning(fmt::format(
         "{}: its actions are for physics version {}, and this program has {}; planning its job "
         "again, so the motion will differ a little from what is stored",

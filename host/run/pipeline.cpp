@@ -32,16 +32,25 @@ class Pipeline {
         backend_(*engine.backend),
         episodes_(count_episodes(work.clips)),
         reader_(job, std::move(work), threads),
+        files_(job, reader_.work(), destination, backend_.device(), !options.output.empty()),
         batcher_(job, reader_, backend_, options.batch_size,
-                 backend_.batch_size(episodes_, threads), engine.replay.get()),
-        files_(job, reader_.work(), destination, backend_.device(), !options.output.empty()) {
+                 backend_.batch_size(episodes_, threads), engine.replay.get(), threads) {
     summary_.device = backend_.device();
     summary_.threads = threads;
     engine.backend->on_progress = [this](double share) {
       const std::lock_guard lock(summary_mutex_);
+      if (is_over_) {
+        throw std::runtime_error("the run has stopped");
+      }
       planned_ += share;
       show_progress();
     };
+  }
+
+  /// After a failure, this stops the leads that are still being made.
+  ~Pipeline() {
+    const std::lock_guard lock(summary_mutex_);
+    is_over_ = true;
   }
 
   RunSummary run() {
@@ -166,6 +175,7 @@ class Pipeline {
       written_ += piece.episodes[e].segment == 0 ? 1 : 0;
       summary_.fell += result.alarm_frame >= 0 ? 1 : 0;
       summary_.frames += result.frames;
+      summary_.searched_frames += piece.episodes[e].searched_frames;
       summary_.steps += std::int64_t{result.frames} * job_.steps_per_frame();
       summary_.judged_frames += result.judged_frames;
       summary_.floor_depth += result.floor_depth;
@@ -197,7 +207,6 @@ class Pipeline {
   const Backend& backend_;
   std::size_t episodes_;
   ClipReader reader_;
-  Batcher batcher_;
   std::shared_ptr<RunningBatch> batch_, next_batch_;
   int next_piece_ = 0;
   FileSequence files_;
@@ -208,6 +217,8 @@ class Pipeline {
   // Counts of episodes, without later segments.
   double planned_ = 0;
   std::size_t written_ = 0, skipped_episodes_ = 0;
+  bool is_over_ = false;
+  Batcher batcher_;  // last, so that its leads have stopped before the rest goes
 };
 
 }  // namespace

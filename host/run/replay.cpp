@@ -27,12 +27,16 @@ Replay::Replay(const std::string& path, const Job& job) : job_(job), maker_(job)
     const auto length = file->read<std::int64_t>(block.array("episodes/length"), all);
     const auto status = file->read<std::int64_t>(block.array("episodes/status"), all);
     const auto clip_time = file->read<double>(block.array("episodes/clip_time"), all);
-    const std::string given_up = block.array("episodes/give_up_time");
-    const auto give_up_time = file->has(given_up) ? file->read<double>(given_up, all)
-                                                  : std::vector<double>(ids.size(), -1);
+    const auto read_or = [&](const char* name, double otherwise) {
+      return file->has(block.array(name)) ? file->read<double>(block.array(name), all)
+                                          : std::vector<double>(ids.size(), otherwise);
+    };
+    const auto give_up_time = read_or("episodes/give_up_time", -1);
+    const auto planned_share = read_or("episodes/planned_share", 1);
     for (std::size_t e = 0; e < ids.size(); ++e) {
       episodes_[ids[e]] = {
-          &block, {first[e], length[e]}, clip_time[e], give_up_time[e], status[e] != 0};
+          &block, {first[e], length[e]}, clip_time[e], give_up_time[e], status[e] != 0,
+ planned_share[e], static_cast<std::int64_t>(e)};
     }
   }
 }
@@ -57,6 +61,7 @@ void Replay::take_actions(Episode& episode, const Stored& stored) const {
   }
   episode.frames = static_cast<int>(stored.rows.count);
   episode.is_lost = stored.is_lost;
+  episode.searched_frames = static_cast<int>(std::lround(stored.planned_share * episode.frames));
   episode.actions = std::make_shared<const std::vector<float>>(std::move(actions));
 }
 
@@ -86,10 +91,22 @@ void Replay::require_episodes(const ClipWork& work) const {
   }
 }
 
-std::vector<Episode> Replay::segments(const Episode& whole) const {
+std::vector<Episode> Replay::segments(Episode whole) const {
   const auto start = episodes_.find(whole.id);
   if (start == episodes_.end()) {
     refuse_episode(whole.source->path, whole.number);
+  }
+  const Stored& stored = start->second;
+  const auto file = data_.open(stored.block->file);
+  if (const std::string column = stored.block->array("episodes/planned_start"); file->has(column)) {
+    const std::vector<double> state = file->read<double>(column, {stored.row, 1});
+    if (std::ranges::any_of(state, [](double number) { return number != 0; })) {
+      whole = maker_.make(whole.source, whole.number, StartTime::kOnPeriod);
+      if (std::ssize(state) != std::int64_t{kStartWidth} * whole.source->row_shape().bodies) {
+        throw InputError("{}: its start does not fit the episode; make it again", data_.path());
+      }
+      whole.planned_start.assign(state.begin(), state.end());
+    }
   }
   std::vector<Episode> all{whole};
   take_actions(all[0], start->second);

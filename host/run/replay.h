@@ -23,7 +23,7 @@ class Replay {
 
   /// The stored segments of an episode that has yet to be planned, with their actions. Throws
   /// InputError if there is none.
-  std::vector<Episode> segments(const Episode& whole) const;
+  std::vector<Episode> segments(Episode whole) const;
 
  private:
   struct Stored {
@@ -31,6 +31,8 @@ class Replay {
     RowRange rows;
     double clip_time, give_up_time;
     bool is_lost;
+    double planned_share;
+    std::int64_t row;  // in its block's episodes/
   };
 
   [[noreturn]] void refuse_episode(const std::string& clip, std::int64_t number) const;

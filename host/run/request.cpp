@@ -59,7 +59,7 @@ std::vector<RunFlag> make_run_flags() {
   return {
       {"output", "OUT", kJob, "The dataset: a .h5 file, or a folder of parts",
        [](R r, Text, Text text) { r.options.output = text; }},
-      {"preset", "NAME", kJob, joined(preset_names()) + "; default: track",
+      {"preset", "NAME", kJob, joined(preset_names()) + "; default: " + kDefaultPreset,
        [](R r, Text, Text text) { r.job.preset = text; }},
       {"rig", "RIG", kRig, "auto, humanoid, general, or a rig file; default: auto",
        [](R r, Text flag, Text text) { r.setting_flags.push_back({"clip.rig", text, flag}); }},

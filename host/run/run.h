@@ -54,7 +54,7 @@ struct RunSummary {
   std::int64_t episodes = 0, diverged = 0, lost = 0;
   std::int64_t fell = 0;  // counted only in a job with reflexes
   std::vector<FailedEpisode> first_failures;
-  std::int64_t frames = 0, judged_frames = 0, steps = 0;
+  std::int64_t frames = 0, judged_frames = 0, searched_frames = 0, steps = 0;
   // Sums over the frames; see kernel::EpisodeResult.
   double error = 0, assist_lift = 0, assist_force = 0;
   double floor_depth = 0, max_floor_depth = 0;  // sum and maximum of each episode's deepest

@@ -42,6 +42,23 @@ int Job::steps_per_frame() const {
   return std::max(1, static_cast<int>(std::ceil(physics.min_step_rate / fps - 1e-9)));
 }
 
+int Job::frames_per_period() const {
+  constexpr double kControlRate = 30;  // Hz
+  return std::max(1, static_cast<int>(std::lround(fps / kControlRate)));
+}
+
+bool Job::is_assisted() const {
+  const kernel::StepSettings step = step_settings();
+  const kernel::Features& uses = step.features;
+  return step.drive == kernel::Drive::kKeyframed || uses.controller || uses.body_forces || uses.pins;
+}
+
+bool Job::uses_feedback() const {
+  // The feedback's steps do not read the clip, toward which these two pull.
+  return planner.enabled && planner.feedback && !step_settings().features.controller &&
+         !uses_state(BodyState::kKeyframed);
+}
+
 bool Job::uses_state(BodyState state) const {
   const auto has_it = [&](const auto& rule) { return rule.state == state; };
   return any_rule(*this, has_it) || std::ranges::any_of(events, has_it);
@@ -63,6 +80,11 @@ bool Job::stores(FieldSource source) const {
   return std::ranges::any_of(kFields, [&](const Field& field) {
     return field.source == source && std::ranges::count(fields, field.name) > 0;
   });
+}
+
+bool Job::stores_actions() const {
+  return planner.enabled && std::ranges::count(fields, "motor_target") > 0 &&
+         std::ranges::count(fields, "motor_target_vel") > 0;
 }
 
 bool Job::stores_clip_reference() const {
@@ -114,7 +136,8 @@ kernel::StepSettings Job::step_settings() const {
           static_cast<int>(physics.max_iterations),
           physics.self_collision,
           physics.joint_limits,
-          uses};
+          uses,
+          frames_per_period()};
 }
 
 OutputSet Job::produced_outputs() const {
@@ -131,7 +154,7 @@ OutputSet Job::produced_outputs() const {
       case FieldSource::kPushes:
         return uses.pushes;
       case FieldSource::kAssistance:
-        return is_keyframed || uses.controller || uses.body_forces || uses.pins;
+        return is_assisted();
       default:
         return true;
     }

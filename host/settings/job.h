@@ -21,6 +21,8 @@ enum class Compression { kFast, kNone };
 
 using OutputSet = std::bitset<kernel::kOutputCount>;
 
+inline constexpr const char* kDefaultPreset = "unassisted";
+
 /// The name by which a job refers to its [controller] table.
 inline constexpr const char* kDefaultProfile = "default";
 
@@ -79,6 +81,7 @@ struct Job {
     double smoothness = 1;
     bool resume = false;
     bool recover = false;
+    bool feedback = true;
   } planner;
 
   bool has_reflexes = false;
@@ -107,12 +110,22 @@ struct Job {
   /// The options for one clip: `fit`, overridden by each matching rule in order.
   FitOptions fit_options(const std::string& path) const;
   int steps_per_frame() const;
+  /// From one choice of a policy's controls to the next.
+  int frames_per_period() const;
   double step_rate() const { return fps * steps_per_frame(); }
   kernel::StepSettings step_settings() const;
   /// Whether any body is ever in this state.
   bool uses_state(BodyState state) const;
   /// Whether any body is ever powered or keyframed.
   bool follows_clip() const;
+  /// Whether forces from outside, other than gravity, contacts and the job's pushes, may act.
+  bool is_assisted() const;
+  /// Whether a clip's later episodes follow feedback about one plan.
+  bool uses_feedback() const;
+  /// Whether that feedback should carry most episodes, with no search.
+  bool carries_episodes() const {
+    return uses_feedback() && episodes > 1 && events.empty() && !recovers();
+  }
   /// Whether the planner steps to keep the balance, and lets the character fall if it cannot.
   bool recovers() const { return planner.enabled && planner.recover; }
   /// Whether a character that loses its balance falls, and is labelled so, instead of being lost.
@@ -121,6 +134,10 @@ struct Job {
   bool blends() const;
   /// Whether the job stores any field from this source.
   bool stores(FieldSource source) const;
+  bool stores_actions() const;
+  bool has_random_start() const {
+    return start.time.kind != Distribution::kFixed || start.phase.kind != Distribution::kFixed;
+  }
   /// Whether the dataset gets each clip's fitted motion, for `view` to draw beside the poses.
   bool stores_clip_reference() const;
   /// The stored fields that can be other than zero. The step does not compute the rest.
@@ -135,7 +152,7 @@ struct Override {
 
 /// The layers of a job, each of which overrides those before it.
 struct JobRequest {
-  std::string preset;  // if empty: the job file's, or else "track"
+  std::string preset;  // if empty: the job file's, or else kDefaultPreset
   std::string job_file;
   std::vector<Override> overrides;
   std::vector<std::string> inputs;

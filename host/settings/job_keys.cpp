@@ -113,6 +113,7 @@ Keys<Job> make_settings() {
       K::number("planner.effort", TUMBLE_MEMBER(planner.effort), {0.1, 100}),
       K::number("planner.smoothness", TUMBLE_MEMBER(planner.smoothness), {0, 100}),
       K::not_physical(K::boolean("planner.resume", TUMBLE_MEMBER(planner.resume))),
+      K::boolean("planner.feedback", TUMBLE_MEMBER(planner.feedback)),
       K::boolean("planner.recover", TUMBLE_MEMBER(planner.recover)),
 
       K::boolean("reflexes.enabled", TUMBLE_MEMBER(has_reflexes)),

@@ -12,6 +12,7 @@
 
 #include "host/sim/batch.h"
 #include "host/sim/gpu.h"
+#include "kernels/cpu/launcher.h"
 #include "kernels/data/stepper.h"
 #include "kernels/search/searcher.h"
 
@@ -53,6 +54,8 @@ struct BatchLimits {
   /// The episode limit of a batch that exceeds `max_bytes` before filling its lanes once. Such a
   /// batch is spooled to disk. Zero forbids it.
   std::size_t long_episodes = 0;
+  /// Whether an episode that the feedback does not carry has a batch to itself, in a planned job.
+  bool plans_alone = false;
 };
 
 /// Receives the fraction of an episode done since the last call. It may throw to stop the run.
@@ -77,7 +80,13 @@ class Backend {
   virtual std::unique_ptr<kernel::Stepper> make_stepper(const std::shared_ptr<const Source>& source,
                                                         std::int64_t characters) const = 0;
 
-  /// Where long episodes' frames are spooled. Empty means the system's temporary folder.
+  /// The CPU's vectors that it uses. A GPU leaves leads and strays to those, since one episode's
+  /// search is too little work to fill it.
+  virtual const kernel::cpu::InstructionSet& instruction_set() const = 0;
+  /// A back end on those vectors, which may be this one.
+  virtual const Backend& on_cpu() const = 0;
+
+  /// Where long episodes' frames and policies are spooled. Empty means the system's temporary folder.
   std::filesystem::path spool_folder;
   /// Called from any thread while episodes are planned or spooled.
   OnProgress on_progress = [](double) {};

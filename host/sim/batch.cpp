@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "host/core/threads.h"
+#include "host/sim/policy.h"
 #include "host/sim/reference.h"
 
 namespace tumble {
@@ -61,6 +62,17 @@ void add_references(HostBatch& batch, const Job& job, std::span<const Episode> e
   });
 }
 
+bool follows_policy(const Episode& episode) { return episode.policy && !episode.actions; }
+
+void add_policy(HostBatch& batch, const Episode& episode, kernel::EpisodePlan& plan) {
+  if (batch.policies.empty() || batch.policies.back() != episode.policy) {
+    batch.policies.push_back(episode.policy);
+    batch.policy_rows.push_back(episode.policy->rows());
+  }
+  plan.policy = static_cast<int>(batch.policies.size()) - 1;
+  plan.policy_frame = episode.policy_frame;
+}
+
 }  // namespace
 
 Schedule fill_episode(const Job& job, Episode& episode, const kernel::Topology& rig,
@@ -75,6 +87,12 @@ Schedule fill_episode(const Job& job, Episode& episode, const kernel::Topology& 
   fill_record(rig, character, conditions, instance.drives_at(0),
               start_state(job, episode, character), numbers);
 
+  const kernel::Record<float> record = kernel::view_record(rig, numbers.data());
+  if (follows_policy(episode)) {
+    record.feedback->scale = to_float(episode.policy->scale / character.size);
+    std::ranges::copy(episode.policy->traits.of(character), record.feedback->trait);
+  }
+
   plan.noise_key = episode.rng.key();
   plan.fall_frame = instance.fall_step() == kForever
                         ? 0
@@ -82,7 +100,6 @@ Schedule fill_episode(const Job& job, Episode& episode, const kernel::Topology& 
   if (episode.events.empty() && !episode.frames_to_fall) {
     return {};
   }
-  const kernel::Record<float> record = kernel::view_record(rig, numbers.data());
   const auto* first = reinterpret_cast<const float*>(record.drive);
   const auto* end = reinterpret_cast<const float*>(record.drive + rig.bodies);
   return make_schedule(instance, {first, end}, static_cast<int>(first - numbers.data()));
@@ -97,7 +114,14 @@ kernel::Batch HostBatch::view() const {
           .references = references.data(),
           .stretches = schedule.stretches.empty() ? nullptr : schedule.stretches.data(),
           .changes = schedule.changes.data(),
-          .actions = actions.data()};
+          .actions = actions.data(),
+          .policies = policy_rows.data()};
+}
+
+void HostBatch::release_policies() const {
+  for (const std::shared_ptr<const Policy>& policy : policies) {
+    policy->bytes.release_pages();
+  }
 }
 
 HostBatch make_batch(const Job& job, std::span<Episode> episodes, int frames_ahead) {
@@ -106,7 +130,8 @@ HostBatch make_batch(const Job& job, std::span<Episode> episodes, int frames_ahe
   batch.topology =
       make_topology(*std::ranges::max_element(episodes, {}, [](const Episode& episode) {
                        return episode.source->max_obstacles;
-                     })->source);
+                     })->source,
+ std::ranges::any_of(episodes, follows_policy));
   batch.settings = job.step_settings();
   batch.lane = lanes_by_length(episodes);
   batch.plans.resize(count);
@@ -129,7 +154,9 @@ HostBatch make_batch(const Job& job, std::span<Episode> episodes, int frames_ahe
     plan.first_stretch = batch.schedule.append(schedules[e]);
     plan.end_stretch = std::ssize(batch.schedule.stretches);
     batch.rows += episodes[e].frames + frames_ahead;
-    if (episodes[e].actions) {
+    if (follows_policy(episodes[e])) {
+      add_policy(batch, episodes[e], plan);
+    } else if (episodes[e].actions) {
       batch.actions.insert(
           batch.actions.end(), episodes[e].actions->begin(),
           episodes[e].actions->begin() +
@@ -137,6 +164,22 @@ HostBatch make_batch(const Job& job, std::span<Episode> episodes, int frames_ahe
     }
   }
   batch.actions.resize(batch.actions.size() + kernel::action_width(batch.topology->bodies));
+  return batch;
+}
+
+bool carries_any(const Job& job, std::span<const Episode> episodes) {
+  return std::ranges::any_of(episodes,
+                             [&](const Episode& episode) { return is_carried(job, episode); });
+}
+
+HostBatch make_stepped_batch(const Job& job, std::span<Episode> episodes) {
+  HostBatch batch = make_batch(job, episodes);
+  if (!batch.policies.empty()) {
+    batch.settings.features.clip_at_frames = true;
+    for (std::size_t e = 0; e < episodes.size(); ++e) {
+      batch.plans[batch.lane[e]].frames = is_carried(job, episodes[e]) ? episodes[e].frames : 0;
+    }
+  }
   return batch;
 }
 

@@ -20,10 +20,14 @@ struct HostBatch {
   std::vector<float> references;
   Schedule schedule;
   std::vector<float> actions;
+  std::vector<std::shared_ptr<const Policy>> policies;
+  std::vector<kernel::PolicyRows> policy_rows;  // of each
   std::int64_t rows = 0;
 
   /// The kernel's view of the batch. The caller adds outputs and results.
   kernel::Batch view() const;
+  /// Lets go of the policies' rows that have been read, so that a long clip takes no more memory.
+  void release_policies() const;
 };
 
 /// Draws the episode's `instance`. Fills a record that starts as zeros, and the plan's `noise_key`
@@ -34,5 +38,10 @@ Schedule fill_episode(const Job& job, Episode& episode, const kernel::Topology& 
 /// Draws each episode's `instance`. Each episode's reference and rows reach `frames_ahead` past its
 /// end.
 HostBatch make_batch(const Job& job, std::span<Episode> episodes, int frames_ahead = 0);
+
+/// As `make_batch`. If the feedback carries any of the episodes, the others are not stepped.
+HostBatch make_stepped_batch(const Job& job, std::span<Episode> episodes);
+
+bool carries_any(const Job& job, std::span<const Episode> episodes);
 
 }  // namespace tumble

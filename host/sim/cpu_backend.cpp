@@ -6,6 +6,7 @@
 #include "host/core/text.h"
 #include "host/core/threads.h"
 #include "host/sim/batch.h"
+#include "host/sim/carried_batch.h"
 #include "host/sim/pieces.h"
 #include "host/sim/planner.h"
 #include "host/sim/spooled_batch.h"
@@ -28,17 +29,17 @@ class CpuBatch : public RunningBatch {
   int pieces() const override { return 1; }
 
   Piece collect(int /*piece*/) override {
-    if (job_.planner.enabled && !episodes_[0].actions) {
+    if (job_.planner.enabled && !carries_any(job_, episodes_)) {
       episodes_ = plan_episodes(job_, std::move(episodes_), backend_);
     }
-    const HostBatch inputs = make_batch(job_, episodes_);
+    const HostBatch inputs = make_stepped_batch(job_, episodes_);
     std::vector<kernel::EpisodeResult> results(episodes_.size());
     Piece piece = empty_piece(job_.produced_outputs(), std::move(episodes_));
     kernel::Batch batch = inputs.view();
     batch.results = results.data();
     std::ranges::transform(piece.outputs, batch.outputs,
                            [](const auto& rows) { return rows.get(); });
-    kernel::cpu::run(batch, set_);
+    kernel::cpu::run(batch, set_, [&] { inputs.release_policies(); });
     finish_piece(piece, inputs.lane, results);
     return piece;
   }
@@ -60,13 +61,10 @@ class CpuBackend : public Backend {
     const std::size_t lanes = set_.lanes;
     const std::size_t threads = tbb::this_task_arena::max_concurrency();
     return {kMaxBatchEpisodes, lanes, kBatchBytes,
-            kMaxBatchBytes,    false, job_.planner.enabled ? 0 : lanes * threads};
+            kMaxBatchBytes,    false, job_.planner.enabled ? 0 : lanes * threads, job_.planner.enabled};
   }
 
   std::size_t batch_size(std::size_t episodes, int threads) const override {
-    if (job_.planner.enabled) {
-      return 1;
-    }
     const std::size_t lanes = set_.lanes;
     return std::max<std::size_t>(episodes / (lanes * threads * 4), 1) * lanes;
   }
@@ -78,13 +76,15 @@ class CpuBackend : public Backend {
       bytes += frame_bytes(outputs, episode);
     }
     if (bytes > kMaxBatchBytes && !job_.planner.enabled) {
-      return run_spooled(
-          job_, set_, std::move(episodes),
-          spool_folder.empty() ? std::filesystem::temp_directory_path() : spool_folder,
-          on_progress);
+      return run_spooled(job_, set_, std::move(episodes), spool_folder, on_progress);
     }
-    return std::make_shared<CpuBatch>(job_, *this, set_, std::move(episodes));
+    const bool is_carried = carries_any(job_, episodes);
+    auto batch = std::make_shared<CpuBatch>(job_, *this, set_, std::move(episodes));
+    return is_carried ? with_strays_planned(job_, std::move(batch), *this) : batch;
   }
+
+  const kernel::cpu::InstructionSet& instruction_set() const override { return set_; }
+  const Backend& on_cpu() const override { return *this; }
 
   std::unique_ptr<kernel::Searcher> make_searcher(
       const HostBatch& batch, const kernel::SearchSettings& settings) const override {

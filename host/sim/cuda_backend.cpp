@@ -5,9 +5,11 @@
 
 #include "host/core/error.h"
 #include "host/sim/batch.h"
+#include "host/sim/carried_batch.h"
 #include "host/sim/cross_check.h"
 #include "host/sim/pieces.h"
 #include "host/sim/planner.h"
+#include "host/sim/policy.h"
 #include "host/sim/record.h"
 #include "kernels/cuda/launcher.h"
 
@@ -22,7 +24,8 @@ constexpr std::size_t kPieceBytes = std::size_t{16} << 20;
 
 kernel::cuda::Extent extent_of(const HostBatch& inputs) {
   return {inputs.references.size(), inputs.schedule.stretches.size(),
-          inputs.schedule.changes.size(), inputs.actions.size(), inputs.rows};
+          inputs.schedule.changes.size(), inputs.actions.size(), inputs.policies.size(),
+          inputs.rows};
 }
 
 /// A large batch that is stepped at once, and brought back a piece at a time.
@@ -30,12 +33,13 @@ class CudaBatch : public RunningBatch {
  public:
   CudaBatch(const Gpu& gpu, const Job& job, std::vector<Episode> episodes, int team)
       : outputs_(job.produced_outputs()), episodes_(std::move(episodes)) {
-    HostBatch inputs = make_batch(job, episodes_);
+    HostBatch inputs = make_stepped_batch(job, episodes_);
     kernel::cuda::Extent extent = extent_of(inputs);
     for (int output = 0; output < kernel::kOutputCount; ++output) {
       extent.wanted[output] = outputs_[output];
     }
     device_ = std::make_unique<kernel::cuda::DeviceBatch>(gpu.index, inputs.view(), extent, team);
+    inputs.release_policies();
     lanes_ = std::move(inputs.lane);
 
     std::size_t bytes = kPieceBytes;
@@ -88,15 +92,17 @@ class CudaBatch : public RunningBatch {
 class CudaBackend : public Backend {
  public:
   CudaBackend(const Job& job, Gpu gpu, int team, bool checks)
-      : job_(job), gpu_(std::move(gpu)), team_(team), needs_check_(checks) {}
+      : job_(job), gpu_(std::move(gpu)), team_(team), needs_check_(checks), cpu_(make_cpu_backend(job)) {
+    cpu_->on_progress = [this](double share) { on_progress(share); };
+  }
 
   std::string device() const override { return fmt::format("cuda ({})", gpu_.name); }
 
   BatchLimits limits(const Source& source) const override {
     // One batch is written while the next is stepped, and a third may be starting.
     const std::size_t share = gpu_.bytes / 4;
-    const std::unique_ptr<kernel::Topology> rig = make_topology(source);
-    if (job_.planner.enabled) {
+    const std::unique_ptr<kernel::Topology> rig = make_topology(source, job_.uses_feedback());
+    if (job_.planner.enabled && !job_.carries_episodes()) {
       // A search is over before its batch is stepped, and has a share to itself.
       const std::size_t searches =
           share / kernel::cuda::bytes_per_search(*rig, search_settings(job_));
@@ -114,11 +120,18 @@ class CudaBackend : public Backend {
     if (episodes.size() >= kMinChecked && needs_check_.exchange(false)) {
       check_against_cpu(episodes);
     }
-    if (job_.planner.enabled && !episodes[0].actions) {
+    const bool is_carried = carries_any(job_, episodes);
+    if (job_.planner.enabled && !is_carried) {
       episodes = plan_episodes(job_, std::move(episodes), *this);
     }
-    return std::make_shared<CudaBatch>(gpu_, job_, std::move(episodes), team_);
+    auto batch = std::make_shared<CudaBatch>(gpu_, job_, std::move(episodes), team_);
+    return is_carried ? with_strays_planned(job_, std::move(batch), *cpu_) : batch;
   }
+
+  const kernel::cpu::InstructionSet& instruction_set() const override {
+    return cpu_->instruction_set();
+  }
+  const Backend& on_cpu() const override { return *cpu_; }
 
   std::unique_ptr<kernel::Searcher> make_searcher(
       const HostBatch& batch, const kernel::SearchSettings& settings) const override {
@@ -147,11 +160,14 @@ class CudaBackend : public Backend {
 
   /// Checks each mapping that the run may use.
   void check_against_cpu(std::span<const Episode> episodes) const {
-    const bool plans = job_.planner.enabled;
+    const auto carried = std::ranges::find_if(
+        episodes, [&](const Episode& episode) { return is_carried(job_, episode); });
+    const bool plans = job_.planner.enabled && carried == episodes.end();
+    episodes = carried == episodes.end() ? episodes : std::span(carried, episodes.end());
     for (const int team : {1, kernel::cuda::kTeam}) {
       if (team_ == team || team_ == kernel::cuda::kAutoTeam) {
-        cross_check(CudaBackend(job_, gpu_, team, false), *make_cpu_backend(job_),
-                    episodes.first(plans ? 1 : kMinChecked / 2),
+        cross_check(CudaBackend(job_, gpu_, team, false), *cpu_,
+                    episodes.first(std::min(episodes.size(), plans ? 1 : kMinChecked / 2)),
                     static_cast<int>(std::ceil(job_.fps * (plans ? 0.2 : 2))));
       }
     }
@@ -161,6 +177,7 @@ class CudaBackend : public Backend {
   Gpu gpu_;
   int team_;
   mutable std::atomic<bool> needs_check_;
+  std::unique_ptr<Backend> cpu_;
 };
 
 }  // namespace

@@ -12,18 +12,22 @@ std::size_t frame_bytes(const OutputSet& outputs, const Episode& episode) {
   return sizeof(float) * floats * episode.frames;
 }
 
+void allocate_rows(Piece& piece, const OutputSet& outputs, kernel::RowShape shape,
+                   std::int64_t rows) {
+  for (int output = 0; output < kernel::kOutputCount; ++output) {
+    if (outputs[output]) {
+      piece.outputs[output] = std::make_unique_for_overwrite<float[]>(rows * shape.floats(output));
+    }
+  }
+}
+
 Piece empty_piece(const OutputSet& outputs, std::vector<Episode> episodes) {
   Piece piece;
   piece.episodes = std::move(episodes);
   for (const Episode& episode : piece.episodes) {
     piece.rows += episode.frames;
   }
-  for (int output = 0; output < kernel::kOutputCount; ++output) {
-    if (outputs[output]) {
-      piece.outputs[output] =
-          std::make_unique_for_overwrite<float[]>(piece.rows * piece.row_shape().floats(output));
-    }
-  }
+  allocate_rows(piece, outputs, piece.row_shape(), piece.rows);
   return piece;
 }
 

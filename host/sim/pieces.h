@@ -9,6 +9,9 @@ namespace tumble {
 
 std::size_t frame_bytes(const OutputSet& outputs, const Episode& episode);
 
+void allocate_rows(Piece& piece, const OutputSet& outputs, kernel::RowShape shape,
+                   std::int64_t rows);
+
 /// Allocates a piece with room for every planned frame.
 Piece empty_piece(const OutputSet& outputs, std::vector<Episode> episodes);
 

@@ -14,6 +14,8 @@ namespace {
 constexpr double kKnotTime = 0.1;  // s
 /// In seconds. A later segment shorter than this began inside the hard passage, and is dropped.
 constexpr double kMinSegment = 0.5;
+/// A turn moves an episode on by at most a knot.
+constexpr int kTurnsPerRelease = 64;
 
 using kernel::SearchStage;
 
@@ -64,8 +66,10 @@ std::vector<int> plan_together(const Job& job, std::span<Episode> episodes,
   }
   const std::unique_ptr<kernel::Searcher> searcher = backend.make_searcher(batch, settings);
   serve(*searcher, states, PlannerState::kBegin, std::array{SearchStage::kBegin});
+  int turns = 0;
   for (double told = 0; std::ranges::count(states, PlannerState::kFinished, &PlannerState::phase) <
                         std::ssize(states);) {
+    serve(*searcher, states, PlannerState::kLeave, std::array{SearchStage::kLeave});
     serve_looks(*searcher, states);
     serve(*searcher, states, PlannerState::kSearch, kernel::kRound);
     serve(*searcher, states, PlannerState::kAdvance, std::array{SearchStage::kAdvance});
@@ -74,7 +78,10 @@ std::vector<int> plan_together(const Job& job, std::span<Episode> episodes,
       const bool is_over = states[e].phase() == PlannerState::kFinished && !states[e].is_lost();
       const double share =
           is_over ? 1 : static_cast<double>(states[e].furthest_frame()) / episodes[e].frames;
-      done += episodes[e].segment == 0 ? share : 0;
+      done += episodes[e].segment == 0 && episodes[e].is_counted ? share : 0;
+    }
+    if (++turns % kTurnsPerRelease == 0) {
+      batch.release_policies();
     }
     backend.on_progress(done - std::exchange(told, done));
   }
@@ -86,6 +93,7 @@ std::vector<int> plan_together(const Job& job, std::span<Episode> episodes,
     Episode& episode = episodes[e];
     const int planned = states[e].good_frames();
     episode.is_lost = states[e].is_lost();
+    episode.searched_frames = states[e].searched_frames();
     if (states[e].has_given_up()) {
       let_fall(job, episode, planned);
     } else {
@@ -141,8 +149,14 @@ std::vector<Episode> plan_episodes(const Job& job, std::vector<Episode> episodes
   chains.reserve(episodes.size());
   open.reserve(episodes.size());
   for (const Episode& episode : episodes) {
-    open.push_back(&chains.emplace_back(SegmentChain{episode}));
+    SegmentChain& chain = chains.emplace_back(SegmentChain{episode});
+    if (episode.actions) {
+      chain.segments.push_back(episode);
+    } else {
+      open.push_back(&chain);
+    }
   }
+  std::erase_if(episodes, [](const Episode& episode) { return episode.actions != nullptr; });
   while (!open.empty()) {
     const std::vector<int> tried = plan_together(job, episodes, backend);
     std::vector<Episode> next;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/sim/policy.h"
+
 namespace tumble {
 namespace {
 
@@ -15,7 +17,7 @@ constexpr double kMinRounds = 4;
 constexpr double kMaxRounds = 30;
 constexpr double kWorthwhileGain = 0.006;
 constexpr float kGainSmoothing = 0.4F;  // the newest round's share of the running mean
-constexpr double kFirstKnotEffort = 3;  // the first knot has no earlier plan to start from
+constexpr double kFirstKnotEffort = 3;  // where there is no earlier plan to start from
 constexpr int kKnotsBackPerRetry = 4;
 constexpr double kLostShare = 0.9;  // of `lost_distance`, at which the planner backtracks
 // Thresholds on the mean distance from the clip's pose, in metres at human scale.
@@ -23,6 +25,17 @@ constexpr float kGoodPose = 0.1F;
 constexpr float kFallenPose = 0.22F;
 /// A body may bear weight if it is within this fraction of the character's reach of a support.
 constexpr double kBearingHeight = 0.25;
+
+// When a character strays from its policy, the search starts kKnotsBeforeStray before it was last
+// within kNearPlan (m), and at most kMaxKnotsBack before that. It hands the character back after
+// kFirstSearchKnots. If that strays again within kProbationKnots, the search goes on for
+// kLaterSearchKnots from where it stopped.
+constexpr float kNearPlan = 0.05F;
+constexpr int kKnotsBeforeStray = 2;
+constexpr int kMaxKnotsBack = 10;
+constexpr int kFirstSearchKnots = 3;
+constexpr int kProbationKnots = 10;
+constexpr int kLaterSearchKnots = 2;
 
 // While a character takes steps of its own, their guide is rough, and either leg may bear weight.
 constexpr float kSteppingStrictness = 0.3F;
@@ -56,6 +69,22 @@ PlannerState::PlannerState(const Job& job, const kernel::SearchSettings& setting
     recovery_ = std::make_unique<Recovery>(job, episode, batch, lane,
                                            settings.max_knots * settings.frames_per_knot);
   }
+  follow_end_ = last_followed_frame();
+  task_.follows = knots_[0].follows = episode.policy != nullptr;
+}
+
+int PlannerState::last_followed_frame() const {
+  if (!episode_.policy) {
+    return 0;
+  }
+  int last = std::min(episode_.policy->frames - episode_.policy_frame, fall_frame_);
+  if (recovery_) {
+    // The feedback would answer an upset with no reaction time, and cannot head for a stand.
+    const double clip_left = episode_.source->fit.motion.duration() - episode_.start_time;
+    const auto stopping = static_cast<int>((clip_left - kStoppingLead) * job_.fps);
+    last = std::min({last, upsets_.last_calm_frame(), recovery_->must_stop() ? stopping : last});
+  }
+  return last;
 }
 
 bool PlannerState::is_upset(int frame) const {
@@ -93,18 +122,37 @@ void PlannerState::arrive(int knot) {
   const int frame = knots_[knot].frame;
   furthest_ = std::max(furthest_, knot);
   furthest_frame_ = std::max(furthest_frame_, frame);
-  if (frame >= end_frame_) {
+  const bool is_cut_short = episode_.policy && episode_.policy->ends_lost && !recovery_ &&
+                            fall_frame_ >= end_frame_;
+  const int last = is_cut_short ? std::min(end_frame_, follow_end_) : end_frame_;
+  if (frame >= last) {
     phase_ = kFinished;
     return;
   }
   const std::int64_t step = std::int64_t{frame} * job_.steps_per_frame();
   task_.slot = knot % settings_.slots;
   task_.frame = frame;
-  task_.frames = std::min(settings_.frames_per_knot, end_frame_ - frame);
+  task_.frames = std::min(settings_.frames_per_knot, last - frame);
   task_.stretches_done = static_cast<int>(
       std::ranges::upper_bound(stretches_, step, {}, &kernel::Stretch::end) - stretches_.begin());
   task_.is_rerouted = false;
   task_.unseen_obstacles = upsets_.obstacles(frame, false);
+  is_searched_ = false;
+  const bool can_follow = frame + task_.frames <= follow_end_ && knot > retry_end_;
+  const bool is_left_alone = can_follow && knot >= search_end_;
+  // The first search through a spot works on top of the policy, and any later one without it.
+  task_.follows = is_left_alone || (can_follow && knots_[knot].follows && failed_returns_ == 0);
+  task_.joins = task_.follows && !knots_[knot].follows;
+  if (is_left_alone) {
+    handed_back_ = knot == search_end_ && knot > 0 ? knot : handed_back_;
+    task_.knots = PlannerState::kMaxKnots;
+    phase_ = kAdvance;
+    return;
+  }
+  if (!task_.follows && knots_[knot].follows) {
+    phase_ = kLeave;
+    return;
+  }
   if (recovery_) {
     // A knot ends where a reaction time does, and until then the old plan runs on.
     task_.frames = std::min(task_.frames, upsets_.next_felt(frame) - frame);
@@ -146,6 +194,11 @@ void PlannerState::begin_search() {
   const double knots_left =
       is_endless ? HUGE_VAL : clip_left * job_.fps / settings_.frames_per_knot;
   task_.knots = static_cast<int>(std::clamp<double>(knots_left, 1, kDefaultKnots + level()));
+  if (task_.follows) {
+    task_.knots = std::clamp((follow_end_ - task_.frame) / settings_.frames_per_knot, 1, task_.knots);
+  }
+  task_.keeps_samples = false;
+  task_.plan_column = 0;
   task_.bearing = bearing_joints();
   task_.strictness = 1;
   task_.footing = is_upset(task_.frame) ? kFootingWeight : 0;
@@ -177,6 +230,10 @@ void PlannerState::take_report(const kernel::SearchReport& report) {
   ++task_.draw;
   if (phase_ == kBegin) {
     arrive(0);
+  } else if (phase_ == kLeave) {
+    knots_[knot_].follows = false;
+    is_cold_ = true;
+    arrive(knot_);
   } else if (phase_ == kSearch) {
     after_search(report);
   } else {
@@ -186,9 +243,13 @@ void PlannerState::take_report(const kernel::SearchReport& report) {
 
 void PlannerState::after_search(const kernel::SearchReport& report) {
   ++rounds_;
+  is_searched_ = true;
+  task_.keeps_samples = true;
+  task_.plan_column = (task_.plan_column + kernel::kBlock) % settings_.samples;
   const float gain = report.cost_before - report.cost;
   gain_ = rounds_ == 1 ? gain : std::lerp(gain_, gain, kGainSmoothing);
-  const double effort = job_.planner.effort * (knot_ == 0 ? kFirstKnotEffort : 1 + 0.5 * level());
+  const bool is_first = !task_.follows && (knot_ == 0 || is_cold_);
+  const double effort = job_.planner.effort * (is_first ? kFirstKnotEffort : 1 + 0.5 * level());
   const bool is_worth_more = gain_ * effort > kWorthwhileGain || report.pose_error > kGoodPose;
   // In a retried passage, or while stepping, every second round uses wider noise.
   const bool is_stepping = recovery_ && recovery_->is_stepping(task_.frame);
@@ -201,6 +262,7 @@ void PlannerState::after_search(const kernel::SearchReport& report) {
     return;
   }
   phase_ = kAdvance;
+  is_cold_ = false;
   const bool is_doomed = is_upset(task_.frame) && report.pose_error > kDoomedPose;
   if (is_doomed && (was_doomed_ || report.pose_error > 2 * kDoomedPose)) {
     give_up();
@@ -212,12 +274,35 @@ void PlannerState::after_advance(const kernel::SearchReport& report) {
   const int frame = task_.frame + task_.frames;
   const bool is_following =
       report.pose_error < kFallenPose && report.error < kLostShare * job_.lost_distance;
+  const bool is_alone = task_.follows && !is_searched_;
+  if (is_alone && !(is_following && report.distance < kernel::kStrayDistance) && take_over()) {
+    return;
+  }
   if (task_.frame < fall_frame_ && !is_following && !is_upset(frame)) {
     go_back();
     return;
   }
-  knots_.push_back({frame, report.pose_error});
+  knots_.push_back({frame, report.pose_error, report.distance,
+                    searched_frames() + (is_searched_ ? task_.frames : 0), task_.follows});
   arrive(knot_ + 1);
+}
+
+bool PlannerState::take_over() {
+  const bool is_on_probation = handed_back_ >= 0 && knot_ < handed_back_ + kProbationKnots;
+  failed_returns_ = is_on_probation ? failed_returns_ + 1 : 0;
+  int last_near = knot_;
+  while (last_near > std::max(0, knot_ - kMaxKnotsBack) && knots_[last_near].distance > kNearPlan) {
+    --last_near;
+  }
+  const int start = std::max(
+      {is_on_probation ? 0 : last_near - kKnotsBeforeStray, handed_back_, earliest_knot()});
+  search_end_ =
+      std::max(search_end_ + 1, start + (is_on_probation ? kLaterSearchKnots : kFirstSearchKnots));
+  if (start > knot_) {
+    return false;
+  }
+  arrive(start);
+  return true;
 }
 
 /// Backtracking never crosses an event, or the planner could prepare for what it cannot foresee.

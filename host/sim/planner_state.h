@@ -1,4 +1,5 @@
-// The planner's control of one episode: how long to search at each knot, and when to backtrack.
+// The planner's control of one episode: how long to search at each knot, when to backtrack, and
+// when to leave the episode to its policy.
 #pragma once
 
 #include "host/sim/recovery.h"
@@ -12,7 +13,7 @@ class PlannerState {
   static constexpr int kMaxKnots = 10;
   static constexpr int kSlots = 32;
 
-  enum Phase { kBegin, kLook, kSearch, kAdvance, kFinished };
+  enum Phase { kBegin, kLeave, kLook, kSearch, kAdvance, kFinished };
 
   /// The arguments must outlive this object.
   PlannerState(const Job& job, const kernel::SearchSettings& settings, const Episode& episode,
@@ -31,6 +32,7 @@ class PlannerState {
   int furthest_frame() const { return furthest_frame_; }
   /// The number of frames to keep. It is final once the phase is kFinished.
   int good_frames() const { return knots_[knot_].frame; }
+  int searched_frames() const { return knots_[knot_].searched_frames; }
   /// Whether it stopped because the character is falling, with `planner.recover`.
   bool has_given_up() const { return has_given_up_; }
   bool is_lost() const { return good_frames() < end_frame_ && !has_given_up_; }
@@ -39,6 +41,9 @@ class PlannerState {
   struct Knot {
     int frame;
     float pose_error;
+    float distance = 0;       // from the policy's plan
+    int searched_frames = 0;  // so far
+    bool follows = false;     // whether its checkpoint's plan is added to the policy's actions
   };
 
   /// Whether it has left the clip's own path for good, and so may step or fall but not backtrack.
@@ -51,6 +56,9 @@ class PlannerState {
   void after_search(const kernel::SearchReport& report);
   void after_advance(const kernel::SearchReport& report);
   void go_back();
+  /// Returns whether it went back, to search through the spot.
+  bool take_over();
+  int last_followed_frame() const;
   int earliest_knot() const;
   std::uint64_t bearing_joints() const;
 
@@ -63,6 +71,12 @@ class PlannerState {
   std::unique_ptr<Recovery> recovery_;  // with `planner.recover`
   Upsets upsets_;
   bool was_doomed_ = false, has_given_up_ = false;
+  int follow_end_;          // the policy may act up to this frame
+  int search_end_ = 0;      // the first knot at which the policy may act alone again
+  int handed_back_ = -1;    // the knot at which it last did
+  int failed_returns_ = 0;        // how many times in a row it has failed soon after that
+  bool is_searched_ = false;  // whether the present knot has had a search
+  bool is_cold_ = false;  // whether it has just left the policy, with no search since
   Phase phase_ = kBegin;
   kernel::SearchTask task_;
   int knot_ = 0, furthest_ = 0, furthest_frame_ = 0;

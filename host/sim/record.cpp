@@ -96,6 +96,10 @@ std::vector<GroundPoint> ground_points(const Ragdoll& ragdoll) {
   return points;
 }
 
+int joint_axes(const Body& body) {
+  return body.joint == Joint::kBall ? 3 : body.joint == Joint::kHinge ? 1 : 0;
+}
+
 int first_shape(const Ragdoll& ragdoll, int body) {
   return static_cast<int>(std::ranges::lower_bound(ragdoll.shapes, body, {}, &Shape::body) -
                           ragdoll.shapes.begin());
@@ -251,13 +255,24 @@ std::unique_ptr<kernel::Topology> make_topology(const Ragdoll& ragdoll, int obst
   return topology;
 }
 
-std::unique_ptr<kernel::Topology> make_topology(const Source& source) {
+int count_controls(const Ragdoll& ragdoll) {
+  int count = 0;
+  for (const Body& body : ragdoll.bodies) {
+    count += joint_axes(body);
+  }
+  return count;
+}
+
+std::unique_ptr<kernel::Topology> make_topology(const Source& source, bool has_controls) {
   std::unique_ptr<kernel::Topology> topology =
       make_topology(source.fit.ragdoll, source.max_obstacles);
   const BodySet trunk = trunk_bodies(source.fit);
   for (int b = 0; b < topology->bodies; ++b) {
     topology->is_trunk[b] = trunk[b];
+    topology->controls += has_controls ? joint_axes(source.fit.ragdoll.bodies[b]) : 0;
+    topology->first_control[b + 1] = static_cast<std::int16_t>(topology->controls);
   }
+  topology->tree.controls = topology->controls;
   topology->is_human = source.fit.is_humanoid;
   topology->patches = topology->tree.patches = source.max_patches;
   topology->sensors = topology->tree.sensors = source.row_shape().sensors;

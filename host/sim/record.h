@@ -27,7 +27,11 @@ bool same_topology(const Ragdoll& a, const Ragdoll& b);
 
 /// The topology of a bare ragdoll, with no trunk marked and no sensors.
 std::unique_ptr<kernel::Topology> make_topology(const Ragdoll& ragdoll, int obstacles = 0);
-std::unique_ptr<kernel::Topology> make_topology(const Source& source);
+/// `has_controls` is for characters that follow a policy.
+std::unique_ptr<kernel::Topology> make_topology(const Source& source, bool has_controls = false);
+
+/// The number of axes about which the joints turn.
+int count_controls(const Ragdoll& ragdoll);
 
 void fill_drives(std::span<const kernel::BodyDrive<double>> drives, float* numbers);
 

@@ -88,9 +88,20 @@ void add_throw(StartState& start, const Episode& episode, const CharacterInstanc
       episode.angular_velocity.cross(start.pose[0].position - centre_of_mass(ragdoll, start.pose));
 }
 
-}  // namespace
+StartState planned_state(std::span<const float> numbers, const CharacterInstance& character) {
+  const auto vector = [&](std::size_t at) {
+    return Vector(character.heading * Vector(numbers[at], numbers[at + 1], numbers[at + 2]));
+  };
+  StartState start{{}, {}, vector(7) * character.size};
+  for (std::size_t at = 0; at < numbers.size(); at += kStartWidth) {
+    const Rotation quat(numbers[at + 3], numbers[at + 4], numbers[at + 5], numbers[at + 6]);
+    start.pose.push_back({vector(at) * character.size, character.heading * quat.normalized()});
+    start.angular_velocity.push_back(vector(at + 10));
+  }
+  return start;
+}
 
-StartState start_state(const Job& job, const Episode& episode, const CharacterInstance& character) {
+StartState clip_state(const Job& job, const Episode& episode, const CharacterInstance& character) {
   const Trajectory& motion = episode.source->fit.motion;
   // Backward differences, which are what the step's own velocities are.
   const Pose before = character_pose(
@@ -102,6 +113,15 @@ StartState start_state(const Job& job, const Episode& episode, const CharacterIn
         to_rotation_vector(start.pose[b].rotation * before[b].rotation.conjugate()) *
         job.step_rate());
   }
+  return start;
+}
+
+}  // namespace
+
+StartState start_state(const Job& job, const Episode& episode, const CharacterInstance& character) {
+  StartState start = episode.planned_start.empty()
+                         ? clip_state(job, episode, character)
+                         : planned_state(episode.planned_start, character);
   if (std::ranges::count(character.bodies, BodyState::kKeyframed, &BodyParameters::state) == 0) {
     add_throw(start, episode, character);
   }

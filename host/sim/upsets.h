@@ -12,6 +12,8 @@ class Upsets {
   Upsets(const Job& job, const EpisodeInstance& instance);
 
   bool any_begun(int frame) const { return !all_.empty() && all_[0].begun <= frame; }
+  /// The last frame before any has begun, or a halt has.
+  int last_calm_frame() const { return std::min(all_.empty() ? halt_ : all_[0].begun - 1, halt_); }
   /// Whether one has begun, and is not yet felt.
   bool is_unaware(int frame) const;
   /// Whether one is still to begin, by the frame `last`.

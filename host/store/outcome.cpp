@@ -70,6 +70,25 @@ void add_outcome(Table& episodes, const Job& job, const Episode& episode,
                    "tracking_error", ColumnSpec::kFloat64, "m",
                    "The driven bodies' mean distance from the fitted clip; -1 if none follows it."),
                result.judged_frames == 0 ? -1 : double{result.error} / result.judged_frames);
+  episodes.add(number_column("planned_share", ColumnSpec::kFloat64, "1",
+                             "The share of its frames for which the planner searched."),
+               std::min(1.0, episode.searched_frames / std::max<double>(result.frames, 1)));
+  episodes.add_integer(
+      integer_column("assisted", ColumnSpec::kInt32,
+                     "1 if forces from outside helped it along, so that its ground forces and "
+                     "torques are not those of a real body; else 0."),
+      job.is_assisted() ? 1 : 0);
+  if (job.stores_actions() && job.uses_feedback() && job.has_random_start()) {
+    const std::size_t bodies = instance.character().bodies.size();
+    std::vector<double> start(bodies * kStartWidth);
+    std::ranges::copy(episode.planned_start, start.begin());
+    episodes.add(number_column("planned_start", ColumnSpec::kFloat32, "",
+                               "Each body's position, quaternion, velocity and angular velocity at "
+                               "the start, before the heading and the size; zeros if it starts in "
+                               "the clip's own pose.",
+                               {bodies, kStartWidth}),
+                 start);
+  }
   const FallTimes times = fall_times(job, instance, result);
   add_time(episodes, "fall_time", "From the start to when the fall begins; -1 if there is none.",
            times.fall);

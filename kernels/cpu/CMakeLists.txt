@@ -18,7 +18,7 @@ function(vector_tiles name lanes)
   set(TUMBLE_FLAGS_${name} ${flags} CACHE INTERNAL "")
   target_compile_options(tumble_tiles_${name} PRIVATE ${flags})
   target_compile_definitions(tumble_tiles_${name} PRIVATE TUMBLE_TILE_LANES=${lanes}
-    TUMBLE_TILE_FUNCTION=run_tile_${name} TUMBLE_SEARCH_FUNCTION=run_search_${name})
+    TUMBLE_KERNELS=kernels_${name})
   target_sources(tumble_cpu PRIVATE $<TARGET_OBJECTS:tumble_tiles_${name}>)
 endfunction()
 

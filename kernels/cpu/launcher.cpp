@@ -49,6 +49,7 @@ class EpisodeQueue {
 
 /// An episode that fails early leaves its lane idle for at most this many frames.
 constexpr int kFramesBetweenRefills = 16;
+constexpr int kMaxSliceFrames = 256;
 
 }  // namespace
 
@@ -60,15 +61,15 @@ std::vector<InstructionSet> instruction_sets() {
   if (avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512cd")) {
-    sets.push_back({"avx512", 16, run_tile_avx512, run_search_avx512});
+    sets.push_back({kernels_avx512, "avx512", 16});
   }
   if (avx2) {
-    sets.push_back({"avx2", 8, run_tile_avx2, run_search_avx2});
+    sets.push_back({kernels_avx2, "avx2", 8});
   }
 #elif defined(__aarch64__)
-  sets.push_back({"neon", 4, run_tile_neon, run_search_neon});
+  sets.push_back({kernels_neon, "neon", 4});
 #endif
-  sets.push_back({"portable", 1, run_tile_portable, run_search_portable});
+  sets.push_back({kernels_portable, "portable", 1});
   return sets;
 }
 
@@ -78,7 +79,8 @@ std::array<int, kMaxLanes> episodes_from(int first) {
   return episodes;
 }
 
-void run(const Batch& batch, const InstructionSet& set) {
+void run(const Batch& batch, const InstructionSet& set,
+         const std::function<void()>& between_slices) {
   const DefaultFloatMode mode;
   AlignedFloats tile(std::int64_t{tile_size(*batch.rig).whole} * set.lanes);
   EpisodeQueue queue(batch, set);
@@ -88,9 +90,11 @@ void run(const Batch& batch, const InstructionSet& set) {
                ? batch.plans[e].frames - batch.results[e].frames
                : 0;
   };
-  while (!queue.is_empty()) {
-    if (queue.has_none_begun() &&
-        std::none_of(episodes.begin(), episodes.begin() + set.lanes, frames_left)) {
+  const auto is_idle = [&] {
+    return std::none_of(episodes.begin(), episodes.begin() + set.lanes, frames_left);
+  };
+  while (!queue.is_empty() || !is_idle()) {
+    if (queue.has_none_begun() && is_idle()) {
       queue.fill_tile(tile.data(), episodes);
     }
     int frames = kFramesBetweenRefills;
@@ -101,7 +105,8 @@ void run(const Batch& batch, const InstructionSet& set) {
       frames = std::min(frames, frames_left(episodes[lane]));
     }
     set.run_tile(batch, {TileCall::kRun, episodes.data(), tile.data(), tile.data(),
-                         queue.is_empty() ? INT32_MAX : frames});
+                         queue.is_empty() ? kMaxSliceFrames : frames});
+    between_slices();
   }
 }
 
@@ -116,6 +121,16 @@ SlicedTile::SlicedTile(const Batch& batch, const InstructionSet& set, int first)
 void SlicedTile::run(const Batch& batch, int frames) {
   const DefaultFloatMode mode;
   set_.run_tile(batch, {TileCall::kRun, episodes_.data(), tile_.data(), tile_.data(), frames});
+}
+
+std::vector<BodyState<float>> SlicedTile::bodies(const RigSize& rig) {
+  std::vector<BodyState<float>> all(rig.bodies);
+  const std::int64_t count = std::int64_t{rig.bodies} * kRealsIn<float, BodyState<float>>;
+  const std::int64_t first = tile_size(rig).record - count;
+  for (std::int64_t i = 0; i < count; ++i) {
+    reinterpret_cast<float*>(all.data())[i] = tile_.data()[(first + i) * set_.lanes];
+  }
+  return all;
 }
 
 }  // namespace tumble::kernel::cpu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -10,11 +11,9 @@
 
 namespace tumble::kernel::cpu {
 
-struct InstructionSet {
+struct InstructionSet : Kernels {
   std::string_view name;
   int lanes;
-  TileFunction* run_tile;
-  SearchFunction* run_search;
 };
 
 /// Those that this processor runs, fastest first. The last is always "portable".
@@ -24,8 +23,10 @@ std::vector<InstructionSet> instruction_sets();
 std::array<int, kMaxLanes> episodes_from(int first);
 
 /// Runs all the episodes. A lane whose episode is over takes the next, so it is best that the
-/// longest come first.
-void run(const Batch& batch, const InstructionSet& set);
+/// longest come first. `between_slices` is called every few seconds of motion.
+void run(
+    const Batch& batch, const InstructionSet& set,
+    const std::function<void()>& between_slices = [] {});
 
 /// One tile's episodes, run some frames at a time.
 class SlicedTile {
@@ -35,6 +36,9 @@ class SlicedTile {
 
   /// Between calls, the batch's outputs and its plans' `first_row` may change.
   void run(const Batch& batch, int frames);
+
+  /// The bodies' state in the first lane.
+  std::vector<BodyState<float>> bodies(const RigSize& rig);
 
  private:
   InstructionSet set_;

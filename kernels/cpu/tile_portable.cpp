@@ -1,12 +1,7 @@
 #include "kernels/cpu/tile_entry.h"
-#include "kernels/search/stages.h"
 
 namespace tumble::kernel::cpu {
 
-void run_tile_portable(const Batch& batch, const TileCall& call) { enter_tile<float>(batch, call); }
-
-void run_search_portable(SearchStage stage, const Search& search, int task, int first, void* tile) {
-  run_stage(stage, search, task, first, static_cast<float*>(tile));
-}
+constexpr Kernels kernels_portable = kernels_for<float>();
 
 }  // namespace tumble::kernel::cpu

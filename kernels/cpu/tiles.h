@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/data/imitation.h"
-#include "kernels/search/search.h"
+#include "kernels/search/learning.h"
 
 namespace tumble::kernel::cpu {
 
@@ -21,14 +21,16 @@ struct TileCall {
 /// The lanes of the widest instruction set.
 inline constexpr int kMaxLanes = 16;
 
-using TileFunction = void(const Batch& batch, const TileCall& call);
+/// One instruction set's build of the kernels.
+struct Kernels {
+  void (*run_tile)(const Batch& batch, const TileCall& call);
+  /// Runs a task's stage for the lanes from `first` on that fit in one tile.
+  void (*run_search)(SearchStage stage, const Search& search, int task, int first, void* tile);
+  /// See `CrowdTile`.
+  void (*run_crowd)(const CrowdRun& run, int first, void* tile, void* line);
+  void (*multiply)(const MatrixProduct& product);
+};
 
-TileFunction run_tile_portable, run_tile_avx2, run_tile_avx512, run_tile_neon;
-
-/// Runs a task's stage for the lanes from `first` on that fit in one tile.
-using SearchFunction = void(SearchStage stage, const Search& search, int task, int first,
-                            void* tile);
-
-SearchFunction run_search_portable, run_search_avx2, run_search_avx512, run_search_neon;
+extern const Kernels kernels_portable, kernels_avx2, kernels_avx512, kernels_neon;
 
 }  // namespace tumble::kernel::cpu

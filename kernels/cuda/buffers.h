@@ -4,6 +4,9 @@
 #include <thrust/device_malloc_allocator.h>
 #include <thrust/device_vector.h>
 
+#include <deque>
+#include <vector>
+
 #include "kernels/cuda/launcher.h"
 #include "kernels/cuda/mapping.h"
 
@@ -51,7 +54,8 @@ class DeviceInputs {
             .references = upload(references_, batch.references, extent.reference_floats),
             .stretches = upload(stretches_, batch.stretches, extent.stretches),
             .changes = upload(changes_, batch.changes, extent.changes),
-            .actions = upload(actions_, batch.actions, extent.action_floats)};
+            .actions = upload(actions_, batch.actions, extent.action_floats),
+            .policies = copy_policies(batch, extent.policies)};
   }
 
   /// Copies parts of that batch's arrays again.
@@ -64,6 +68,19 @@ class DeviceInputs {
   }
 
  private:
+  const PolicyRows* copy_policies(const Batch& batch, std::size_t count) {
+    std::vector<PolicyRows> policies(batch.policies, batch.policies + count);
+    const int period = batch.settings.frames_per_period;
+    const std::size_t row = PolicyLayout(*batch.rig, period).row;
+    for (PolicyRows& policy : policies) {
+      policy.rows =
+          upload(policy_floats_.emplace_back(), policy.rows, (policy.frames / period + 1) * row);
+    }
+    return upload(policies_, policies.data(), count);
+  }
+
+  DeviceVector<PolicyRows> policies_;
+  std::deque<DeviceVector<float>> policy_floats_;
   DeviceVector<Topology> rig_;
   DeviceVector<float> records_, references_, actions_;
   DeviceVector<EpisodePlan> plans_;

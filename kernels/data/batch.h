@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/data/outputs.h"
+#include "kernels/data/policy.h"
 #include "kernels/data/step_settings.h"
 
 namespace tumble::kernel {
@@ -44,6 +45,8 @@ struct EpisodePlan {
   std::uint64_t noise_key = 0;
   int frames = 0;
   int fall_frame = 0;  // impacts count from this frame on
+  int policy = 0;       // in `Batch::policies`
+  int policy_frame = 0;  // the policy's frame at the episode's start
 };
 
 /// The values are those of the dataset's `status`.
@@ -88,6 +91,8 @@ struct Batch {
   const Change* changes = nullptr;
   /// A row for each output row, and one of padding. For a searcher, the rows of its guide instead.
   const float* actions = nullptr;
+  /// If the rig has controls, these choose the actions, and an episode that strays is lost.
+  const PolicyRows* policies = nullptr;
   float* outputs[kOutputCount] = {};  // [row][item][width]; null where not wanted
   EpisodeResult* results = nullptr;
   /// Whether an episode has one row, at its own number, which each frame replaces. A joint whose

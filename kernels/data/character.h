@@ -8,6 +8,7 @@
 #include <cstddef>
 
 #include "kernels/data/model.h"
+#include "kernels/data/policy.h"
 #include "kernels/data/scratch.h"
 #include "kernels/data/state.h"
 #include "kernels/data/topology.h"
@@ -36,6 +37,7 @@ struct Record {
   ObstacleModel<R>* obstacle;
   BodyInScene<R>* body_in_scene;
   PatchModel<R>* patch;
+  FeedbackModel<R>* feedback;
   BodyState<R>* body;
 };
 
@@ -67,6 +69,7 @@ struct Character : Record<R> {
   R* obstacle_due;  // [shape][obstacle], as `ShapeInScene::due`
   Pressure<R>* pressure;
   ReflexState<R>* reflex;
+  ControlState<R>* control;
 
   // Cold scratch.
   OutsideLoad<R>* outside;
@@ -82,6 +85,7 @@ struct Character : Record<R> {
   ClosePair<R>* close_pair;
   SelfContact<R>* cold_self;
   SceneSlot<R>* scene_slot;  // for each point
+  R* gain_input;
 
   // Hot scratch.
   StepScratch<R>* scratch;
@@ -140,6 +144,7 @@ TUMBLE_INLINE void lay_out_record(const RigSize& rig, Cursor& cursor, Record<R>&
   cursor.take(record.obstacle, rig.obstacles);
   cursor.take(record.body_in_scene, with_scene(rig, rig.bodies));
   cursor.take(record.patch, rig.patches);
+  cursor.take(record.feedback, rig.controls > 0 ? 1 : 0);
   cursor.take(record.body, rig.bodies);
 }
 
@@ -165,6 +170,7 @@ TUMBLE_INLINE void lay_out_memory(const RigSize& rig, Cursor& cursor, Character<
   cursor.take(c.obstacle_due, rig.shapes * rig.obstacles);
   cursor.take(c.pressure, with_scene(rig, rig.bodies));
   cursor.take(c.reflex, 1);
+  cursor.take(c.control, rig.controls);
 }
 
 template <class Cursor, class R>
@@ -182,6 +188,7 @@ TUMBLE_INLINE void lay_out_cold(const RigSize& rig, Cursor& cursor, Character<R>
   cursor.take(c.close_pair, rig.pairs);
   cursor.take(c.cold_self, rig.pairs);
   cursor.take(c.scene_slot, with_scene(rig, rig.points));
+  cursor.take(c.gain_input, rig.controls > 0 ? PolicyLayout(rig, 1).inputs : 0);
 }
 
 template <class Cursor, class R>

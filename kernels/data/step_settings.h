@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "kernels/math/real.h"
+
 namespace tumble::kernel {
 
 /// How a character is moved: with no motor, with some, and with every body keyframed.
@@ -36,6 +38,9 @@ struct StepSettings {
   bool self_collision = true;
   bool joint_limits = true;
   Features features = {};
+  int frames_per_period = 1;  // from one choice of a policy's controls to the next
+
+  TUMBLE_INLINE float fps() const { return step_rate / static_cast<float>(steps_per_frame); }
 };
 
 }  // namespace tumble::kernel

@@ -32,6 +32,7 @@ struct Link {
 /// The lengths of a character's arrays.
 struct RigSize {
   int bodies = 0, points = 0, shapes = 0, pairs = 0, sensors = 0, obstacles = 0, patches = 0;
+  int controls = 0;  // the joints' free axes, if the characters follow a policy; else 0
 };
 
 /// The part of a topology that the solver reads all the time. It fits in a GPU's shared memory.
@@ -56,6 +57,7 @@ struct Topology : RigSize {
   bool is_trunk[kMaxBodies] = {};
   bool is_corner[kMaxPoints] = {};  // whether a point has a diagonal
   std::int16_t first_shape[kMaxBodies + 1] = {};
+  std::int16_t first_control[kMaxBodies + 1] = {};
   int shape_body[kMaxShapes] = {};
   int sensor_body[kMaxSensors] = {};
   ShapePair pair[kMaxPairs] = {};

@@ -18,6 +18,25 @@ TUMBLE_STAGE void aim_motors(const Character<R>& c, int left, const Clock<R>& cl
   });
 }
 
+/// A target rotated by a small offset, which is in the body's own frame.
+template <class R>
+TUMBLE_INLINE Quat<R> with_offset(const Quat<R>& target, const Vec3<R>& offset) {
+  return target * normalized(Quat<R>{R(2), offset});
+}
+
+/// The inverse of `with_offset`, for rotations of up to 120°.
+template <class R>
+TUMBLE_INLINE Vec3<R> offset_between(const Quat<R>& target, const Quat<R>& moved) {
+  const Quat<R> turn = conjugate(target) * moved;
+  return turn.v * (select(turn.w < R(0), R(-2), R(2)) / max(abs(turn.w), R(0.5F)));
+}
+
+/// Sets the action that takes a joint's target from the last frame's to `quat`, with no jump.
+template <class R>
+TUMBLE_INLINE void move_action(const Character<R>& c, int b, const Quat<R>& quat, const R& fps) {
+  c.action[b] = {quat, rotation_vector(quat * conjugate(c.action[b].quat)) * fps};
+}
+
 /// Returns `acted` in lanes where the joint has an action, and otherwise the clip's target.
 template <class R>
 TUMBLE_INLINE JointTarget<R> action_or_clip(const Character<R>& c, int b,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/episode/events.h"
+#include "kernels/episode/feedback.h"
 #include "kernels/episode/frame.h"
 #include "kernels/episode/reference.h"
 #include "kernels/episode/reflexes.h"
@@ -46,6 +47,10 @@ class TileRun {
     cursor.references = batch_.references;
     for (int steps = -1; steps <= 0; ++steps) {
       read_reference(cursor, steps);
+    }
+    if (c_.count.controls > 0) {
+      const int frames[kLanes<R>] = {};
+      begin_policy(afresh(c_), policy_place(frames));
     }
     put_back_bodies(c_);
   }
@@ -146,6 +151,26 @@ class TileRun {
     end_frame(rows);
   }
 
+  TUMBLE_INLINE PolicyPlace<R> policy_place(const int* frames) const {
+    PolicyPlace<R> place(c_.count, batch_.settings);
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      place.set(lane, batch_, plan(lane), frames[lane]);
+    }
+    return place;
+  }
+
+  TUMBLE_INLINE void follow_policy(const int* frames) const {
+    const PolicyPlace<R> place = policy_place(frames);
+    const R distance = update_controls(afresh(c_), place);
+    act_on_controls(afresh(c_), place, R(batch_.settings.fps()),
+                    [](int /*b*/) { return Vec3<R>::zero(); });
+    each_real_lane([&](int lane) {
+      if (is_running(lane) && get_lane(distance, lane) > kStrayDistance) {
+        result(lane).status = Status::kLost;
+      }
+    });
+  }
+
   TUMBLE_INLINE void take_inputs(const int* frames) const {
     const float* rows[kLanes<R>];
     const auto find_rows = [&](const float* all) {
@@ -153,7 +178,9 @@ class TileRun {
         rows[lane] = all + row(lane, frames[lane]) * action_width(c_.count.bodies);
       }
     };
-    if (batch_.settings.features.actions) {
+    if (c_.count.controls > 0) {
+      follow_policy(frames);
+    } else if (batch_.settings.features.actions) {
       find_rows(batch_.actions);
       read_actions(c_, rows);
       if (batch_.settings.features.torques) {

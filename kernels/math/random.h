@@ -30,6 +30,12 @@ TUMBLE_INLINE RandomBits random_bits(std::uint64_t key, std::uint64_t stream, st
   return bits;
 }
 
+/// A triangular random number with a variance of 1.
+TUMBLE_INLINE float triangular(std::uint32_t bits) {
+  return static_cast<float>(static_cast<int>((bits & 0xFFFF) + (bits >> 16)) - 0xFFFF) *
+         (2.44948974F / 65536);
+}
+
 /// Close to a standard normal, with no logarithm to round differently: a sum of eight uniforms.
 TUMBLE_INLINE float bell(std::uint64_t key, std::uint64_t stream, std::uint64_t index) {
   const RandomBits bits = random_bits(key, stream, index);

@@ -6,9 +6,6 @@
 
 namespace tumble::kernel {
 
-/// A person's radius of gyration about the pelvis, in m. Lengths are scaled to it.
-inline constexpr float kHumanGyration = 0.36F;
-
 // Weights on errors in metres, seconds, radians and body weights. First, for the whole character:
 inline constexpr float kHorizontalErrorWeight = 16;  // of its centre of mass over the floor
 inline constexpr float kMaxHorizontalError = 0.3F;
@@ -153,7 +150,7 @@ class ErrorWriter {
   }
 
   /// Stores the rollout's scores when it ends.
-  TUMBLE_STAGE void store_scores() const {
+  TUMBLE_STAGE void store_scores(const R& plan_distance) const {
     struct Distances {
       R of_pose, whole;
     };
@@ -164,6 +161,7 @@ class ErrorWriter {
     });
     const R bodies(static_cast<float>(c_.count.bodies));
     Team<R>::once([&] {
+      store_lanes(plan_distance, work_.scores.at(Workspace::kDistance, column_));
       store_lanes(cost_, work_.scores.at(Workspace::kCost, column_));
       store_lanes<R>(min(all.of_pose * per_metre_ / bodies, R(kMaxError)),
                      work_.scores.at(Workspace::kPoseError, column_));

@@ -18,18 +18,11 @@ inline constexpr float kOffsetDecay = 0.7F;
 inline constexpr float kMinDamping = 0.008F;
 inline constexpr float kDampingRatio = 2.5F;
 
-/// A triangular random number with a variance of 1.
-TUMBLE_INLINE float triangular(std::uint32_t bits) {
-  return static_cast<float>(static_cast<int>((bits & 0xFFFF) + (bits >> 16)) - 0xFFFF) *
-         (2.44948974F / 65536);
-}
-
 /// Copies a body's part of the plan into a column, with or without noise.
 TUMBLE_INLINE void draw_plan(const Workspace& work, int column, int b, bool is_noisy) {
   const Topology& rig = *work.search.batch.rig;
   const Link& link = rig.tree.link[b];
   const Record<float> record = view_record(work.search.count, work.checkpoint());
-  const float* plan = work.plan();
   const bool bears = (work.task.bearing >> b & 1) != 0;
   const bool is_still = !is_noisy || link.parent < 0 || link.joint == Joint::kFixed;
   const float size = is_still ? 0
@@ -39,8 +32,8 @@ TUMBLE_INLINE void draw_plan(const Workspace& work, int column, int b, bool is_n
                                                                           : kFreeLimbNoise);
   const Vec3<float> axis = z_axis(record.joint_model[b].child_frame);
   Vec3<float> noise = Vec3<float>::zero();
-  for (int knot = 0; knot <= work.search.settings.max_knots; ++knot) {
-    if (knot > 0 && knot <= work.task.knots) {
+  for (int knot = -1; knot <= work.search.settings.max_knots; ++knot) {
+    if (!is_still && knot > 0 && knot <= work.task.knots) {
       const auto bits = random_bits(work.episode().noise_key, work.task.draw,
                                     (column * kMaxBodies + b) * 256 + knot);
       const Vec3<float> fresh =
@@ -50,19 +43,25 @@ TUMBLE_INLINE void draw_plan(const Workspace& work, int column, int b, bool is_n
       noise = madd(fresh, size * madd(static_cast<float>(knot - 1), kNoiseGrowth, 1.0F),
                    noise * float{kNoiseMemory});
     }
-    const int row = knot * work.knot_size() + 3 * b;
-    *work.plans.at(row, column) = plan[row] + noise.x;
-    *work.plans.at(row + 1, column) = plan[row + 1] + noise.y;
-    *work.plans.at(row + 2, column) = plan[row + 2] + noise.z;
+    const int row = work.plan_row(knot, b);
+    *work.plans.at(row, column) = work.planned(row) + noise.x;
+    *work.plans.at(row + 1, column) = work.planned(row + 1) + noise.y;
+    *work.plans.at(row + 2, column) = work.planned(row + 2) + noise.z;
   }
 }
 
-/// The dot products of these columns' errors with those of each column up to their own.
+/// The dot products of newly drawn columns' errors with those of the other columns. Within a block,
+/// a product is stored in the row of the lower column. Across blocks it is stored both ways round.
 template <class R>
 TUMBLE_STAGE void multiply_errors(const Workspace& work, int column) {
   constexpr int kAtOnce = 8;
   const int rows = work.task.knots * SearchSizes::knot_errors(work.search.count.bodies);
-  for (int first = 0; first < column + kLanes<R>; first += kAtOnce) {
+  const SearchTask& task = work.task;
+  for (int first = 0; first < work.search.settings.samples && task.is_drawn(column);
+       first += kAtOnce) {
+    if (first >= column + kLanes<R> && task.is_drawn(first)) {
+      continue;
+    }
     const float* errors = work.errors.at(0, column);
     const float* others = work.errors.at(0, first);
     R sums[kAtOnce] = {R(0), R(0), R(0), R(0), R(0), R(0), R(0), R(0)};
@@ -76,6 +75,9 @@ TUMBLE_STAGE void multiply_errors(const Workspace& work, int column) {
     TUMBLE_UNROLL
     for (int i = 0; i < kAtOnce; ++i) {
       store_lanes(sums[i], work.products.at(first + i, column));
+      for (int lane = 0; lane < kLanes<R> && first / kBlock != column / kBlock; ++lane) {
+        *work.products.at(column + lane, first + i) = get_lane(sums[i], lane);
+      }
     }
   }
 }
@@ -86,7 +88,9 @@ TUMBLE_STAGE void multiply_errors(const Workspace& work, int column) {
 template <class R>
 TUMBLE_STAGE R* solve_weights(const Workspace& work, const R& damping, R* room) {
   const int count = work.search.settings.samples;
-  const auto product = [&](int low, int high) { return *work.products.at(low, high); };
+  const auto product = [&](int low, int high) {
+    return *work.products.at(work.sample_column(low), work.sample_column(high));
+  };
   R* weights = room;
   // The factor's diagonal is kept inverted.
   const auto row = [&](int i) { return room + count + i * (i - 1) / 2 - 1; };
@@ -139,25 +143,26 @@ TUMBLE_STAGE void mix_plans(const Workspace& work, int first, R* room) {
   }
   const R* weights = solve_weights(work, damping, room);
   for (int row = 0; row < work.sizes.plan; ++row) {
-    const float plain = *work.plans.at(row, 0);
+    const float plain = *work.plans.at(row, work.sample_column(0));
     R sum(plain);
     for (int i = 1; i < count; ++i) {
-      sum = madd(weights[i], R(*work.plans.at(row, i) - plain), sum);
+      sum = madd(weights[i], R(*work.plans.at(row, work.sample_column(i)) - plain), sum);
     }
     store_lanes(sum, work.plans.at(row, count + first));
   }
 }
 
-TUMBLE_INLINE SearchReport report_on(const Workspace& work, int column) {
+TUMBLE_INLINE SearchReport report_on(const Workspace& work, int before, int column) {
   const auto score = [&](Workspace::Score which, int plan) { return *work.scores.at(which, plan); };
   const auto knots = static_cast<float>(work.task.knots);
-  return {score(Workspace::kCost, 0) / knots, score(Workspace::kCost, column) / knots,
-          score(Workspace::kPoseError, column), score(Workspace::kError, column)};
+  return {score(Workspace::kCost, before) / knots, score(Workspace::kCost, column) / knots,
+          score(Workspace::kPoseError, column), score(Workspace::kError, column),
+          score(Workspace::kDistance, column)};
 }
 
 TUMBLE_INLINE SearchReport keep_best_plan(const Workspace& work) {
-  int best = 0;
-  for (int column = 1; column < work.search.settings.samples + kMixes; ++column) {
+  int best = work.task.plan_column;
+  for (int column = 0; column < work.search.settings.samples + kMixes; ++column) {
     const bool is_better =
         *work.scores.at(Workspace::kCost, column) < *work.scores.at(Workspace::kCost, best);
     best = is_better ? column : best;
@@ -165,7 +170,7 @@ TUMBLE_INLINE SearchReport keep_best_plan(const Workspace& work) {
   for (int row = 0; row < work.sizes.plan; ++row) {
     work.plan()[row] = *work.plans.at(row, best);
   }
-  return report_on(work, best);
+  return report_on(work, work.task.plan_column, best);
 }
 
 /// Shifts the plan by one knot, for the next checkpoint. Beyond the searched knots, offsets decay.
@@ -174,7 +179,7 @@ TUMBLE_INLINE void shift_plan(const Workspace& work) {
   float* next = work.plan(1);
   for (int row = 0; row < work.sizes.plan; ++row) {
     next[row] =
-        row < work.task.knots * knot ? work.plan()[row + knot] : next[row - knot] * kOffsetDecay;
+        row < (work.task.knots + 1) * knot ? work.planned(row + knot) : next[row - knot] * kOffsetDecay;
   }
 }
 

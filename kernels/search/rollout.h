@@ -1,11 +1,12 @@
 // Steps a character from a checkpoint, under a plan in each lane.
 #pragma once
 
-#include "kernels/episode/actions.h"
 #include "kernels/episode/events.h"
+#include "kernels/episode/feedback.h"
 #include "kernels/episode/reference.h"
 #include "kernels/physics/step.h"
 #include "kernels/search/errors.h"
+#include "kernels/search/plans.h"
 
 namespace tumble::kernel {
 
@@ -15,7 +16,7 @@ inline constexpr int kExactKnots = 2;
 inline constexpr float kMinTrialRate = 90;
 
 TUMBLE_INLINE void coarsen(StepSettings& settings) {
-  const float fps = settings.step_rate / static_cast<float>(settings.steps_per_frame);
+  const float fps = settings.fps();
   int steps = (3 * settings.steps_per_frame + 7) / 8;
   while (steps < settings.steps_per_frame && fps * static_cast<float>(steps) < kMinTrialRate) {
     ++steps;
@@ -43,10 +44,28 @@ class Rollout {
     begin_motion(c_);
     place_clip(0);
     each_body(c_, [&](int b) {
-      c_.action[b].quat = offset_target(b, in_all_lanes<R>(guide(0)[b].offset));
+      c_.action[b].quat = with_offset(c_.joint_target[b].quat, in_all_lanes<R>(guide(0)[b].offset));
     });
+    if (work_.task.follows) {
+      begin_policy(afresh(c_), policy_place(0));
+    }
     save(0);
     Team<R>::each(column_ == 0 ? work_.sizes.plan : 0, [&](int i) { work_.plan()[i] = 0; });
+  }
+
+  /// The plan starts from the offsets that the policy has reached, and lets them decay.
+  TUMBLE_INLINE void leave_policy() const {
+    load();
+    Team<R>::each(column_ == 0 ? c_.count.bodies : 0, [&](int b) {
+      Vec3<R> offset = offset_between(c_.joint_target[b].quat, c_.action[b].quat) -
+                       in_all_lanes<R>(guide(work_.task.frame)[b].offset);
+      for (int row = 3 * b; row < work_.sizes.plan; row += work_.knot_size()) {
+        work_.plan()[row] = get_lane(offset.x, 0);
+        work_.plan()[row + 1] = get_lane(offset.y, 0);
+        work_.plan()[row + 2] = get_lane(offset.z, 0);
+        offset = offset * R(row < work_.plan_row(0, b) ? 1 : kOffsetDecay);
+      }
+    });
   }
 
   /// A trial looks ahead and is judged. It meets no event or hazard, so it cannot foresee one.
@@ -66,6 +85,10 @@ class Rollout {
     if (task.is_rerouted) {
       place_clip(std::int64_t{task.frame} * batch_.settings.steps_per_frame);
     }
+    if (task.joins) {
+      join_policy(afresh(c_), policy_place(task.frame));
+    }
+    R distance(0);
     ErrorWriter<R> errors(c_, settings, work_, column_);
     int stretches_done = task.stretches_done;
     int beats = 0;
@@ -82,7 +105,7 @@ class Rollout {
       } else {
         read_clip(end);
       }
-      choose_actions(frame);
+      distance = max(distance, choose_actions(frame));
       for (int left = settings.steps_per_frame - 1; left >= 0; --left) {
         if (!is_trial) {
           make_changes(end - 1 - left, stretches_done);
@@ -102,7 +125,7 @@ class Rollout {
         errors.add_knot(frame / per_knot);
       }
     }
-    errors.store_scores();
+    errors.store_scores(distance);
     if (!is_trial) {
       save(1);
     }
@@ -115,8 +138,12 @@ class Rollout {
            (work_.episode().first_row + frame) * c_.count.bodies;
   }
 
-  TUMBLE_INLINE Quat<R> offset_target(int b, const Vec3<R>& offset) const {
-    return c_.joint_target[b].quat * normalized(Quat<R>{R(2), offset});
+  TUMBLE_INLINE PolicyPlace<R> policy_place(int frame) const {
+    PolicyPlace<R> place(c_.count, batch_.settings);
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      place.set(lane, batch_, work_.episode(), frame);
+    }
+    return place;
   }
 
   TUMBLE_INLINE int kept_size() const { return work_.sizes.checkpoint - work_.sizes.plan; }
@@ -171,20 +198,34 @@ class Rollout {
     place_targets(c_, false, Clock<R>(batch_.settings.step_rate));
   }
 
-  /// Sets a frame's actions, counting from 1: the clip's pose, rotated by the guide's and the
-  /// plan's offsets.
-  TUMBLE_STAGE void choose_actions(int frame) const {
+  /// Sets a frame's actions, counting from 1: the policy's, or else the clip's pose rotated by the
+  /// guide's offsets, and in either case rotated by the plan's. Returns as `update_controls` does.
+  TUMBLE_STAGE R choose_actions(int frame) const {
     const int per_knot = work_.search.settings.frames_per_knot;
     const int knot = (frame - 1) / per_knot;
     const R along(static_cast<float>(frame - knot * per_knot) / static_cast<float>(per_knot));
-    const R fps(batch_.settings.step_rate / static_cast<float>(batch_.settings.steps_per_frame));
+    const R fps(batch_.settings.fps());
+    // A cubic that leaves each knot at the slope of the chord before it. A corner there would jolt
+    // the body through the motors' dampers.
+    const R bend = along * (R(1) - along) * (R(1) - along);
+    const auto planned = [&](int b) {
+      const Vec3<R> from = work_.offset<R>(knot, b, column_);
+      const Vec3<R> chord = work_.offset<R>(knot + 1, b, column_) - from;
+      const Vec3<R> last_chord = from - work_.offset<R>(knot - 1, b, column_);
+      return madd(last_chord - chord, bend, madd(chord, along, from));
+    };
+    if (work_.task.follows) {
+      const PolicyPlace<R> place = policy_place(work_.task.frame + frame - 1);
+      const R distance = update_controls(afresh(c_), place);
+      act_on_controls(afresh(c_), place, fps, planned);
+      return distance;
+    }
     const GuideEntry* entries = guide(work_.task.frame + frame);
     each_body(c_, [&](int b) {
-      const Vec3<R> from = work_.offset<R>(knot, b, column_);
-      const Vec3<R> offset = madd(work_.offset<R>(knot + 1, b, column_) - from, along, from);
-      const Quat<R> quat = offset_target(b, offset + in_all_lanes<R>(entries[b].offset));
-      c_.action[b] = {quat, rotation_vector(quat * conjugate(c_.action[b].quat)) * fps};
+      const Vec3<R> offset = planned(b) + in_all_lanes<R>(entries[b].offset);
+      move_action(c_, b, with_offset(c_.joint_target[b].quat, offset), fps);
     });
+    return R(0);
   }
 
   TUMBLE_INLINE void store_actions(int frame) const {

@@ -1,7 +1,7 @@
 // The seam between the host's planner and a launcher. docs/unassisted.md describes the method.
 //
-// A plan is an offset to each joint's target, beyond the guide's, at knots a few frames apart. A
-// round rolls out noisy copies of it, fits the mix of their noises that best cancels its errors,
+// A plan is an offset to each joint's target, beyond the guide's or a policy's, at knots a few
+// frames apart. A round rolls out noisy copies of it, fits the mix of their noises that best cancels its errors,
 // rolls out a few such mixes, and keeps whichever plan did best. The host decides only when to
 // search and when to go on.
 #pragma once
@@ -26,7 +26,7 @@ struct GuideEntry {
 inline constexpr int kGuideWidth = sizeof(GuideEntry) / sizeof(float);
 
 struct SearchSettings {
-  int samples = 0;  // whole blocks; the first is the plan itself
+  int samples = 0;  // a power of two, in whole blocks
   int frames_per_knot = 0;
   int max_knots = 0;
   int slots = 0;  // checkpoints that an episode keeps
@@ -48,6 +48,15 @@ struct SearchTask {
   float footing = 0;          // the weight on leaving the ground, where the guide stays on it
   std::uint64_t unseen_obstacles = 0;  // a bit for each that trials do not meet
   bool is_rerouted = false;  // whether the reference has changed since the checkpoint was made
+  /// A later round from the same checkpoint keeps the earlier samples, and draws one block anew.
+  bool keeps_samples = false;
+  int plan_column = 0;  // the first of that block, which holds the plan itself
+  bool follows = false;  // whether the plan is added to the policy's actions, and not to the guide's
+  bool joins = false;    // whether the policy takes over here, so that the old plan is dropped
+
+  TUMBLE_INLINE bool is_drawn(int column) const {
+    return !keeps_samples || column / kBlock == plan_column / kBlock;
+  }
 };
 
 struct SearchReport {
@@ -55,10 +64,12 @@ struct SearchReport {
   // These are at the end of the plan, or of the frames advanced.
   float pose_error = 0;  // mean distance from the clip without horizontal drift, at human scale
   float error = 0;       // with the drift, in true metres
+  float distance = 0;    // the furthest from the policy's plan on the way, if it follows one
 };
 
 enum class SearchStage : std::uint8_t {
   kBegin,    // makes the first checkpoint
+  kLeave,    // gives a checkpoint the plan that continues its actions without the policy
   kSample,   // rolls out the noisy plans
   kCompare,  // multiplies their errors with each other's
   kFit,      // makes the mixes
@@ -69,13 +80,14 @@ enum class SearchStage : std::uint8_t {
 
 /// Counts of floats.
 struct SearchSizes {
-  int plan;        // [knot][body][axis], from the knot that has been reached
+  int plan;        // [knot][body][axis], from the knot before the one that has been reached
   int errors;      // of one rollout
   int checkpoint;  // the kept part of a tile, and then the plan
   int columns;     // the samples, and a block for the mixes
   int tile;        // Reals
 
   static constexpr int kKnotErrors = 24;  // for each body
+  static constexpr int kScores = 4;
 
   /// From one knot to the next. A beat has the error of each body's ground force.
   TUMBLE_INLINE static int knot_errors(int bodies) {
@@ -83,7 +95,7 @@ struct SearchSizes {
   }
 
   TUMBLE_INLINE SearchSizes(const RigSize& rig, const SearchSettings& settings)
-      : plan((settings.max_knots + 1) * rig.bodies * 3),
+      : plan((settings.max_knots + 2) * rig.bodies * 3),
         errors(settings.max_knots * knot_errors(rig.bodies)),
         checkpoint(tile_size(rig).kept + plan),
         columns(settings.samples + kBlock),
@@ -93,9 +105,9 @@ struct SearchSizes {
     tile = system > tile ? system : tile;
   }
 
-  /// A task's plans, errors, products and scores.
+  /// An episode's plans, errors, products and scores.
   TUMBLE_INLINE std::int64_t workspace() const {
-    return std::int64_t{columns} * (plan + errors + columns + 3);
+    return std::int64_t{columns} * (plan + errors + columns + kScores);
   }
 };
 
@@ -105,7 +117,7 @@ struct Search {
   SearchSettings settings;
   const SearchTask* tasks = nullptr;
   SearchReport* reports = nullptr;  // for each task
-  float* workspaces = nullptr;      // for each task
+  float* workspaces = nullptr;      // for each episode
   float* checkpoints = nullptr;     // [episode][slot]
   float* actions = nullptr;         // as `Batch::actions`
 };

@@ -12,16 +12,24 @@ template <class R>
 TUMBLE_INLINE void run_stepping_stage(SearchStage stage, const Search& search, int task, int first,
                                       const TileMemory<R>& memory) {
   const Workspace work(search, task);
+  if (stage == SearchStage::kSample && !work.task.is_drawn(first)) {
+    return;
+  }
   const Rollout<R> rollout(
       work, stage == SearchStage::kMix ? search.settings.samples + first : first, memory);
   if (stage == SearchStage::kBegin) {
     rollout.begin();
     return;
   }
+  if (stage == SearchStage::kLeave) {
+    rollout.leave_policy();
+    return;
+  }
   if (stage != SearchStage::kMix) {
     Team<R>::each(search.count.bodies, [&](int b) {
       for (int lane = 0; lane < kLanes<R>; ++lane) {
-        draw_plan(work, first + lane, b, stage == SearchStage::kSample && first + lane > 0);
+        draw_plan(work, first + lane, b, 
+                  stage == SearchStage::kSample && first + lane != work.task.plan_column);
       }
     });
   }
@@ -30,7 +38,7 @@ TUMBLE_INLINE void run_stepping_stage(SearchStage stage, const Search& search, i
     Team<R>::once([&] {
       if (first == 0) {
         shift_plan(work);
-        search.reports[task] = report_on(work, 0);
+        search.reports[task] = report_on(work, 0, 0);
       }
     });
   }

@@ -17,7 +17,7 @@ struct Columns {
 };
 
 struct Workspace {
-  enum Score { kCost, kPoseError, kError };
+  enum Score { kCost, kPoseError, kError, kDistance };
 
   const Search& search;
   const SearchTask& task;
@@ -29,10 +29,10 @@ struct Workspace {
     const auto after = [&](const Columns& last, int rows) {
       return Columns{last.numbers + std::int64_t{last.rows} * sizes.columns, rows};
     };
-    plans = {search.workspaces + index * sizes.workspace(), sizes.plan};
+    plans = {search.workspaces + task.episode * sizes.workspace(), sizes.plan};
     errors = after(plans, sizes.errors);
     products = after(errors, sizes.columns);
-    scores = after(products, 3);
+    scores = after(products, SearchSizes::kScores);
   }
 
   /// `slot` counts on from the task's own.
@@ -44,13 +44,19 @@ struct Workspace {
   TUMBLE_INLINE float* plan(int slot = 0) const {
     return checkpoint(slot) + (sizes.checkpoint - sizes.plan);
   }
+  TUMBLE_INLINE float planned(int row) const { return task.joins ? 0 : plan()[row]; }
+  /// Numbers the samples so that the plan itself is sample 0, and each block keeps its order.
+  TUMBLE_INLINE int sample_column(int sample) const { return sample ^ task.plan_column; }
   TUMBLE_INLINE float smoothness() const { return search.settings.smoothness * task.strictness; }
   TUMBLE_INLINE int knot_size() const { return 3 * search.count.bodies; }
   TUMBLE_INLINE const EpisodePlan& episode() const { return search.batch.plans[task.episode]; }
 
+  /// Knot 0 is the one that has been reached, and knot −1 the one before it.
+  TUMBLE_INLINE int plan_row(int knot, int body) const { return (knot + 1) * knot_size() + 3 * body; }
+
   template <class R>
   TUMBLE_INLINE Vec3<R> offset(int knot, int body, int column) const {
-    const float* first = plans.at(knot * knot_size() + 3 * body, column);
+    const float* first = plans.at(plan_row(knot, body), column);
     return {load_lanes<R>(first), load_lanes<R>(first + kBlock), load_lanes<R>(first + 2 * kBlock)};
   }
 };

@@ -3,7 +3,7 @@
 # could also choose for another's callers: a weak one whose name does not include the set's.
 set -euo pipefail
 symbols=$(nm --demangle --defined-only "$1")
-grep -q ' T .*run_tile_' <<<"$symbols"
+grep -q 'cpu::kernels_' <<<"$symbols"
 if grep -E ' [Ww] ' <<<"$symbols" | grep -vE '::N_(AVX2|AVX3|NEON)'; then
   exit 1
 fi
