@@ -17,7 +17,7 @@ CHARACTERS = 1024
 
 
 def time_windows(out: Path, episodes: int) -> None:
-    made = tumble.run(WALK, out, episodes=episodes, quiet=True)
+    made = tumble.run(WALK, out, preset="track", episodes=episodes, quiet=True)
     windows = tumble.open(out).windows(64)
     chosen = np.random.default_rng(0).integers(len(windows), size=20_000)
     for what in ("first", "again"):

@@ -43,6 +43,15 @@ def time_run(tumble: Path, out: Path, *args: object, cores: int = 1) -> tuple[fl
     return seconds, int(done.stderr.split()[-1]) / 1024
 
 
+def core_seconds(tumble: Path, out: Path, *args: object) -> float:
+    """The processor time of a run on one thread of the CPU."""
+    command = [tumble, "run", *args, "-o", out, "-q", "--overwrite", "--threads=1", "--device=cpu"]
+    _, status, usage = os.wait4(subprocess.Popen([*map(str, command)]).pid, 0)
+    if status != 0:
+        raise SystemExit(f"{args[0]}: tumble failed")
+    return usage.ru_utime + usage.ru_stime
+
+
 def stored_steps(dataset: Path) -> float:
     with h5py.File(dataset) as file:
         frames = sum(int(rig["episodes/length"][()].sum()) for rig in file["rigs"].values())

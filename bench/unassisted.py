@@ -7,8 +7,6 @@ process's. `--plot` draws the vertical ground force under each foot for the firs
 """
 
 import argparse
-import os
-import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -17,8 +15,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 from numpy.typing import NDArray
+from runs import ROOT, core_seconds
 
-ROOT = Path(__file__).resolve().parent.parent
 FPS = 30
 COLUMNS = ["Error, mm", "Pose error, mm", "Jitter, m/s²", "Peak torque, N·m", "Core-s per s"]
 
@@ -33,21 +31,12 @@ class Outcome:
     foot_loads: NDArray[np.float64]  # in body weights
 
 
-def simulate(tumble: Path, clip: Path, out: Path, *args: str) -> float:
-    """Returns the processor time that it took."""
-    command = [str(tumble), "run", str(clip), "-o", str(out), "-q", "--overwrite", "--threads=1"]
-    _, status, usage = os.wait4(subprocess.Popen([*command, "--device=cpu", *args]).pid, 0)
-    if status != 0:
-        raise SystemExit(f"{clip}: tumble failed")
-    return usage.ru_utime + usage.ru_stime
-
-
 def measure(args: argparse.Namespace, clip: Path, folder: Path) -> Outcome:
     name = f"{abs(hash(clip))}.h5"
     planned = args.keep / name if args.keep else folder / name
     settings = [f"--set={setting}" for setting in args.set]
-    time = simulate(args.tumble, clip, planned, "--preset=unassisted", *settings)
-    simulate(args.tumble, clip, folder / f"clip{name}", "--preset=keyframe", *settings)
+    time = core_seconds(args.tumble, planned, clip, "--preset=unassisted", *settings)
+    core_seconds(args.tumble, folder / f"clip{name}", clip, "--preset=keyframe", *settings)
     with h5py.File(planned) as ours, h5py.File(folder / f"clip{name}") as theirs:
         (rig,), (source,) = ours["rigs"].values(), theirs["rigs"].values()
         pos, wanted = rig["frames/body_pos"][()], source["frames/body_pos"][()]

@@ -12,7 +12,8 @@ cp "$1" "$(command -v h5diff)" "$(command -v h5ls)" "$contents"
 ldd "$contents"/* | awk '$2 == "=>" { print $3 }' | sort -u |
   grep -vE '/lib(c|m|dl|rt|pthread|resolv)\.so' | xargs cp -t "$contents"
 strip "$contents/tumble"
-cp "$root/datasets/walk.bvh" "$root/tests/kernels/everything.toml" "$contents"
+cp "$root/datasets/walk.bvh" "$root/tests/kernels/everything.toml" "$root/tests/kernels/strays.toml" \
+  "$contents"
 
 mkdir -p "$bundle"
 tar -czf "$bundle/programs.tar.gz" -C "$contents" .

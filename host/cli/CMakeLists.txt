@@ -1,5 +1,5 @@
 add_executable(tumble
-  arguments.cpp bench_command.cpp clip_commands.cpp episode_commands.cpp inspect.cpp main.cpp
+  arguments.cpp bench_command.cpp bench_control.cpp clip_commands.cpp episode_commands.cpp inspect.cpp main.cpp
   progress.cpp repair_command.cpp run_command.cpp score_command.cpp slurm.cpp
   submit_command.cpp verify_command.cpp)
 target_link_libraries(tumble PRIVATE tumble_score tumble_view cli11_headers nlohmann_json::nlohmann_json)

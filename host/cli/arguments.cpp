@@ -228,8 +228,10 @@ void add_commands(CLI::App& app, Arguments& args) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->take_all();
-  command->add_option("--duration", args.bench.duration, "Default: 4, and 1 for the planner")
-      ->type_name("SECONDS");
+  command->add_option("--duration", args.bench.duration, "Default: 4")->type_name("SECONDS");
+  command->add_flag("--no-file", args.bench.skips_file, "Leave out the runs that write a file");
+  command->add_flag("--controlled", args.bench.is_controlled,
+                    "Step a Simulator and the environment, in place of a run");
   command->add_option("--folder", args.bench.folder,
                       "Where to write; default: the temporary folder");
   command->add_flag("--json", args.json, "Print JSON");

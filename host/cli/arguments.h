@@ -20,6 +20,8 @@ struct BenchOptions {
   std::vector<std::string> presets;
   std::vector<std::int64_t> episodes;
   std::string duration;
+  bool skips_file = false;
+  bool is_controlled = false;  // whether to step a frame at a time, in place of a run
 };
 
 struct SubmitOptions {

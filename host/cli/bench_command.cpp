@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "host/cli/bench_control.h"
 #include "host/cli/commands.h"
 #include "host/core/error.h"
 #include "host/core/files.h"
@@ -23,13 +24,10 @@ namespace fs = std::filesystem;
 constexpr std::int64_t kLargestBench = 262144;
 
 Job bench_job(const BenchOptions& bench, const std::string& preset, const std::string& clip) {
-  const bool plans = load_job({preset, "", {}, {clip}}).planner.enabled;
-  const char* default_duration = plans ? "1" : "4";
-  return load_job(
-      {preset,
-       "",
-       {{"duration", bench.duration.empty() ? default_duration : bench.duration, "--duration"}},
-       {clip}});
+  return load_job({preset,
+                   "",
+                   {{"duration", bench.duration.empty() ? "4" : bench.duration, "--duration"}},
+                   {clip}});
 }
 
 /// The numbers of episodes to measure, in rising order.
@@ -43,6 +41,21 @@ std::vector<std::int64_t> bench_sizes(const BenchOptions& bench, const Job& job)
   std::ranges::sort(sizes);
   return sizes;
 }
+
+/// The time of the next size, along the line through the last two. A GPU's time is flat at small
+/// sizes, and a clip's plan costs the same at any size, so it is not in proportion to the size.
+class Trend {
+ public:
+  void add(double size, double seconds) {
+    slope_ = size_ > 0 && size > size_ ? std::max(0.0, (seconds - seconds_) / (size - size_)) : 0;
+    size_ = size;
+    seconds_ = seconds;
+  }
+  double at(double size) const { return seconds_ + slope_ * (size - size_); }
+
+ private:
+  double size_ = 0, seconds_ = 0, slope_ = 0;
+};
 
 class ScratchFolder {
  public:
@@ -116,26 +129,31 @@ ExitStatus bench(const Arguments& args) {
   nlohmann::ordered_json report{{"software", kSoftware},
                                 {"physics_version", kPhysicsVersion},
                                 {"clip", bench.clip.empty() ? "walk.bvh" : clip}};
-  const std::vector<std::string> default_presets{"drop", "track", "unassisted"};
+  std::vector<std::string> default_presets{"drop", "track", "unassisted"};
+  if (bench.is_controlled) {
+    default_presets = {kDefaultPreset};
+  }
   for (const std::string& preset : bench.presets.empty() ? default_presets : bench.presets) {
     Job job = bench_job(bench, preset, clip);
     const Ragdoll model = load_source(clip, job)->fit.ragdoll;
     for (const bool writes : {false, true}) {
       options.output = writes ? (folder.path / "out.h5").string() : "";
-      double seconds_each = 0;
+      Trend trend;
       std::uintmax_t bytes_each = 0;
       for (const std::int64_t size : bench_sizes(bench, job)) {
-        if (seconds_each * static_cast<double>(size) > bench.seconds ||
+        if (trend.at(static_cast<double>(size)) > bench.seconds ||
+            (writes && (bench.skips_file || bench.is_controlled)) ||
             2 * bytes_each * size > fs::space(folder.path).available) {
           break;
         }
         job.episodes = size;
-        const RunSummary run = run_job(job, options);
+        const RunSummary run =
+            bench.is_controlled ? run_controlled(job, options) : run_job(job, options);
         report["runs"].push_back(bench_row(job, model, run, writes));
         if (!args.json) {
           print_bench_row(job, model, run, writes);
         }
-        seconds_each = run.seconds / static_cast<double>(size);
+        trend.add(static_cast<double>(size), run.seconds);
         bytes_each = writes ? fs::file_size(options.output) / size : 0;
         fs::remove(folder.path / "out.h5");
       }

@@ -50,7 +50,8 @@ RunSummary run_controlled(const Job& job, const RunOptions& options) {
                                  .starts = std::min<std::int64_t>(job.episodes, 256),
                                  .max_frames = std::max(1, half / 2)});
   ImitationTask::Results last = task.reset(0);
-  timed([&] { last = task.step({std::span(inputs).first(job.episodes * (bodies - 1) * 3)}, true); });
+  timed(
+      [&] { last = task.step({std::span(inputs).first(job.episodes * (bodies - 1) * 3)}, true); });
   add_to_hash(last.arrays.observations, task.observation_width());
 
   summary.device = simulator.device();

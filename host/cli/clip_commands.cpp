@@ -13,7 +13,7 @@
 namespace tumble::cli {
 
 ExitStatus inspect(const Arguments& args) {
-  const Job job = load_job(args.job);
+  const Job job = load_job(args.job.for_fitting());
   const std::string& path = job.inputs[0];
   fmt::print("{}", is_dataset(path) ? describe_dataset(path, read_contents(path), args.json)
                                     : describe_clip(*load_source(path, job), args.json));
@@ -26,7 +26,7 @@ ExitStatus rig(const Arguments& args) {
   if (!output.ends_with(".xml") && !output.ends_with(".toml")) {
     throw InputError("{}: the output's name must end in .toml, or in .xml for MuJoCo", output);
   }
-  Job job = load_job(args.job);
+  Job job = load_job(args.job.for_fitting());
   job.fit.is_padded = false;  // padding belongs to a job, and neither kind of file holds it
   const std::shared_ptr<const Source> source = load_source(job.inputs[0], job);
   for (const std::string& warning : source->fit.warnings) {

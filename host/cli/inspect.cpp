@@ -189,6 +189,7 @@ Json dataset_json(const std::string& path, const DatasetContents& contents) {
                               {"diverged", rig.diverged},
                               {"lost", rig.lost},
                               {"otherwise_failed", rig.otherwise_failed},
+                              {"assisted", rig.assisted},
                               {"bodies", rig.bodies},
                               {"fields", rig.fields},
                               {"drawn", rig.drawn},
@@ -285,6 +286,12 @@ std::string describe_dataset(const std::string& path, const DatasetContents& con
                                       static_cast<double>(rig.frames) / contents.fps));
     text += row("failures", fmt::format("{} diverged, {} lost their clip, {} otherwise",
                                         rig.diverged, rig.lost, rig.otherwise_failed));
+    text +=
+        row("assistance", rig.assisted == 0
+                              ? "none"
+                              : fmt::format("outside forces help {} along, so their ground forces "
+                                            "and torques are not a real body's",
+                                            counted(rig.assisted, "episode")));
     text += row("fields", joined(rig.fields, " "));
     text += row("drawn", rig.drawn.empty() ? "nothing" : joined(rig.drawn, " "));
   }

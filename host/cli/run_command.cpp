@@ -76,7 +76,7 @@ void print_summary(const Job& job, const RunOptions& options, const RunSummary& 
             summary.assist_force == 0
                 ? "none"
                 : fmt::format("carries {}% of the weight; its forces add up to {}% of it, so "
- "these are not a real body's forces",
+                              "these are not a real body's forces",
                               std::lround(100 * summary.assist_lift / frames),
                               std::lround(100 * summary.assist_force / frames)));
   if (job.planner.enabled) {
@@ -103,12 +103,14 @@ ExitStatus dry_run(const Job& job, const RunOptions& options) {
     parts = options.is_folder() ? preview_plan(job, options, {}).parts.size() : 0;
     forecast = forecast_job(job, listener);
   });
-  fmt::print("{}\n# {} from {}; {} skipped\n# about {}, and {} on disk{}\n", to_toml(job),
-             counted(forecast.episodes, "episode"), counted(forecast.clips, "clip"),
-             grouped(forecast.skipped),
-             counted(std::llround(std::min(forecast.frames, 9e18)), "frame"),
-             size_text(forecast.bytes),
-             parts == 0 ? "" : ", in " + counted(static_cast<long long>(parts), "part"));
+  fmt::print(
+      "{}\n# {} from {}; {} skipped\n# about {}, and {} on disk{}\n# about {} with {} of this "
+      "CPU\n",
+      to_toml(job), counted(forecast.episodes, "episode"), counted(forecast.clips, "clip"),
+      grouped(forecast.skipped), counted(std::llround(std::min(forecast.frames, 9e18)), "frame"),
+      size_text(forecast.bytes),
+      parts == 0 ? "" : ", in " + counted(static_cast<long long>(parts), "part"),
+      duration_text(forecast.seconds), counted(forecast.threads, "thread"));
   return forecast.skipped > 0 ? kDoneWithFaults : kDone;
 }
 

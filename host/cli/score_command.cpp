@@ -8,7 +8,7 @@ namespace tumble::cli {
 
 ExitStatus score(const Arguments& args) {
   const scoring::Outputs outputs(args.options.output, args.report, args.options.overwrite);
-  const scoring::Request request{load_job(args.job), args.any_floor};
+  const scoring::Request request{load_job(args.job.for_fitting()), args.any_floor};
   Progress progress(args.quiet);
   const RunListener listener = progress.listener();
   scoring::Scores scores;

@@ -43,7 +43,7 @@ struct Episode {
   std::shared_ptr<const std::vector<float>> actions;
   bool is_lost = false;
   int searched_frames = 0;  // those for which the planner searched
-  bool is_counted = true;   // whether planning it is part of the run's progress
+  bool is_lead = false;     // whether other episodes are to follow its plan
   /// The feedback that it follows, if any, and that policy's frame at its start.
   std::shared_ptr<const Policy> policy;
   int policy_frame = 0;

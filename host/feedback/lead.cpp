@@ -80,19 +80,20 @@ Lead::Lead(const Job& job, const std::shared_ptr<const Source>& source, std::int
   for (int number = 0; number < kMaxLeads && (number == 0 || best.is_lost); ++number) {
     Episode episode = maker.make(source, number);
     const bool is_own = is_a_lead(episode) && std::ssize(planned_) == number;
-    const std::int64_t first_follower = is_own ? number + 1 : std::max<std::int64_t>(paid_from, number + 1);
+    const std::int64_t first_follower =
+        is_own ? number + 1 : std::max<std::int64_t>(paid_from, number + 1);
     if (last_number < first_follower) {
       first_follower_ = INT64_MAX;
       return;
     }
     first_follower_ = first_follower;
+    episode.is_lead = true;
     if (is_own) {
       episode = planned_.emplace_back(plan_episodes(job, {episode}, backend.on_cpu()))[0];
     } else {
       episode.events.clear();
       episode.start_time = span.start;
       episode.frames = span.frames;
-      episode.is_counted = false;
       episode = plan_episodes(quiet, {episode}, backend.on_cpu())[0];
     }
     if (number == 0 || episode.frames > best.frames) {

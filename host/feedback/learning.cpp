@@ -14,8 +14,8 @@
 namespace tumble {
 namespace {
 
-// A window slides along the plan by a stride at a time. It is kRounds strides long, and gets a round
-// of samples at each stop, so every period has had that many when the window leaves it.
+// A window slides along the plan by a stride at a time. It is kRounds strides long, and gets a
+// round of samples at each stop, so every period has had that many when the window leaves it.
 constexpr double kStrideTime = 1;  // s
 constexpr int kRounds = 3;
 /// Gains are checked this many strides ahead, since a fall shows some time after its cause.
@@ -93,6 +93,7 @@ class Learner {
       }
       write_rows(count);
       slide(count);
+      backend_.on_lead_progress((1 - kPlanShareOfLead) * count / periods_);
     }
     write_rows(1);
     return spool.map(written);
@@ -129,7 +130,7 @@ class Learner {
   void sweep(Crowd& crowd, kernel::CrowdRun run, int periods, const Use& use) {
     crowd.rewind();
     for (int first = 0; first < periods; first += stride_) {
-      backend_.on_progress(0);
+      backend_.on_lead_progress(0);
       run.periods = std::min(stride_, periods - first);
       run.draw = ++draws_;
       std::vector<float> distances(std::int64_t{run.periods} * crowd.size());
@@ -220,7 +221,8 @@ class Learner {
 int count_explorers(const Source& source) {
   const std::unique_ptr<kernel::Topology> rig = make_topology(source, true);
   const int causes = kernel::SampleLayout(*rig, kernel::PolicyLayout(*rig, 1)).causes;
-  return std::max(kMinExplorers, kernel::in_whole_blocks(static_cast<int>(kExplorersPerCause * causes)));
+  return std::max(kMinExplorers,
+                  kernel::in_whole_blocks(static_cast<int>(kExplorersPerCause * causes)));
 }
 
 }  // namespace
@@ -239,8 +241,8 @@ std::shared_ptr<Policy> learn_policy(const Job& job, const Episode& planned,
     episode.instance = std::make_shared<const EpisodeInstance>(job, episode);
     characters[i] = &episode.instance->character();
   });
-  const auto policy = std::make_shared<Policy>(
-      Policy{Traits(plan.character(), characters), plan.scale(), planned.start_time, planned.frames});
+  const auto policy = std::make_shared<Policy>(Policy{
+      Traits(plan.character(), characters), plan.scale(), planned.start_time, planned.frames});
   for (Episode& episode : crowd) {
     episode.policy = policy;
   }

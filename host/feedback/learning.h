@@ -10,6 +10,7 @@ namespace tumble {
 inline constexpr std::int64_t kFirstCrowdNumber = std::int64_t{1} << 40;
 
 /// `planned` must have its actions, and the job no events.
-std::shared_ptr<Policy> learn_policy(const Job& job, const Episode& planned, const Backend& backend);
+std::shared_ptr<Policy> learn_policy(const Job& job, const Episode& planned,
+                                     const Backend& backend);
 
 }  // namespace tumble

@@ -54,6 +54,9 @@ class BackgroundRun {
     all["frames"] = summary.frames;
     all["diverged"] = summary.diverged;
     all["lost"] = summary.lost;
+    all["assisted"] = summary.assisted;
+    all["planned_share"] = static_cast<double>(summary.searched_frames) /
+                           static_cast<double>(std::max<std::int64_t>(summary.frames, 1));
     all["bytes"] = summary.bytes;
     all["seconds"] = summary.seconds;
     all["device"] = summary.device;
@@ -87,6 +90,8 @@ class BackgroundRun {
       with_threads(request_.options.threads, listener.warning,
                    [&] { forecast = forecast_job(job_, listener); });
       summary.clips = forecast.clips;
+      summary.assisted = job_.is_assisted() ? forecast.episodes : 0;
+      summary.seconds = forecast.seconds;
       summary.episodes = forecast.episodes;
       summary.frames = std::llround(std::min(forecast.frames, 9e18));
       summary.bytes = std::llround(std::min(forecast.bytes, 9e18));

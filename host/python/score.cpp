@@ -22,7 +22,7 @@ nb::list score(const Request& asked, const nb::bytes& report, bool any_floor, nb
   {
     const nb::gil_scoped_release unlocked;
     const auto say = [&](const std::string& text) { said.push_back(printable(text)); };
-    const scoring::Request request{load_job(given.job), any_floor};
+    const scoring::Request request{load_job(given.job.for_fitting()), any_floor};
     with_threads(given.options.threads, say, [&] {
       scores = scoring::score_clips(request, {say, say, check_signals});
       outputs.write(request, scores.rows);

@@ -12,7 +12,8 @@ constexpr double kSearchSteps = 600;
 constexpr double kLearningSteps = 1000;
 /// A carried episode's own step, and the searches for the few that stray.
 constexpr double kCarriedSteps = 2;
-/// With events, a planner stands by. A recovery is searched for from its cause on, with more rounds.
+/// With events, a planner stands by. A recovery is searched for from its cause on, with more
+/// rounds.
 constexpr double kAttendedSteps = 100;
 constexpr double kRecoveringSteps = 900;
 
@@ -34,6 +35,14 @@ double cost_in_steps(const Job& job, const ClipWorkload& work) {
   const double following = job.events.empty() ? kCarriedSteps : kAttendedSteps;
   return std::min(each_alone, lead_steps * (search + size * kLearningSteps) +
                                   work.episodes * steps * following);
+}
+
+double lead_share(const Job& job, double episodes) {
+  if (!job.carries_episodes()) {
+    return 0;
+  }
+  const double lead = job.planner.effort * kSearchSteps + kLearningSteps;
+  return lead / (lead + episodes * kCarriedSteps);
 }
 
 }  // namespace tumble

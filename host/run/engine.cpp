@@ -1,6 +1,11 @@
 #include "host/run/engine.h"
 
+#include <tbb/task_arena.h>
+
 #include "host/core/version.h"
+#include "host/run/cost.h"
+#include "host/run/step_rate.h"
+#include "host/sim/planner.h"
 
 namespace tumble {
 namespace {
@@ -8,33 +13,76 @@ namespace {
 /// With less free memory than this, a GPU could step only a few warps at once.
 constexpr std::size_t kMinGpuBytes = std::size_t{16} << 20;
 
+/// A run that the CPU would finish within this many seconds gains less than a GPU takes to start.
+constexpr double kGpuStartSeconds = 1.5;
+constexpr int kRacedFrames = 16;
+constexpr std::size_t kMaxRacedCharacters = 16384;
+
+/// Whether the GPU steps the job faster than the CPU's threads do, on its first readable clip.
+bool gpu_wins_race(const Job& job, const RunOptions& options, const std::vector<ClipWork>& work) {
+  Job plain = job;
+  plain.planner.enabled = false;
+  const std::shared_ptr<const Source> source = ClipReader(plain, {work}, 1).next().source;
+  if (!source) {
+    return false;
+  }
+  const std::unique_ptr<Backend> cpu = make_cpu_backend(plain);
+  const std::size_t threads = tbb::this_task_arena::max_concurrency();
+  const double cpu_rate =
+      measure_step_rate(plain, *cpu, source, threads * cpu->limits(*source).episodes, kRacedFrames);
+  const auto episodes = static_cast<double>(count_episodes(work));
+  const double seconds = EpisodeMaker(job).make(source, 0).frames / job.fps;
+  // A carried job's lead is the CPU's work on either device.
+  const bool searches = job.planner.enabled && !job.carries_episodes();
+  const double steps = searches ? cost_in_steps(job, {0, seconds, 1, source->row_shape().bodies})
+                                : seconds * job.step_rate();
+  if (episodes * steps / cpu_rate < kGpuStartSeconds) {
+    return false;
+  }
+
+  GpuOptions unchecked = options.gpu;
+  unchecked.checks = false;
+  const std::unique_ptr<Backend> gpu = make_cuda_backend(plain, unchecked);
+  const std::size_t characters = std::min(
+      count_episodes(work) * (searches ? search_settings(job).samples : 1), kMaxRacedCharacters);
+  // The first launch of a size also loads the kernels, and chooses between their mappings.
+  const auto second_rate = [&](std::size_t count, int frames) {
+    measure_step_rate(plain, *gpu, source, count, 1);
+    return measure_step_rate(plain, *gpu, source, count, frames);
+  };
+  // No number of characters is stepped in less time than one is.
+  return second_rate(1, 2) * static_cast<double>(characters) > cpu_rate &&
+         second_rate(characters, kRacedFrames) > cpu_rate;
+}
+
 bool takes_gpu(const Job& job, const RunOptions& options, const RunListener& listener,
-               std::size_t episodes) {
+               const std::vector<ClipWork>& work) {
   if (options.device != DeviceChoice::kAuto) {
     return options.device == DeviceChoice::kCuda;
   }
   const bool is_named = options.gpu.index.has_value();
-  const bool would_gain = options.instruction_set.empty() && episodes >= min_episodes_for_gpu(job);
-  if (!would_gain && !is_named) {
+  const bool may_gain =
+      options.instruction_set.empty() && count_episodes(work) >= min_episodes_for_gpu(job);
+  if (!may_gain && !is_named) {
     return false;
   }
   Gpu gpu = find_gpu(options.gpu);
   if (gpu.is_usable() && gpu.bytes < kMinGpuBytes) {
     gpu.problem = fmt::format("the {} has only {} MiB free", gpu.name, gpu.bytes >> 20);
   }
-  if (would_gain && !gpu.is_usable() && (gpu.is_present || is_named)) {
+  if (may_gain && !gpu.is_usable() && (gpu.is_present || is_named)) {
     listener.warning(
         fmt::format("using the CPU, since the GPU cannot be used: {}; --device cpu silences this",
                     gpu.problem));
   }
-  return would_gain && gpu.is_usable();
+  return may_gain && gpu.is_usable() && gpu_wins_race(job, options, work);
 }
 
 }  // namespace
 
 std::size_t min_episodes_for_gpu(const Job& job) {
   // The planner steps many rollouts of each episode at once.
-  return job.planner.enabled ? 64 : 1024;
+  return job.planner.enabled && !job.carries_episodes() ? 64 : 1024;
 }
 
 std::unique_ptr<Replay> open_replay(const std::string& path, const Job& job,
@@ -61,7 +109,7 @@ std::unique_ptr<Replay> open_replay(const std::string& path, const Job& job,
 
 Engine prepare_engine(const Job& job, const RunOptions& options, const RunListener& listener,
                       const std::vector<ClipWork>& work) {
-  Engine engine{takes_gpu(job, options, listener, count_episodes(work))
+  Engine engine{takes_gpu(job, options, listener, work)
                     ? make_cuda_backend(job, options.gpu)
                     : make_cpu_backend(job, options.instruction_set),
                 open_replay(options.replay, job, listener, work)};

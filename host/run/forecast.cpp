@@ -3,8 +3,10 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "host/run/clip_reader.h"
+#include "host/run/cost.h"
 #include "host/sim/pieces.h"
 #include "host/store/codec.h"
 #include "host/store/reference_rows.h"
@@ -21,14 +23,25 @@ constexpr double kPlainBodyBytes = 250;
 constexpr double kPackedBodyBytes = 70;
 constexpr double kPackedReferenceShare = 0.4;
 
-/// The bytes of some frames, as they are and as the file would hold them.
+/// A search keeps this many threads busy, at most, and the learning that follows it a few more.
+constexpr double kThreadsPerClip = 3;
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// The bytes of some frames, as they are and as the file would hold them, and the time they took.
 struct SampleSize {
   double plain = 0, stored = 0;
+  double steps = 0, seconds = 0;  // the steps are as `cost_in_steps` counts them
 
   /// The planner is turned off, since it is slow and tracked frames compress just as well.
   void add(Job job, std::vector<Episode> episodes) {
     job.planner.enabled = false;
+    const auto start = std::chrono::steady_clock::now();
     const Piece piece = make_cpu_backend(job)->start(std::move(episodes))->collect(0);
+    steps += cost_in_steps(
+        job, {0, static_cast<double>(piece.rows) / job.fps, 1, piece.row_shape().bodies});
     for (int output = 0; output < kernel::kOutputCount; ++output) {
       if (piece.outputs[output]) {
         const std::span values(piece.outputs[output].get(),
@@ -38,12 +51,15 @@ struct SampleSize {
             static_cast<double>(encode_chunk(values, job.compress == Compression::kFast).size());
       }
     }
+    seconds += seconds_since(start);
   }
 };
 
 }  // namespace
 
 Forecast forecast_job(const Job& job, const RunListener& listener) {
+  const auto start = std::chrono::steady_clock::now();
+  const int lanes = make_cpu_backend(job)->instruction_set().lanes;
   ClipReader reader(job, whole_clips(job, find_job_clips(job, listener)),
                     tbb::this_task_arena::max_concurrency());
   const RunListener told = refusing_if_alone(reader.work().size(), listener);
@@ -58,6 +74,8 @@ Forecast forecast_job(const Job& job, const RunListener& listener) {
   double plain_bytes = 0;
   double fitted_bytes = 0;
   double bodies = 0;
+  double steps = 0;
+  double lead_steps = 0;  // of the dearest clip's first two episodes
   for (bool more = true; more;) {
     const std::shared_ptr<const Source> source = reader.next().source;
     listener.progress({});
@@ -66,18 +84,28 @@ Forecast forecast_job(const Job& job, const RunListener& listener) {
       forecast.skipped += report_outcome(outcome, told) ? 0 : 1;
     }
     std::vector<Episode> sampled;
+    const double frames_before = forecast.frames;
     double longest = 0;  // in bytes of the reference, which the clip's episodes share
     for (std::int64_t number = 0; more && number < counted; ++number) {
-      Episode episode = maker.make(source, number);
+      const Episode episode = maker.make(source, number);
       forecast.frames += scale * episode.frames;
       plain_bytes += scale * static_cast<double>(frame_bytes(outputs, episode));
       longest =
           std::max(longest, episode.frames * clip_reference_bytes(source->row_shape().bodies));
       bodies += scale * source->row_shape().bodies;
-      if (forecast.clips % stride == 0 && number < 8) {
-        episode.frames = std::min(episode.frames, kSampledFrames);
-        sampled.push_back(std::move(episode));
-      }
+    }
+    for (int lane = 0; more && forecast.clips % stride == 0 && lane < lanes; ++lane) {
+      Episode& episode = sampled.emplace_back(maker.make(source, lane));
+      episode.frames = std::min(episode.frames, kSampledFrames);
+    }
+    if (more) {
+      const auto episodes = static_cast<double>(job.episodes);
+      ClipWorkload work{source->fit.motion.duration(),
+                        (forecast.frames - frames_before) / episodes / job.fps, episodes,
+                        source->row_shape().bodies};
+      steps += cost_in_steps(job, work);
+      work.episodes = std::min(episodes, 2.0);
+      lead_steps = std::max(lead_steps, cost_in_steps(job, work));
     }
     fitted_bytes += has_reference ? longest : 0;
     if (!sampled.empty()) {
@@ -93,6 +121,10 @@ Forecast forecast_job(const Job& job, const RunListener& listener) {
                    (job.compress == Compression::kFast
                         ? bodies * kPackedBodyBytes + fitted_bytes * kPackedReferenceShare
                         : bodies * kPlainBodyBytes + fitted_bytes);
+  forecast.threads = tbb::this_task_arena::max_concurrency();
+  const double reading = seconds_since(start) - sample.seconds;
+  const double in_turn = std::max(steps / forecast.threads, lead_steps / kThreadsPerClip);
+  forecast.seconds = reading + in_turn * sample.seconds / std::max(sample.steps, 1.0);
   return forecast;
 }
 

@@ -7,6 +7,7 @@
 #include "host/core/hash.h"
 #include "host/core/text.h"
 #include "host/ragdoll/humanoid.h"
+#include "host/run/cost.h"
 #include "host/store/reference_rows.h"
 
 namespace tumble {
@@ -15,7 +16,6 @@ namespace {
 // One core's rates with a humanoid, from docs/performance.md. Only their ratios matter much.
 constexpr double kStepsPerSecond = 650e3;
 constexpr double kClipBytesPerSecond = 40e6;
-constexpr double kPlannerSlowdown = 1400;
 
 /// New work is cut into kDefaultParts parts, as long as each costs between these two times in
 /// seconds. Making a file takes 0.01 s, and a kill loses the part under way.
@@ -47,7 +47,6 @@ std::vector<Estimate> estimate(const Manifest& manifest, const Job& job,
   const bool follows = job.follows_clip();
   const bool has_reference = job.stores_clip_reference();
   const bool has_end = std::ranges::count(job.events, EventRule::kEnd, &EventRule::type) > 0;
-  const double slowdown = job.planner.enabled ? kPlannerSlowdown * job.planner.effort : 1;
   std::vector<Estimate> all;
   for (const Task& task : tasks) {
     const PlannedClip& clip = manifest.clips[task.clip];
@@ -61,11 +60,13 @@ std::vector<Estimate> estimate(const Manifest& manifest, const Job& job,
     const int bodies =
         clip.bodies > 0 ? std::min(clip.bodies, kernel::kMaxBodies) : kernel::kMaxBodies;
     const double size = static_cast<double>(bodies) / int{humanoid::kPartCount};
-    const double steps = (clip.bodies > 0 ? size : 1) * seconds * job.step_rate();
+    const auto count = static_cast<double>(task.count);
+    const double steps = cost_in_steps(
+        job, {length, seconds, count, clip.bodies > 0 ? bodies : int{humanoid::kPartCount}});
     // A clip's episodes share one copy of its fitted motion.
     const double reference =
         has_reference ? clip_reference_bytes(bodies) / static_cast<double>(task.count) : 0;
-    all.push_back({reading + steps / kStepsPerSecond * slowdown,
+    all.push_back({reading + steps / count / kStepsPerSecond,
                    kRowBytes * std::max(size, 1.0) +
                        seconds * job.fps * (estimate_frame_bytes(job, bodies) + reference)});
   }

@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <cmath>
 #include <mutex>
 #include <unordered_set>
 
 #include "host/episode/instance.h"
 #include "host/run/batcher.h"
+#include "host/run/cost.h"
 #include "host/run/file_sequence.h"
 
 namespace tumble {
@@ -37,14 +39,18 @@ class Pipeline {
                  backend_.batch_size(episodes_, threads), engine.replay.get(), threads) {
     summary_.device = backend_.device();
     summary_.threads = threads;
-    engine.backend->on_progress = [this](double share) {
-      const std::lock_guard lock(summary_mutex_);
-      if (is_over_) {
-        throw std::runtime_error("the run has stopped");
-      }
-      planned_ += share;
-      show_progress();
+    const auto adding_to = [this](double& sum) {
+      return [this, &sum](double share) {
+        const std::lock_guard lock(summary_mutex_);
+        if (is_over_) {
+          throw std::runtime_error("the run has stopped");
+        }
+        sum += share;
+        show_progress();
+      };
     };
+    engine.backend->on_progress = adding_to(planned_);
+    engine.backend->on_lead_progress = adding_to(led_);
   }
 
   /// After a failure, this stops the leads that are still being made.
@@ -139,9 +145,15 @@ class Pipeline {
 
   void show_progress() {
     summary_.seconds = elapsed();
-    summary_.share_done = (std::max(planned_, static_cast<double>(written_)) +
-                           static_cast<double>(skipped_episodes_)) /
-                          static_cast<double>(episodes_);
+    const auto clips = static_cast<double>(reader_.work().size());
+    const auto episodes = static_cast<double>(episodes_);
+    const double of_episodes = (std::max(planned_, static_cast<double>(written_)) +
+                                static_cast<double>(skipped_episodes_)) /
+                               episodes;
+    // A lead that has been made shows as progress, though none of its episodes is done.
+    const double of_leads = std::max(std::min(led_ / clips, 1.0), of_episodes);
+    summary_.share_done =
+        std::min(1.0, std::lerp(of_episodes, of_leads, lead_share(job_, episodes / clips)));
     listener_.progress(summary_);
   }
 
@@ -173,6 +185,7 @@ class Pipeline {
       const kernel::EpisodeResult& result = piece.results[e];
       ++summary_.episodes;
       written_ += piece.episodes[e].segment == 0 ? 1 : 0;
+      summary_.assisted += result.assist_force > 0 ? 1 : 0;
       summary_.fell += result.alarm_frame >= 0 ? 1 : 0;
       summary_.frames += result.frames;
       summary_.searched_frames += piece.episodes[e].searched_frames;
@@ -216,6 +229,7 @@ class Pipeline {
   RunSummary summary_;
   // Counts of episodes, without later segments.
   double planned_ = 0;
+  double led_ = 0;  // clips
   std::size_t written_ = 0, skipped_episodes_ = 0;
   bool is_over_ = false;
   Batcher batcher_;  // last, so that its leads have stopped before the rest goes

@@ -34,9 +34,13 @@ Replay::Replay(const std::string& path, const Job& job) : job_(job), maker_(job)
     const auto give_up_time = read_or("episodes/give_up_time", -1);
     const auto planned_share = read_or("episodes/planned_share", 1);
     for (std::size_t e = 0; e < ids.size(); ++e) {
-      episodes_[ids[e]] = {
-          &block, {first[e], length[e]}, clip_time[e], give_up_time[e], status[e] != 0,
- planned_share[e], static_cast<std::int64_t>(e)};
+      episodes_[ids[e]] = {&block,
+                           {first[e], length[e]},
+                           clip_time[e],
+                           give_up_time[e],
+                           status[e] != 0,
+                           planned_share[e],
+                           static_cast<std::int64_t>(e)};
     }
   }
 }

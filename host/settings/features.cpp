@@ -50,7 +50,8 @@ int Job::frames_per_period() const {
 bool Job::is_assisted() const {
   const kernel::StepSettings step = step_settings();
   const kernel::Features& uses = step.features;
-  return step.drive == kernel::Drive::kKeyframed || uses.controller || uses.body_forces || uses.pins;
+  return step.drive == kernel::Drive::kKeyframed || uses.controller || uses.body_forces ||
+         uses.pins;
 }
 
 bool Job::uses_feedback() const {

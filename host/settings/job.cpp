@@ -187,7 +187,7 @@ std::string choose_preset(const JobRequest& request, const toml::table& file) {
     throw InputError("there is no preset \"{}\"; choose one of {}", excerpt(preset),
                      joined(preset_names()));
   }
-  return preset.empty() ? kDefaultPreset : preset;
+  return preset.empty() ? request.default_preset : preset;
 }
 
 }  // namespace

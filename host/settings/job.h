@@ -124,7 +124,7 @@ struct Job {
   bool uses_feedback() const;
   /// Whether that feedback should carry most episodes, with no search.
   bool carries_episodes() const {
-    return uses_feedback() && episodes > 1 && events.empty() && !recovers();
+    return episodes > 1 && events.empty() && !recovers() && uses_feedback();
   }
   /// Whether the planner steps to keep the balance, and lets the character fall if it cannot.
   bool recovers() const { return planner.enabled && planner.recover; }
@@ -152,13 +152,21 @@ struct Override {
 
 /// The layers of a job, each of which overrides those before it.
 struct JobRequest {
-  std::string preset;  // if empty: the job file's, or else kDefaultPreset
+  std::string preset;  // if empty: the job file's, or else `default_preset`
   std::string job_file;
   std::vector<Override> overrides;
   std::vector<std::string> inputs;
   /// Replaces the content of `job_file`, for example with the job that is stored in a dataset.
   std::optional<std::string> job_text = std::nullopt;
   HeldFiles held_files = {};
+  const char* default_preset = kDefaultPreset;
+
+  /// For work that simulates nothing, and so wants no padding, planner or change to the motors.
+  JobRequest for_fitting() const {
+    JobRequest request = *this;
+    request.default_preset = "track";
+    return request;
+  }
 };
 
 /// The settings alone; `load_job` also reads the files that they name. Throws InputError.

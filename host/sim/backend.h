@@ -86,10 +86,13 @@ class Backend {
   /// A back end on those vectors, which may be this one.
   virtual const Backend& on_cpu() const = 0;
 
-  /// Where long episodes' frames and policies are spooled. Empty means the system's temporary folder.
+  /// Where long episodes' frames and policies are spooled. Empty means the system's temporary
+  /// folder.
   std::filesystem::path spool_folder;
   /// Called from any thread while episodes are planned or spooled.
   OnProgress on_progress = [](double) {};
+  /// The same for the work that a clip's episodes share, as a fraction of one clip's.
+  OnProgress on_lead_progress = [](double) {};
 };
 
 // The job must outlive a back end.

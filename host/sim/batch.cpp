@@ -127,11 +127,11 @@ void HostBatch::release_policies() const {
 HostBatch make_batch(const Job& job, std::span<Episode> episodes, int frames_ahead) {
   const std::size_t count = episodes.size();
   HostBatch batch;
-  batch.topology =
-      make_topology(*std::ranges::max_element(episodes, {}, [](const Episode& episode) {
-                       return episode.source->max_obstacles;
-                     })->source,
- std::ranges::any_of(episodes, follows_policy));
+  batch.topology = make_topology(
+      *std::ranges::max_element(
+           episodes, {}, [](const Episode& episode) { return episode.source->max_obstacles; })
+           ->source,
+      std::ranges::any_of(episodes, follows_policy));
   batch.settings = job.step_settings();
   batch.lane = lanes_by_length(episodes);
   batch.plans.resize(count);

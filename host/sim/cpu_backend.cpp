@@ -60,8 +60,9 @@ class CpuBackend : public Backend {
   BatchLimits limits(const Source& /*source*/) const override {
     const std::size_t lanes = set_.lanes;
     const std::size_t threads = tbb::this_task_arena::max_concurrency();
-    return {kMaxBatchEpisodes, lanes, kBatchBytes,
-            kMaxBatchBytes,    false, job_.planner.enabled ? 0 : lanes * threads, job_.planner.enabled};
+    return {kMaxBatchEpisodes,   lanes, kBatchBytes,
+            kMaxBatchBytes,      false, job_.planner.enabled ? 0 : lanes * threads,
+            job_.planner.enabled};
   }
 
   std::size_t batch_size(std::size_t episodes, int threads) const override {

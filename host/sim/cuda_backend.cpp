@@ -23,9 +23,9 @@ constexpr int kFramesTimed = 4;
 constexpr std::size_t kPieceBytes = std::size_t{16} << 20;
 
 kernel::cuda::Extent extent_of(const HostBatch& inputs) {
-  return {inputs.references.size(), inputs.schedule.stretches.size(),
-          inputs.schedule.changes.size(), inputs.actions.size(), inputs.policies.size(),
-          inputs.rows};
+  return {inputs.references.size(),       inputs.schedule.stretches.size(),
+          inputs.schedule.changes.size(), inputs.actions.size(),
+          inputs.policies.size(),         inputs.rows};
 }
 
 /// A large batch that is stepped at once, and brought back a piece at a time.
@@ -92,8 +92,13 @@ class CudaBatch : public RunningBatch {
 class CudaBackend : public Backend {
  public:
   CudaBackend(const Job& job, Gpu gpu, int team, bool checks)
-      : job_(job), gpu_(std::move(gpu)), team_(team), needs_check_(checks), cpu_(make_cpu_backend(job)) {
+      : job_(job),
+        gpu_(std::move(gpu)),
+        team_(team),
+        needs_check_(checks),
+        cpu_(make_cpu_backend(job)) {
     cpu_->on_progress = [this](double share) { on_progress(share); };
+    cpu_->on_lead_progress = [this](double share) { on_lead_progress(share); };
   }
 
   std::string device() const override { return fmt::format("cuda ({})", gpu_.name); }

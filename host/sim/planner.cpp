@@ -7,6 +7,7 @@
 #include "host/core/threads.h"
 #include "host/sim/guide.h"
 #include "host/sim/planner_state.h"
+#include "host/sim/policy.h"
 
 namespace tumble {
 namespace {
@@ -78,12 +79,14 @@ std::vector<int> plan_together(const Job& job, std::span<Episode> episodes,
       const bool is_over = states[e].phase() == PlannerState::kFinished && !states[e].is_lost();
       const double share =
           is_over ? 1 : static_cast<double>(states[e].furthest_frame()) / episodes[e].frames;
-      done += episodes[e].segment == 0 && episodes[e].is_counted ? share : 0;
+      done += episodes[e].segment == 0 ? share : 0;
     }
     if (++turns % kTurnsPerRelease == 0) {
       batch.release_policies();
     }
-    backend.on_progress(done - std::exchange(told, done));
+    const double progress = done - std::exchange(told, done);
+    episodes[0].is_lead ? backend.on_lead_progress(kPlanShareOfLead * progress)
+                        : backend.on_progress(progress);
   }
 
   const std::vector<float> actions = searcher->actions();

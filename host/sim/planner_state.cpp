@@ -122,8 +122,8 @@ void PlannerState::arrive(int knot) {
   const int frame = knots_[knot].frame;
   furthest_ = std::max(furthest_, knot);
   furthest_frame_ = std::max(furthest_frame_, frame);
-  const bool is_cut_short = episode_.policy && episode_.policy->ends_lost && !recovery_ &&
-                            fall_frame_ >= end_frame_;
+  const bool is_cut_short =
+      episode_.policy && episode_.policy->ends_lost && !recovery_ && fall_frame_ >= end_frame_;
   const int last = is_cut_short ? std::min(end_frame_, follow_end_) : end_frame_;
   if (frame >= last) {
     phase_ = kFinished;
@@ -195,7 +195,8 @@ void PlannerState::begin_search() {
       is_endless ? HUGE_VAL : clip_left * job_.fps / settings_.frames_per_knot;
   task_.knots = static_cast<int>(std::clamp<double>(knots_left, 1, kDefaultKnots + level()));
   if (task_.follows) {
-    task_.knots = std::clamp((follow_end_ - task_.frame) / settings_.frames_per_knot, 1, task_.knots);
+    task_.knots =
+        std::clamp((follow_end_ - task_.frame) / settings_.frames_per_knot, 1, task_.knots);
   }
   task_.keeps_samples = false;
   task_.plan_column = 0;

@@ -71,12 +71,12 @@ class PlannerState {
   std::unique_ptr<Recovery> recovery_;  // with `planner.recover`
   Upsets upsets_;
   bool was_doomed_ = false, has_given_up_ = false;
-  int follow_end_;          // the policy may act up to this frame
-  int search_end_ = 0;      // the first knot at which the policy may act alone again
-  int handed_back_ = -1;    // the knot at which it last did
-  int failed_returns_ = 0;        // how many times in a row it has failed soon after that
+  int follow_end_;            // the policy may act up to this frame
+  int search_end_ = 0;        // the first knot at which the policy may act alone again
+  int handed_back_ = -1;      // the knot at which it last did
+  int failed_returns_ = 0;    // how many times in a row it has failed soon after that
   bool is_searched_ = false;  // whether the present knot has had a search
-  bool is_cold_ = false;  // whether it has just left the policy, with no search since
+  bool is_cold_ = false;      // whether it has just left the policy, with no search since
   Phase phase_ = kBegin;
   kernel::SearchTask task_;
   int knot_ = 0, furthest_ = 0, furthest_frame_ = 0;

@@ -7,6 +7,9 @@
 
 namespace tumble {
 
+/// Of the work on a clip's lead. Learning is the rest.
+inline constexpr double kPlanShareOfLead = 0.4;
+
 struct Policy {
   Traits traits;
   double scale;       // takes the fitted ragdoll's lengths to the policy's

@@ -8,8 +8,9 @@
 
 namespace tumble {
 
-/// The clip's pose and velocity at the episode's start, or its plan's. A character with no keyframed body is
-/// lifted clear of the floor, and gets the lift, the velocity and the spin that it drew.
+/// The clip's pose and velocity at the episode's start, or its plan's. A character with no
+/// keyframed body is lifted clear of the floor, and gets the lift, the velocity and the spin that
+/// it drew.
 StartState start_state(const Job& job, const Episode& episode, const CharacterInstance& character);
 
 /// Which keys an episode reads, and at what rate. The caller sets the offset.

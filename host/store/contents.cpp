@@ -6,6 +6,7 @@
 
 #include "host/core/text.h"
 #include "host/core/version.h"
+#include "host/settings/job.h"
 #include "host/store/dataset.h"
 
 namespace tumble {
@@ -31,6 +32,16 @@ void count_block(RigContents& rig, const DatasetReader& file, const Dataset::Blo
       ++(kind == kDiverged ? rig.diverged : kind == kLost ? rig.lost : rig.otherwise_failed);
     }
   }
+}
+
+/// A dataset from before physics version 5 has no such column, so its job tells.
+std::int64_t count_assisted(const Dataset& data, const DatasetReader& file,
+                            const Dataset::Block& block) {
+  if (const std::string column = block.array("episodes/assisted"); file.has(column)) {
+    return std::ranges::count(file.read<std::int64_t>(column), 1);
+  }
+  const Job job = parse_job({"", data.path(), {}, {}, data.job()});
+  return job.is_assisted() ? std::ssize(file.read<std::int64_t>(block.array("episodes/id"))) : 0;
 }
 
 FolderProgress measure_progress(const Dataset& data, const Manifest& manifest) {
@@ -99,6 +110,7 @@ DatasetContents read_contents(const std::string& path) {
                                file->members(block.array("episodes/drawn"))});
     }
     count_block(contents.rigs.back(), *file, block, clips);
+    contents.rigs.back().assisted += count_assisted(data, *file, block);
   }
   contents.device = joined({devices.begin(), devices.end()});
   return contents;

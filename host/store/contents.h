@@ -13,6 +13,7 @@ struct RigContents {
   std::vector<std::string> bodies, clips, fields, drawn;
   std::int64_t episodes = 0, frames = 0;
   std::int64_t diverged = 0, lost = 0, otherwise_failed = 0;
+  std::int64_t assisted = 0;  // episodes that forces from outside helped along
 };
 
 struct FolderProgress {

@@ -77,7 +77,7 @@ void add_outcome(Table& episodes, const Job& job, const Episode& episode,
       integer_column("assisted", ColumnSpec::kInt32,
                      "1 if forces from outside helped it along, so that its ground forces and "
                      "torques are not those of a real body; else 0."),
-      job.is_assisted() ? 1 : 0);
+      result.assist_force > 0 ? 1 : 0);
   if (job.stores_actions() && job.uses_feedback() && job.has_random_start()) {
     const std::size_t bodies = instance.character().bodies.size();
     std::vector<double> start(bodies * kStartWidth);

@@ -21,18 +21,26 @@ h5::Shape frame_shape(const Field& field, kernel::RowShape row) {
 }
 
 Handle make_frames_array(hid_t file, const std::string& group, const Field& field,
-                         kernel::RowShape row, Compression compression) {
+                         kernel::RowShape row, const Job& job) {
   // The same filters, in the same order, as `encode_chunk` applies.
   const Handle properties(H5Pcreate(H5P_DATASET_CREATE));
-  if (compression == Compression::kFast) {
+  if (job.compress == Compression::kFast) {
     check(H5Pset_shuffle(properties));
     check(H5Pset_deflate(properties, 1));
   }
   check(H5Pset_fletcher32(properties));
   const float zero = 0;
   check(H5Pset_fill_value(properties, H5T_NATIVE_FLOAT, &zero));
+  std::string description = field.description;
+  using enum FieldSource;
+  if (job.is_assisted() &&
+      (field.source == kGround || field.source == kMotors || field.source == kInnerLoads)) {
+    description +=
+        " Not a real body's where episodes/assisted is 1: outside forces help those episodes "
+        "along, as assist_force and assist_torque show.";
+  }
   const ColumnSpec spec{field.name, ColumnSpec::kFloat32, frame_shape(field, row), field.unit,
-                        field.description};
+                        description.c_str()};
   return make_growing_array(file, group + "/frames/" + field.name, spec, kChunkRows, properties);
 }
 
@@ -69,8 +77,7 @@ class RigWriter {
           .close();
     }
     for (const Field& field : fields_) {
-      frames_.push_back(
-          make_frames_array(file, group_, field, first.source->row_shape(), job.compress));
+      frames_.push_back(make_frames_array(file, group_, field, first.source->row_shape(), job));
     }
   }
 

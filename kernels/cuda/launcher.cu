@@ -11,8 +11,8 @@
 namespace tumble::kernel::cuda {
 namespace {
 
-/// Enough steps to hide the cost of a launch, and few enough for a display driver's watchdog.
-constexpr int kStepsPerLaunch = 128;
+/// However few the characters, each one's steps follow each other, and take up to a millisecond.
+constexpr std::int64_t kMaxStepsPerLaunch = 128;
 /// The steps that are timed in each mapping, to find the faster.
 constexpr int kStepsTimed = 32;
 
@@ -36,10 +36,13 @@ struct RunFrames {
 
 /// Queues the work's frames, in launches of a bounded length.
 void launch_frames(const Stream& stream, RunFrames work, Tiles tiles, int team) {
-  const int each = std::max(1, kStepsPerLaunch / work.batch.settings.steps_per_frame);
+  const int per_frame = work.batch.settings.steps_per_frame;
+  const std::int64_t steps =
+      std::min(kMaxStepsPerLaunch, launch_budget(work.count) / work.batch.episodes);
+  const int each = std::max(1, static_cast<int>(steps) / per_frame);
   for (int left = work.frames; left > 0 || work.begins; left -= each, work.begins = false) {
     work.frames = std::min(each, left);
-    launch_characters(stream, work, work.batch.episodes, tiles, team);
+    launch_characters(stream, work, work.batch.episodes, work.frames * per_frame, tiles, team);
   }
 }
 

@@ -42,43 +42,62 @@ struct ByThread {
 
 #ifdef __CUDACC__
 
-/// A block's shared memory holds the tree, and then its characters' hot Reals.
+/// A block's shared memory holds the tree, and then each of its warps' hot Reals.
 inline constexpr int kTreeBytes = (sizeof(Tree) + 15) / 16 * 16;
+inline constexpr int kMaxTeamWarps = 8;  // in a block
 
-inline int shared_bytes(const RigSize& count) {
-  return kTreeBytes + tile_size(count).shared * static_cast<int>(sizeof(TeamReal));
+TUMBLE_INLINE int warp_bytes(const RigSize& count) {
+  return tile_size(count).shared * static_cast<int>(sizeof(TeamReal));
 }
 
-/// A block is one warp. Every one of its teams runs, so `Work` must cope with characters past its
-/// last.
+inline int max_shared_bytes() {
+  int limit = 0;
+  check(cudaDeviceGetAttribute(&limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, current_device()),
+        "asking for the shared memory");
+  return limit;
+}
+
+/// A multiprocessor takes one block at a time. The blocks are as even as the fewest waves allow.
+inline int warps_in_a_block(const RigSize& count, int warps) {
+  const int most = std::min(kMaxTeamWarps, (max_shared_bytes() - kTreeBytes) / warp_bytes(count));
+  const int processors = count_multiprocessors();
+  const int each = (warps + processors - 1) / processors;
+  const int waves = (each + most - 1) / most;
+  return (each + waves - 1) / waves;
+}
+
+/// Every team of a warp runs, so `Work` must cope with characters past its last.
 template <class Work>
-__global__ void __launch_bounds__(kWarpSize, 1)
-    each_team(const __grid_constant__ Work work, Tiles tiles) {
+__global__ void __launch_bounds__(kMaxTeamWarps* kWarpSize, 1)
+    each_team(const __grid_constant__ Work work, Tiles tiles, int first, int end) {
   extern __shared__ int shared_words[];
   const int* tree = reinterpret_cast<const int*>(&work.rig().tree);
-  for (unsigned i = threadIdx.x; i < sizeof(Tree) / sizeof(int); i += kWarpSize) {
+  for (unsigned i = threadIdx.y * kWarpSize + threadIdx.x; i < sizeof(Tree) / sizeof(int);
+       i += blockDim.y * kWarpSize) {
     shared_words[i] = tree[i];
   }
-  __syncwarp();
+  __syncthreads();
   constexpr unsigned kCharacters = kWarpSize / kTeam;
   const unsigned lane = threadIdx.x % kCharacters;
-  const auto character = static_cast<int>(blockIdx.x * kCharacters + lane);
+  const int leader =
+      first + static_cast<int>((blockIdx.x * blockDim.y + threadIdx.y) * kCharacters);
+  if (leader >= end) {
+    return;
+  }
+  const int character = leader + static_cast<int>(lane);
   TeamReal* tile = tiles.of<TeamReal>(character);
-  work(character,
-       TileMemory<TeamReal>{
-           tile, tile, reinterpret_cast<TeamReal*>(shared_words + kTreeBytes / sizeof(int) + lane),
-           reinterpret_cast<const Tree*>(shared_words)});
+  int* hot = shared_words + (kTreeBytes + threadIdx.y * warp_bytes(work.count)) / sizeof(int);
+  work(character, TileMemory<TeamReal>{tile, tile, reinterpret_cast<TeamReal*>(hot + lane),
+                                       reinterpret_cast<const Tree*>(shared_words)});
 }
 
 /// Lets the kernel have all the shared memory that a block can. Returns whether the rig fits.
 template <class Work>
 bool prepare_teams(const RigSize& count) {
-  int limit = 0;
-  check(cudaDeviceGetAttribute(&limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, current_device()),
-        "asking for the shared memory");
+  const int limit = max_shared_bytes();
   check(cudaFuncSetAttribute(each_team<Work>, cudaFuncAttributeMaxDynamicSharedMemorySize, limit),
         "asking for the shared memory");
-  return shared_bytes(count) <= limit;
+  return kTreeBytes + warp_bytes(count) <= limit;
 }
 
 #else
@@ -91,20 +110,38 @@ bool prepare_teams(const RigSize& /*count*/) {
 
 #endif
 
-/// `team` is 1, or `kTeam` where `prepare_teams` allows it.
+/// The work of one launch, in steps of one body, for each multiprocessor. An H100 takes about 0.1 s
+/// over it, which hides the cost of a launch, and leaves a slower card far from a display driver's
+/// watchdog.
+inline constexpr std::int64_t kLaunchWork = 500'000;
+
+/// How many steps of one character a launch may take.
+inline std::int64_t launch_budget(const RigSize& count) {
+  return kLaunchWork * count_multiprocessors() / count.bodies;
+}
+
+/// Takes `steps` of each character, in as many launches as that needs. `team` is 1, or `kTeam`
+/// where `prepare_teams` allows it.
 template <class Work>
-void launch_characters(const Stream& stream, const Work& work, int characters, Tiles tiles,
-                       [[maybe_unused]] int team) {
+void launch_characters(const Stream& stream, const Work& work, int characters, int steps,
+                       Tiles tiles, [[maybe_unused]] int team) {
+  const auto each = static_cast<int>(std::clamp<std::int64_t>(
+      launch_budget(work.count) / std::max(steps, 1) / kWarpSize * kWarpSize, kWarpSize, 1 << 30));
+  for (int first = 0; first < characters; first += each) {
+    const int count = std::min(each, characters - first);
 #ifdef __CUDACC__
-  if (team == kTeam) {
-    constexpr int kCharacters = kWarpSize / kTeam;
-    each_team<<<(characters + kCharacters - 1) / kCharacters, kWarpSize, shared_bytes(work.count),
-                stream.handle()>>>(work, tiles);
-    check(cudaGetLastError(), "launching the step");
-    return;
-  }
+    if (team == kTeam) {
+      const int warps = (count * kTeam + kWarpSize - 1) / kWarpSize;
+      const int together = warps_in_a_block(work.count, warps);
+      each_team<<<(warps + together - 1) / together, dim3(kWarpSize, together),
+                  kTreeBytes + together * warp_bytes(work.count), stream.handle()>>>(
+          work, tiles, first, first + count);
+      check(cudaGetLastError(), "launching the step");
+      continue;
+    }
 #endif
-  stream.launch(ByThread<Work>{work, tiles}, characters);
+    stream.launch(ByThread<Work>{work, tiles}, first + count, first);
+  }
 }
 
 /// The team to launch with, for the one that was asked for. With `kAutoTeam`, time(team) is called

@@ -16,14 +16,23 @@ namespace tumble::kernel::cuda {
 
 #ifdef __CUDACC__
 
+// These two are ordered on the default stream. A plain cudaFree would wait for every stream, and so
+// for the next batch's kernels.
 inline void* allocate_on_device(std::size_t bytes) {
   void* block = nullptr;
-  check(cudaMalloc(&block, bytes), "allocating memory");
+  check(cudaMallocAsync(&block, bytes, nullptr), "allocating memory");
   return block;
 }
 
 inline void free_on_device(int device, void* block) noexcept {
-  release_on(device, [&] { cudaFree(block); });
+  release_on(device, [&] { cudaFreeAsync(block, nullptr); });
+}
+
+inline int count_multiprocessors() {
+  int count = 0;
+  check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, current_device()),
+        "asking for the multiprocessors");
+  return count;
 }
 
 inline float* allocate_pinned(std::size_t floats) {
@@ -47,9 +56,9 @@ inline void copy_to_host(const float* from, std::size_t floats, float* to) {
 /// A block is one warp, so that a small batch still spreads over all the multiprocessors.
 template <class Work>
 __global__ void __launch_bounds__(kWarpSize, 1)
-    each_thread(const __grid_constant__ Work work, int threads) {
-  const int thread = static_cast<int>(blockIdx.x * kWarpSize + threadIdx.x);
-  if (thread < threads) {
+    each_thread(const __grid_constant__ Work work, int first, int end) {
+  const int thread = first + static_cast<int>(blockIdx.x * kWarpSize + threadIdx.x);
+  if (thread < end) {
     work(thread);
   }
 }
@@ -69,8 +78,9 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
 
   template <class Work>
-  void launch(const Work& work, int threads) const {
-    each_thread<<<(threads + kWarpSize - 1) / kWarpSize, kWarpSize, 0, stream_>>>(work, threads);
+  void launch(const Work& work, int end, int first = 0) const {
+    each_thread<<<(end - first + kWarpSize - 1) / kWarpSize, kWarpSize, 0, stream_>>>(work, first,
+                                                                                      end);
     check(cudaGetLastError(), "launching the step");
   }
 
@@ -111,6 +121,11 @@ struct DeviceScope {
 };
 
 inline int current_device() { return -1; }
+inline int count_multiprocessors() { return 1; }
+template <class Release>
+void release_on(int /*device*/, const Release& release) {
+  release();
+}
 inline void* allocate_on_device(std::size_t bytes) { return ::operator new(bytes); }
 inline void free_on_device(int /*device*/, void* block) { ::operator delete(block); }
 inline float* allocate_pinned(std::size_t floats) { return new float[floats]; }
@@ -122,9 +137,9 @@ inline void copy_to_host(const float* from, std::size_t floats, float* to) {
 class Stream {
  public:
   template <class Work>
-  void launch(const Work& work, int threads) const {
+  void launch(const Work& work, int end, int first = 0) const {
     // Backwards, so that a thread that spills into its neighbour's lane spoils a finished result.
-    for (int thread = threads - 1; thread >= 0; --thread) {
+    for (int thread = end - 1; thread >= first; --thread) {
       work(thread);
     }
   }

@@ -97,12 +97,18 @@ class CudaSearcher : public Searcher {
  private:
   /// A stage that is run again gives the same result, so its mappings can be timed on real work.
   void launch_rollouts(SearchStage stage, int tasks) const {
+    // Most of a trial's steps are coarse, so it costs no more than half as many whole knots.
+    const int knots = stage == SearchStage::kSample || stage == SearchStage::kMix
+                          ? search_.settings.max_knots / 2
+                          : 1;
+    const int steps =
+        knots * search_.settings.frames_per_knot * search_.batch.settings.steps_per_frame;
     const auto launch = [&](int team) {
       // A warp's teams run in lockstep, so they must have the same task.
       const int min_width = team == kTeam ? kWarpSize / kTeam : 1;
       const int width = std::max(stage_width(stage, search_.settings), min_width);
       launch_characters(stream_, SteppingStage{stage, search_, search_.count, width}, tasks * width,
-                        tiles_, team);
+                        steps, tiles_, team);
     };
     launch(choose_team<SteppingStage>(team_, search_.count, tasks, int(stage), [&](int team) {
       return stream_.time([&] { launch(team); });

@@ -75,7 +75,9 @@ class GpuStepper : public Stepper {
     const DeviceScope scope(gpu());
     // With the padding of a tile's last Real.
     const auto block = std::make_shared<DeviceVector<float>>(words + kWarpSize);
-    return {block, pointer(*block)};
+    // The user's own streams may still be reading it when they let it go.
+    return {pointer(*block),
+            [block, device = gpu()](void* /*start*/) { release_on(device, Stream::wait_for_all); }};
   }
 
   void write(const Runs& to, const void* from) const override {
@@ -129,7 +131,7 @@ class GpuStepper : public Stepper {
     const DeviceScope scope(gpu());
     const Tiles all{tiles, size.whole};
     const auto queue_stage = [&](bool acts) {
-      launch_characters(stream_, ImitationStage{batch, task, count_, acts}, batch.episodes, all,
+      launch_characters(stream_, ImitationStage{batch, task, count_, acts}, batch.episodes, 1, all,
                         team_);
     };
     Stream::wait_for_copies();

@@ -24,6 +24,11 @@ template <>
 struct Team<cuda::TeamReal> {
   TUMBLE_INLINE static bool any_of(bool mask) { return ballot(mask) != 0; }
 
+  /// The step's code is larger than a multiprocessor's instruction cache. Warps that drift apart
+  /// evict each other's, which costs an H100 a fifth of its speed. A warp that has ended is not
+  /// waited for.
+  TUMBLE_INLINE static void align() { static_cast<void>(TUMBLE_ON_DEVICE(__syncthreads())); }
+
   template <class Work>
   TUMBLE_INLINE static void once(const Work& work) {
     meet();
@@ -110,7 +115,7 @@ struct Team<cuda::TeamReal> {
   static constexpr unsigned kWholeWarp = 0xFFFFFFFF;
   static constexpr unsigned kFirstTeam = kWholeWarp / ((1U << kCharacters) - 1);  // its threads
 
-  /// A block is one warp.
+  /// A block's warps lie along its second dimension.
   TUMBLE_INLINE static unsigned thread() { return TUMBLE_ON_DEVICE(threadIdx.x); }
   TUMBLE_INLINE static int member() { return static_cast<int>(thread() / kCharacters); }
   TUMBLE_INLINE static int thread_of(int member) {

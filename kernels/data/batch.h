@@ -44,8 +44,8 @@ struct EpisodePlan {
   std::int64_t first_stretch = 0, end_stretch = 0;  // in `Batch::stretches`, in order of time
   std::uint64_t noise_key = 0;
   int frames = 0;
-  int fall_frame = 0;  // impacts count from this frame on
-  int policy = 0;       // in `Batch::policies`
+  int fall_frame = 0;    // impacts count from this frame on
+  int policy = 0;        // in `Batch::policies`
   int policy_frame = 0;  // the policy's frame at the episode's start
 };
 
@@ -73,7 +73,7 @@ struct EpisodeResult {
 
   // Sums over the good frames, in body weights.
   float assist_lift = 0;   // net upward assistance
-  float assist_force = 0;  // its magnitudes added over the bodies
+  float assist_force = 0;  // its magnitudes added over the bodies; 0 only if nothing helped
 };
 
 TUMBLE_INLINE bool is_under_way(const EpisodePlan& plan, const EpisodeResult& result) {

@@ -1,4 +1,5 @@
-// Follows a policy: the plan's motor targets, with offsets that are linear in the deviation from it.
+// Follows a policy: the plan's motor targets, with offsets that are linear in the deviation from
+// it.
 #pragma once
 
 #include "kernels/data/batch.h"
@@ -11,7 +12,8 @@ inline constexpr float kLinearTime = 0.1F;
 inline constexpr float kAngularTime = 0.05F;
 /// In s: how far ahead a velocity is counted in the distance from the plan.
 inline constexpr float kDistanceTime = 0.2F;
-/// The share of the squared horizontal drift that the distance leaves out, since it harms no balance.
+/// The share of the squared horizontal drift that the distance leaves out, since it harms no
+/// balance.
 inline constexpr float kDriftForgiven = 0.75F;
 inline constexpr float kMaxControl = 0.8F;  // rad
 

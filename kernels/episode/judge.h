@@ -63,8 +63,9 @@ TUMBLE_STAGE FrameMeasures<R> measure_frame(const Character<R>& c, const StepSet
                            tally.ground.force + tally.ground.torque + tally.assist.force +
                            tally.assist.torque;
     const R speed = madd(stored.x + stored.y + stored.z + body.quat.w, R(0), length(body.vel));
-    Sums terms{
-        speed, R(0), R(0), R(0), R(0), R(0), tally.assist.force.z, length(tally.assist.force)};
+    // A torque alone must leave the sum above zero too.
+    const R assistance = madd(length(tally.assist.torque), R(kTiny), length(tally.assist.force));
+    Sums terms{speed, R(0), R(0), R(0), R(0), R(0), tally.assist.force.z, assistance};
     const R height = record_worst(c, b, settings);
     if (c.rig->is_trunk[b]) {
       const R clearance = height_above_support(c, b, height);

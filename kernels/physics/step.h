@@ -22,6 +22,7 @@ template <Variant V, class R>
 TUMBLE_INLINE void simulate(const Character<R>& c, const StepSettings& settings,
                             const Clock<R>& clock) {
   const Features& features = settings.features;
+  Team<R>::align();
   begin_dynamics(c);
   if (has_outside_loads(features)) {
     apply_outside_loads(afresh(c), features, clock);

@@ -30,6 +30,9 @@ struct Team {
   /// Whether any character that runs in lockstep with this one needs some work.
   TUMBLE_INLINE static bool any_of(const Mask<R>& mask) { return any<R>(mask); }
 
+  /// Begins a step together with any neighbours that share its instruction cache.
+  TUMBLE_INLINE static void align() {}
+
   template <class Work>
   TUMBLE_INLINE static void once(const Work& work) {
     work();

@@ -100,8 +100,8 @@ class CrowdTile {
     return sum<R, BodyDeviation<R>>(c_.count.bodies, [&](int b) {
       const BodyDeviation<R> off = body_deviation(c_, place, b);
       const Vec3<R> spin = cross(c_.body[b].angular_velocity, c_.body[b].com);
-      const Vec3<R> planned_spin = cross(
-          place.planned(b, 3).v, rotate(place.planned(b, 2), c_.body_model[b].com));
+      const Vec3<R> planned_spin =
+          cross(place.planned(b, 3).v, rotate(place.planned(b, 2), c_.body_model[b].com));
       const Vec3<R> vel = madd(rotate(conjugate(c_.world->heading), spin) - planned_spin,
                                c_.feedback->scale, off.vel);
       return BodyDeviation<R>{off.pos * off.mass_share, vel * off.mass_share, off.mass_share};

@@ -178,8 +178,8 @@ TUMBLE_INLINE void shift_plan(const Workspace& work) {
   const int knot = work.knot_size();
   float* next = work.plan(1);
   for (int row = 0; row < work.sizes.plan; ++row) {
-    next[row] =
-        row < (work.task.knots + 1) * knot ? work.planned(row + knot) : next[row - knot] * kOffsetDecay;
+    next[row] = row < (work.task.knots + 1) * knot ? work.planned(row + knot)
+                                                   : next[row - knot] * kOffsetDecay;
   }
 }
 

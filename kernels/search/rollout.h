@@ -90,13 +90,15 @@ class Rollout {
     }
     R distance(0);
     ErrorWriter<R> errors(c_, settings, work_, column_);
+    // Outside help pulls toward where the clip is at each step.
+    const bool is_helped = settings.features.controller || settings.features.pins;
     int stretches_done = task.stretches_done;
     int beats = 0;
     int beat_start = 0;
     const int frames = is_trial ? task.knots * per_knot : task.frames;
     for (int frame = 1; frame <= frames; ++frame) {
       const std::int64_t end = std::int64_t{task.frame + frame} * batch_.settings.steps_per_frame;
-      if (is_trial && frame == kExactKnots * per_knot + 1) {
+      if (is_trial && !is_helped && frame == kExactKnots * per_knot + 1) {
         coarsen(settings);
       }
       const bool is_knot = frame % per_knot == 0 || frame == frames;
@@ -109,6 +111,9 @@ class Rollout {
       for (int left = settings.steps_per_frame - 1; left >= 0; --left) {
         if (!is_trial) {
           make_changes(end - 1 - left, stretches_done);
+        }
+        if (is_helped) {
+          place_clip(end - left, settings.features.feed_forward);
         }
         aim_motors(c_, left, Clock<R>(settings.step_rate));
         step(c_, settings);
@@ -191,11 +196,15 @@ class Rollout {
   }
 
   /// Reads the clip, and also places the bodies' targets with their velocities.
-  TUMBLE_INLINE void place_clip(std::int64_t steps) const {
-    for (int back = 1; back >= 0; --back) {
+  TUMBLE_INLINE void place_clip(std::int64_t steps, bool with_accelerations = false) const {
+    const int first = with_accelerations ? 2 : 1;
+    TUMBLE_ROLLED
+    for (int back = first; back >= 0; --back) {
       read_clip(steps - back);
+      if (back < first) {
+        place_targets(c_, with_accelerations, Clock<R>(batch_.settings.step_rate));
+      }
     }
-    place_targets(c_, false, Clock<R>(batch_.settings.step_rate));
   }
 
   /// Sets a frame's actions, counting from 1: the policy's, or else the clip's pose rotated by the

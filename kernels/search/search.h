@@ -1,9 +1,9 @@
 // The seam between the host's planner and a launcher. docs/unassisted.md describes the method.
 //
 // A plan is an offset to each joint's target, beyond the guide's or a policy's, at knots a few
-// frames apart. A round rolls out noisy copies of it, fits the mix of their noises that best cancels its errors,
-// rolls out a few such mixes, and keeps whichever plan did best. The host decides only when to
-// search and when to go on.
+// frames apart. A round rolls out noisy copies of it, fits the mix of their noises that best
+// cancels its errors, rolls out a few such mixes, and keeps whichever plan did best. The host
+// decides only when to search and when to go on.
 #pragma once
 
 #include "kernels/data/batch.h"
@@ -51,8 +51,9 @@ struct SearchTask {
   /// A later round from the same checkpoint keeps the earlier samples, and draws one block anew.
   bool keeps_samples = false;
   int plan_column = 0;  // the first of that block, which holds the plan itself
-  bool follows = false;  // whether the plan is added to the policy's actions, and not to the guide's
-  bool joins = false;    // whether the policy takes over here, so that the old plan is dropped
+  bool follows =
+      false;           // whether the plan is added to the policy's actions, and not to the guide's
+  bool joins = false;  // whether the policy takes over here, so that the old plan is dropped
 
   TUMBLE_INLINE bool is_drawn(int column) const {
     return !keeps_samples || column / kBlock == plan_column / kBlock;

@@ -28,7 +28,7 @@ TUMBLE_INLINE void run_stepping_stage(SearchStage stage, const Search& search, i
   if (stage != SearchStage::kMix) {
     Team<R>::each(search.count.bodies, [&](int b) {
       for (int lane = 0; lane < kLanes<R>; ++lane) {
-        draw_plan(work, first + lane, b, 
+        draw_plan(work, first + lane, b,
                   stage == SearchStage::kSample && first + lane != work.task.plan_column);
       }
     });

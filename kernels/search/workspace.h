@@ -52,7 +52,9 @@ struct Workspace {
   TUMBLE_INLINE const EpisodePlan& episode() const { return search.batch.plans[task.episode]; }
 
   /// Knot 0 is the one that has been reached, and knot −1 the one before it.
-  TUMBLE_INLINE int plan_row(int knot, int body) const { return (knot + 1) * knot_size() + 3 * body; }
+  TUMBLE_INLINE int plan_row(int knot, int body) const {
+    return (knot + 1) * knot_size() + 3 * body;
+  }
 
   template <class R>
   TUMBLE_INLINE Vec3<R> offset(int knot, int body, int column) const {

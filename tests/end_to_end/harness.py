@@ -22,10 +22,13 @@ CORPUS = SHARED / "corpus"
 needs_shared = pytest.mark.skipif(not CORPUS.is_dir(), reason="../shared is absent")
 
 
-def tumble(*args, status=0, **options):
-    done = subprocess.run(
-        [TUMBLE, *map(str, args)], capture_output=True, text=True, timeout=600, **options
-    )
+def tumble(*args, status=0, preset="track", **options):
+    """A run that names no preset or job gets `preset`, since most tests need no planner."""
+    args = [*map(str, args)]
+    names_one = any(arg.startswith(("--preset", "--job", "--replay", "--resume")) for arg in args)
+    if preset and args[:1] in (["run"], ["submit"]) and not names_one:
+        args.insert(1, f"--preset={preset}")
+    done = subprocess.run([TUMBLE, *args], capture_output=True, text=True, timeout=600, **options)
     assert done.returncode == status, done.stderr
     return done
 

@@ -1,5 +1,7 @@
 """Runs a job that a test writes out, on the sample walk or on a single ball."""
 
+import re
+
 import numpy as np
 from harness import WALK, rotations, run
 from takes import chain, walk
@@ -44,7 +46,8 @@ class Jobs:
         self.folder = folder
 
     def run(self, text, *args, clip=WALK, rate=240, fps=60):
-        (self.folder / "job.toml").write_text(text)
+        preset = "" if re.search("^ *preset", text, re.MULTILINE) else 'preset = "track"\n'
+        (self.folder / "job.toml").write_text(preset + text)
         args = ("--job", self.folder / "job.toml", "--fps", fps, *args)
         rate = f"--set=physics.min_step_rate={rate}"
         return Result(run(self.folder / "job.h5", clip, rate, *args), fps)

@@ -58,6 +58,14 @@ JOBS = {
         "--set=planner.effort=0.1",
         "--set=start.phase=0.94",
     ],
+    # Too slippery for the feedback alone, so one of them is searched for on the host.
+    "carried": [
+        "--job",
+        ROOT / "tests/kernels/strays.toml",
+        "--episodes=7",
+        "--duration=0.5",
+        "--fields=+motor_target,+motor_target_vel",
+    ],
     "unassisted_on_a_platform": [
         "--preset=unassisted",
         "--duration=0.07",
@@ -137,8 +145,8 @@ def test_the_bundle_checks_a_card_and_tells_of_one_that_fails(bundle, tmp_path):
     results = tmp_path / "results.txt"
     emulated(bundle / "check", "--quick", results)
     said = results.read_text()
-    assert said.count("the same as the CPU") == 14 and "Faults: 0" in said
-    assert said.count("cuda (") == 16  # two teams, scenes and sizes, with and without a file
+    assert said.count("the same as the CPU") == 20 and "Faults: 0" in said
+    assert said.count("cuda (") == 24  # two teams, scenes and sizes, with and without a file
 
     emulated(bundle / "check", "--quick", results, fail_at=1, status=1)
     assert "the same as the CPU" not in results.read_text()

@@ -33,7 +33,7 @@ def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path):
 
     opening, plotting, loading = blocks("python")
     assert printed(tmp_path, sys.executable, "-c", opening + plotting) == opened
-    for name in ("tracked", "falls", "watch"):
+    for name in ("motion", "falls", "watch"):
         with Image.open(tmp_path / f"{name}.png") as made:
             assert made.size == Image.open(DOCS / f"tutorial-{name}.png").size
 

@@ -1,5 +1,6 @@
 """A user's arrays and tensors, as the native simulator takes them."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -50,9 +51,11 @@ def rows(name: str, values: Any, shape: tuple[int, ...], gpu: int) -> Any:
     )
     if not is_here or tuple(values.shape) != shape:
         return host_rows(name, values, shape)
-    if hasattr(values, "detach"):
-        values = values.detach().float().contiguous()
-    elif hasattr(values, "astype"):
-        values = values.astype("float32").reshape(-1)
     # Its maker orders any pending work before that stream, for which the simulator then waits.
+    if hasattr(values, "detach"):
+        # PyTorch exports a tensor only while its card is the current one.
+        with sys.modules["torch"].cuda.device(gpu):
+            return values.detach().float().contiguous().__dlpack__(stream=DEFAULT_STREAM)
+    if hasattr(values, "astype"):
+        values = values.astype("float32").reshape(-1)
     return values.__dlpack__(stream=DEFAULT_STREAM)

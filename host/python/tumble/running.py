@@ -27,8 +27,13 @@ class RunResult:
     diverged: int
     lost: int
     """Episodes that lost the clip that they were meant to follow."""
+    assisted: int
+    """Episodes that forces from outside helped along, so that theirs are not a real body's."""
+    planned_share: float
+    """The share of the frames for which the planner searched."""
     bytes: int
     seconds: float
+    """For a dry run, an estimate of the real run's on this CPU."""
     device: str
     parts_missing: int
     """The parts of a folder that other shards have yet to make."""
@@ -97,6 +102,8 @@ def run(
     progress: Callable[[RunResult], object] | None = None,
 ) -> RunResult:
     """Simulates clips, or folders of them, and writes a dataset, as `tumble run` does.
+
+    With no preset it is `unassisted`, in which the joints' motors alone follow the clips.
 
     An input may also be what a `.npy` or `.npz` file would hold: an array or a tensor, such as
     joints `[T, 22, 3]` or a batch of them, or a dict such as `{"poses": ..., "trans": ...}`.

@@ -72,14 +72,14 @@ class Simulator:
         """The arguments are those of `run`, and the clips must share a rig.
 
         There are `episodes` characters for each clip, unless `characters` gives their number. With
-        no preset or job it is `unassisted`, in which only the motors act.
+        no preset it is `unassisted`, in which only the motors act.
         """
         count = None if characters is None else operator.index(characters)
         request = make_request(
             inputs,
             job,
             set,
-            preset=preset or ("unassisted" if job is None else None),
+            preset=preset,
             episodes=episodes,
             duration=duration,
             fps=fps,
