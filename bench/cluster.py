@@ -25,7 +25,14 @@ def plan_library(folder: Path, clips: int) -> None:
         subject.mkdir(parents=True, exist_ok=True)
         (subject / f"take{i}.bvh").write_bytes(text + b"# %d\n" % i)
     # This shard has no part, so all that it does is plan.
-    idle = (folder / "library", "-o", folder / "plan", "--episodes=8", "--preset=track", "--shard=99999/100000")
+    idle = (
+        folder / "library",
+        "-o",
+        folder / "plan",
+        "--episodes=8",
+        "--preset=track",
+        "--shard=99999/100000",
+    )
     for what, more in (("new", []), ("again", []), ("more episodes", ["--episodes=16"])):
         seconds, peak = measure(*idle, *more)
         manifest = folder / "plan" / "manifest.json"

@@ -21,7 +21,9 @@ JOB = [
     "--preset=unassisted",
     "--fields=body_pos,body_quat,body_vel,body_ang_vel,motor_torque,ground_force,ground_torque",
 ]
-COLUMNS = "Clip|Length, s|Whole|Helped|Searched, %|Error past the plan's, mm|Core-ms per s|Gain|For 2"
+COLUMNS = (
+    "Clip|Length, s|Whole|Helped|Searched, %|Error past the plan's, mm|Core-ms per s|Gain|For 2"
+)
 
 
 @dataclass

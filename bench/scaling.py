@@ -46,7 +46,12 @@ def long_clip_cost(args: argparse.Namespace, folder: Path) -> float:
     """The time for 8 episodes of a 60-minute clip, over that for a 6-minute one."""
 
     def best(minutes: int) -> float:
-        job = (make_long_clip(folder / "long.bvh", minutes), "--preset=track", "--episodes=8", "--device=cpu")
+        job = (
+            make_long_clip(folder / "long.bvh", minutes),
+            "--preset=track",
+            "--episodes=8",
+            "--device=cpu",
+        )
         return min(time_run(args.tumble, folder / "out.h5", *job)[0] for _ in range(args.rounds))
 
     return best(60) / best(6)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/episode/instance.h"
 #include "host/feedback/learning.h"
 #include "host/sim/planner.h"
 #include "host/sim/record.h"
@@ -10,7 +11,7 @@
 namespace tumble {
 namespace {
 
-/// How many bodies are planned, at most, to find one that reaches the clip's end.
+/// How many of a clip's first bodies are planned, at most, to find one that reaches its end.
 constexpr int kMaxLeads = 4;
 /// How many episodes are drawn to find the part of the clip that the job uses.
 constexpr int kSurveyedEpisodes = 128;
@@ -54,6 +55,25 @@ UsedSpan survey(const Job& job, const EpisodeMaker& maker,
           total / kSurveyedEpisodes};
 }
 
+/// The surveyed episode whose motors are strongest for its weight.
+Episode strongest(const Job& job, const EpisodeMaker& maker,
+                  const std::shared_ptr<const Source>& source) {
+  const auto strength = [&](int i) {
+    const CharacterInstance character =
+        EpisodeInstance(job, maker.make(source, kFirstCrowdNumber + i)).character();
+    double torque = 0;
+    for (const BodyParameters& body : character.bodies) {
+      torque += body.gains.torque_cap;
+    }
+    return to_float(torque / (character.ragdoll.mass() * character.size));
+  };
+  std::vector<float> all(kSurveyedEpisodes);
+  for (int i = 0; i < kSurveyedEpisodes; ++i) {
+    all[i] = strength(i);
+  }
+  return maker.make(source, kFirstCrowdNumber + (std::ranges::max_element(all) - all.begin()));
+}
+
 }  // namespace
 
 Lead::Lead(const Job& job, const std::shared_ptr<const Source>& source, std::int64_t last_number,
@@ -76,29 +96,33 @@ Lead::Lead(const Job& job, const std::shared_ptr<const Source>& source, std::int
   const auto paid_from =
       static_cast<std::int64_t>(std::ceil(kPayback * span.frames / span.mean_frames));
 
+  const auto plan_span = [&](Episode episode) {
+    episode.events.clear();
+    episode.start_time = span.start;
+    episode.frames = span.frames;
+    episode.is_lead = true;
+    return plan_episodes(quiet, {episode}, backend.on_cpu())[0];
+  };
+
   Episode best;
+  const auto keep_if_longer = [&](const Episode& planned) {
+    best = !best.source || planned.frames > best.frames ? planned : best;
+  };
   for (int number = 0; number < kMaxLeads && (number == 0 || best.is_lost); ++number) {
     Episode episode = maker.make(source, number);
     const bool is_own = is_a_lead(episode) && std::ssize(planned_) == number;
-    const std::int64_t first_follower =
-        is_own ? number + 1 : std::max<std::int64_t>(paid_from, number + 1);
-    if (last_number < first_follower) {
-      first_follower_ = INT64_MAX;
+    first_follower_ = std::max<std::int64_t>(is_own ? 0 : paid_from, number + 1);
+    if (last_number < first_follower_) {
       return;
     }
-    first_follower_ = first_follower;
     episode.is_lead = true;
-    if (is_own) {
-      episode = planned_.emplace_back(plan_episodes(job, {episode}, backend.on_cpu()))[0];
-    } else {
-      episode.events.clear();
-      episode.start_time = span.start;
-      episode.frames = span.frames;
-      episode = plan_episodes(quiet, {episode}, backend.on_cpu())[0];
-    }
-    if (number == 0 || episode.frames > best.frames) {
-      best = std::move(episode);
-    }
+    keep_if_longer(is_own
+                       ? planned_.emplace_back(plan_episodes(job, {episode}, backend.on_cpu()))[0]
+                       : plan_span(episode));
+  }
+  if (best.is_lost) {
+    // The first bodies may all be weak ones, as when subjects take their turns.
+    keep_if_longer(plan_span(strongest(job, maker, source)));
   }
   if (best.frames >= job.frames_per_period()) {
     const std::shared_ptr<Policy> policy = learn_policy(quiet, best, backend);

@@ -15,7 +15,7 @@ class Batcher {
           std::size_t default_size, const Replay* replay, int threads)
       : job_(job),
         replay_(replay),
-        clips_(job, reader, job.uses_feedback() && job.episodes > 1 && !replay ? &backend : nullptr,
+        clips_(job, reader, job.uses_feedback() && !replay ? &backend : nullptr,
                2 * std::size_t{1} * threads),
         backend_(backend),
         maker_(job),

@@ -7,11 +7,11 @@
 namespace tumble {
 namespace {
 
-// For each stored step.
+// For each stored step, from bench/feedback.py and bench/falls.py.
 constexpr double kSearchSteps = 600;
 constexpr double kLearningSteps = 1000;
 /// A carried episode's own step, and the searches for the few that stray.
-constexpr double kCarriedSteps = 2;
+constexpr double kCarriedSteps = 1.5;
 /// With events, a planner stands by. A recovery is searched for from its cause on, with more
 /// rounds.
 constexpr double kAttendedSteps = 100;

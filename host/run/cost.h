@@ -1,5 +1,4 @@
-// What a clip's episodes cost, counted in plain steps of a humanoid. The ratios are measured in
-// docs/feedback.md.
+// What a clip's episodes cost, counted in plain steps of a humanoid.
 #pragma once
 
 #include "host/settings/job.h"

@@ -5,7 +5,7 @@
 #include "host/core/version.h"
 #include "host/run/cost.h"
 #include "host/run/step_rate.h"
-#include "host/sim/planner.h"
+#include "host/sim/pieces.h"
 
 namespace tumble {
 namespace {
@@ -13,8 +13,12 @@ namespace {
 /// With less free memory than this, a GPU could step only a few warps at once.
 constexpr std::size_t kMinGpuBytes = std::size_t{16} << 20;
 
-/// A run that the CPU would finish within this many seconds gains less than a GPU takes to start.
+/// A GPU takes about this long to start, so it must be able to save more.
 constexpr double kGpuStartSeconds = 1.5;
+/// The most bytes of frames that a file takes in a second, whatever makes them.
+constexpr double kWrittenBytesPerSecond = 1.5e9;
+/// A GPU's searches go in lockstep, and wait for each other. This is that cost on an H100.
+constexpr double kLockstepCost = 2.5;
 constexpr int kRacedFrames = 16;
 constexpr std::size_t kMaxRacedCharacters = 16384;
 
@@ -30,25 +34,29 @@ bool gpu_wins_race(const Job& job, const RunOptions& options, const std::vector<
   const std::size_t threads = tbb::this_task_arena::max_concurrency();
   const double cpu_rate =
       measure_step_rate(plain, *cpu, source, threads * cpu->limits(*source).episodes, kRacedFrames);
-  const auto episodes = static_cast<double>(count_episodes(work));
-  const double seconds = EpisodeMaker(job).make(source, 0).frames / job.fps;
+  const Episode episode = EpisodeMaker(job).make(source, 0);
+  const double seconds = episode.frames / job.fps;
   // A carried job's lead is the CPU's work on either device.
   const bool searches = job.planner.enabled && !job.carries_episodes();
   const double steps = searches ? cost_in_steps(job, {0, seconds, 1, source->row_shape().bodies})
                                 : seconds * job.step_rate();
-  if (episodes * steps / cpu_rate < kGpuStartSeconds) {
+  const std::size_t bytes =
+      options.output.empty() ? 0 : frame_bytes(job.produced_outputs(), episode);
+  const double most_saved = steps / cpu_rate - static_cast<double>(bytes) / kWrittenBytesPerSecond;
+  const std::size_t episodes = count_episodes(work);
+  if (static_cast<double>(episodes) * most_saved < kGpuStartSeconds) {
     return false;
   }
 
   GpuOptions unchecked = options.gpu;
   unchecked.checks = false;
   const std::unique_ptr<Backend> gpu = make_cuda_backend(plain, unchecked);
-  const std::size_t characters = std::min(
-      count_episodes(work) * (searches ? search_settings(job).samples : 1), kMaxRacedCharacters);
+  const std::size_t characters =
+      std::min(episodes * (searches ? kernel::kBlock : 1), kMaxRacedCharacters);
   // The first launch of a size also loads the kernels, and chooses between their mappings.
   const auto second_rate = [&](std::size_t count, int frames) {
     measure_step_rate(plain, *gpu, source, count, 1);
-    return measure_step_rate(plain, *gpu, source, count, frames);
+    return measure_step_rate(plain, *gpu, source, count, frames) / (searches ? kLockstepCost : 1);
   };
   // No number of characters is stepped in less time than one is.
   return second_rate(1, 2) * static_cast<double>(characters) > cpu_rate &&

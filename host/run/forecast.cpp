@@ -37,11 +37,13 @@ struct SampleSize {
 
   /// The planner is turned off, since it is slow and tracked frames compress just as well.
   void add(Job job, std::vector<Episode> episodes) {
-    job.planner.enabled = false;
+    // With no planner its characters fall, and a step on the floor costs more than one on the feet.
+    constexpr double kFallingCost = 1.5;
+    const double cost = std::exchange(job.planner.enabled, false) ? kFallingCost : 1;
     const auto start = std::chrono::steady_clock::now();
     const Piece piece = make_cpu_backend(job)->start(std::move(episodes))->collect(0);
-    steps += cost_in_steps(
-        job, {0, static_cast<double>(piece.rows) / job.fps, 1, piece.row_shape().bodies});
+    steps += cost * cost_in_steps(job, {0, static_cast<double>(piece.rows) / job.fps, 1,
+                                        piece.row_shape().bodies});
     for (int output = 0; output < kernel::kOutputCount; ++output) {
       if (piece.outputs[output]) {
         const std::span values(piece.outputs[output].get(),

@@ -108,10 +108,7 @@ class CudaBackend : public Backend {
     const std::size_t share = gpu_.bytes / 4;
     const std::unique_ptr<kernel::Topology> rig = make_topology(source, job_.uses_feedback());
     if (job_.planner.enabled && !job_.carries_episodes()) {
-      // A search is over before its batch is stepped, and has a share to itself.
-      const std::size_t searches =
-          share / kernel::cuda::bytes_per_search(*rig, search_settings(job_));
-      return {std::clamp<std::size_t>(searches, 1, kMaxSearches), 1, share / 2, share / 2, true};
+      return {max_searches(source), 1, share / 2, share / 2, true};
     }
     const std::size_t each = kernel::cuda::bytes_per_episode(*rig);
     const std::size_t lanes = kernel::cuda::kWarpSize;
@@ -127,7 +124,7 @@ class CudaBackend : public Backend {
     }
     const bool is_carried = carries_any(job_, episodes);
     if (job_.planner.enabled && !is_carried) {
-      episodes = plan_episodes(job_, std::move(episodes), *this);
+      episodes = plan_in_groups(episodes);
     }
     auto batch = std::make_shared<CudaBatch>(gpu_, job_, std::move(episodes), team_);
     return is_carried ? with_strays_planned(job_, std::move(batch), *cpu_) : batch;
@@ -151,6 +148,25 @@ class CudaBackend : public Backend {
   }
 
  private:
+  /// A search is over before its batch is stepped, and has a share of the memory to itself.
+  std::size_t max_searches(const Source& source) const {
+    const std::size_t each = kernel::cuda::bytes_per_search(
+        *make_topology(source, job_.uses_feedback()), search_settings(job_));
+    return std::clamp<std::size_t>(gpu_.bytes / 4 / each, 1, kMaxSearches);
+  }
+
+  /// A batch that was sized to be carried may have more episodes than can be searched at once.
+  std::vector<Episode> plan_in_groups(std::span<const Episode> episodes) const {
+    const std::size_t most = max_searches(*episodes[0].source);
+    std::vector<Episode> planned;
+    for (std::size_t first = 0; first < episodes.size(); first += most) {
+      const auto group = episodes.subspan(first, std::min(most, episodes.size() - first));
+      std::ranges::move(plan_episodes(job_, {group.begin(), group.end()}, *this),
+                        std::back_inserter(planned));
+    }
+    return planned;
+  }
+
   /// The faster mapping for so many characters, which a DeviceBatch measures when it starts.
   int fastest_team(const std::shared_ptr<const Source>& source, std::int64_t characters) const {
     const EpisodeMaker maker(job_);

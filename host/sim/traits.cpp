@@ -12,6 +12,9 @@ namespace {
 constexpr double kTraitScale = 0.2;
 /// A property that varies by less than this, beyond what the chosen ones explain, is left out.
 constexpr double kMinTraitSpread = 0.003;
+/// In 1/s². It makes a floor that gives 10 cm under the weight twice as soft as a hard one.
+constexpr double kFloorSoftness = 100;
+constexpr double kConstantTrait = 0.2;  // about as large as the others are
 /// The first traits are a constant, and the products of the first two properties.
 constexpr int kFixedTraits = 4;
 
@@ -27,7 +30,7 @@ std::vector<double> list_properties(const CharacterInstance& character) {
   }
   const double floor = character.floor.stiffness;
   std::vector<double> all{character.size, moment / stiffness, 1 + character.gravity,
-                          1 + (floor > 0 ? 100 * mass / floor : 0)};
+                          1 + (floor > 0 ? kFloorSoftness * mass / floor : 0)};
   for (std::size_t b = 0; b < ragdoll.bodies.size(); ++b) {
     const Body& body = ragdoll.bodies[b];
     const Gains& gains = character.bodies[b].gains;
@@ -88,7 +91,7 @@ std::vector<double> Traits::differences(const CharacterInstance& character) cons
 
 std::array<float, kernel::kTraits> Traits::of(const CharacterInstance& character) const {
   const std::vector<double> all = differences(character);
-  std::vector<double> traits{0.2, all[0] * all[0], all[0] * all[1], all[1] * all[1]};
+  std::vector<double> traits{kConstantTrait, all[0] * all[0], all[0] * all[1], all[1] * all[1]};
   for (const std::size_t p : chosen_) {
     traits.push_back(all[p]);
   }

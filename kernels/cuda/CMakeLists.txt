@@ -3,6 +3,8 @@ if(TUMBLE_GPU_LAUNCHER STREQUAL "cuda")
   # These keep every operation correctly rounded, as it is on the CPU.
   target_compile_options(tumble_cuda PRIVATE
     --fmad=false --prec-div=true --prec-sqrt=true --ftz=false --resource-usage ${TUMBLE_CUDA_CODE})
+  # So that a multiprocessor holds eight warps of any kernel.
+  target_compile_options(tumble_cuda PRIVATE --maxrregcount=240)
   set_target_properties(tumble_cuda PROPERTIES CUDA_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/cmake/keep_log.sh)
 elseif(TUMBLE_GPU_LAUNCHER STREQUAL "host")
   tumble_library(cuda SOURCES launcher.cu searcher.cu stepper.cu PUBLIC tumble_data PRIVATE tumble_physics thrust_headers)

@@ -44,7 +44,7 @@ struct ByThread {
 
 /// A block's shared memory holds the tree, and then each of its warps' hot Reals.
 inline constexpr int kTreeBytes = (sizeof(Tree) + 15) / 16 * 16;
-inline constexpr int kMaxTeamWarps = 8;  // in a block
+inline constexpr int kMaxTeamWarps = 8;  // in a block, which their registers limit
 
 TUMBLE_INLINE int warp_bytes(const RigSize& count) {
   return tile_size(count).shared * static_cast<int>(sizeof(TeamReal));
@@ -68,8 +68,7 @@ inline int warps_in_a_block(const RigSize& count, int warps) {
 
 /// Every team of a warp runs, so `Work` must cope with characters past its last.
 template <class Work>
-__global__ void __launch_bounds__(kMaxTeamWarps* kWarpSize, 1)
-    each_team(const __grid_constant__ Work work, Tiles tiles, int first, int end) {
+__global__ void each_team(const __grid_constant__ Work work, Tiles tiles, int first, int end) {
   extern __shared__ int shared_words[];
   const int* tree = reinterpret_cast<const int*>(&work.rig().tree);
   for (unsigned i = threadIdx.y * kWarpSize + threadIdx.x; i < sizeof(Tree) / sizeof(int);

@@ -93,7 +93,9 @@ def test_box_feet_keep_the_rigs_name_unless_another_humanoid_may_join_them(out, 
     assert list(read_rigs(out)) == ["humanoid"] and "box" in alone["shapes/type"]
     other = tmp_path / "other.bvh"
     other.write_text(WALK.read_text() + "\n")
-    (tmp_path / "job.toml").write_text(f'[[clips]]\nmatch = "*walk.bvh"\nrig = "{boxed}"\n')
+    (tmp_path / "job.toml").write_text(
+        f'preset = "track"\n[[clips]]\nmatch = "*walk.bvh"\nrig = "{boxed}"\n'
+    )
     tumble(
         "run",
         WALK,

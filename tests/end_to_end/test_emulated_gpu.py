@@ -58,13 +58,23 @@ JOBS = {
         "--set=planner.effort=0.1",
         "--set=start.phase=0.94",
     ],
-    # Too slippery for the feedback alone, so one of them is searched for on the host.
+    # Some start too fast for the feedback alone, and are searched for on the host.
     "carried": [
         "--job",
         ROOT / "tests/kernels/strays.toml",
         "--episodes=7",
-        "--duration=0.5",
+        "--duration=0.3",
+        "--set=start.velocity={normal=[0,0.5],nominal=0}",
         "--fields=+motor_target,+motor_target_vel",
+    ],
+    # With an event, the second episode follows its policy within the device's planner.
+    "attended": [
+        "--preset=unassisted",
+        "--episodes=2",
+        "--set=start.phase=0.97",
+        "--set=planner.effort=0.1",
+        "--set=events.nudge={type='impulse', bodies='chest', time=0, impulse=2, "
+        "probability={choice=[1], nominal=0}}",
     ],
     "unassisted_on_a_platform": [
         "--preset=unassisted",
@@ -123,7 +133,11 @@ def test_slopes_and_soft_ground_give_the_cpus_bits():
 def test_a_team_keeps_to_its_budget(tmp_path):
     """The difference between two sizes leaves out the self-check."""
     args = (WALK, "--preset=drop", "--duration=1", "--team=8")
-    few, many = (kernel_counts(tmp_path / "counts", *args, f"--episodes={n}") for n in (32, 64))
+    # With an H100's multiprocessors, so few characters make blocks of one warp.
+    few, many = (
+        kernel_counts(tmp_path / "counts", *args, f"--episodes={n}", multiprocessors=132)
+        for n in (32, 64)
+    )
 
     def added(column):
         return sum(float(row[column]) for row in many) - sum(float(row[column]) for row in few)

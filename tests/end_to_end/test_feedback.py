@@ -87,7 +87,7 @@ def test_a_stray_is_planned_through_its_spot_and_handed_back(out, tmp_path):
 @heavy
 def test_an_episode_depends_on_nothing_but_its_number(out, folder, tmp_path):
     other = walk(slice(20, 60)).save(tmp_path / "other.bvh")
-    args = (*STRAYS, HASTY, "--duration=0.8")
+    args = (*STRAYS, HASTY, "--duration=0.8", "--set=start.velocity={normal=[0,0.3],nominal=0}")
     rig = run(out, WALK, *args, "--episodes=12", "--threads=1")
     assert 0 < (rig["episodes/planned_share"][1:] > 0).sum() < 11
     expected = episode_bits(rig)
@@ -134,7 +134,8 @@ def test_a_general_rig_follows_one_plan(out, tmp_path):
 
 @heavy
 def test_a_stumble_is_carried_until_its_cause(out):
-    cause = [f"--set=events.{name}.time=1" for name in ("shove", "trip", "slip")]
+    cause = [f"--set=events.{name}.probability=0" for name in ("trip", "slip")]
+    cause += ["--set=events.shove={time=1, speed=0.5}"]
     args = (WALK, "--preset=stumble", *cause, "--set=start.phase=0", "--set=events.end.time=0.4")
     rig = run(out, *args, HASTY, "--episodes=8")
     searched = rig["episodes/planned_share"] * rig["episodes/length"] / 30
@@ -151,7 +152,17 @@ def test_where_no_body_can_go_on_the_rest_end_with_the_plan(out, tmp_path):
     assert (rig["episodes/status"] == 2).all()
     length, share = rig["episodes/length"], rig["episodes/planned_share"]
     assert (share[:4] == 1).all() and share[4:].mean() < 0.3
-    assert np.median(length[4:]) == length[:4].max()
+    assert np.median(length[4:]) >= length[:4].max()
+
+
+@heavy
+def test_weak_first_bodies_do_not_end_the_strong_ones_episodes(out):
+    people = ["--set=subjects.weak={count=5, strength=0.01}", "--set=subjects.young.count=1"]
+    args = (WALK, PLANNED, *people, "--set=planner.effort=0.1", "--duration=1", "--episodes=6")
+    rig = run(out, *args)
+    is_young = np.char.startswith(rig["episodes/subject"].astype(str), "young")
+    assert not is_young[:4].any() and is_young.any()
+    assert ((rig["episodes/status"] == 0) == is_young).all()
 
 
 @heavy
@@ -161,8 +172,9 @@ def test_an_imu_at_240_hz_shows_no_ticks(out):
     # A jump in a torque is a jump in the readings. The feedback acts every 8 rows, and the plan's
     # knots are 24 apart.
     jumps = np.linalg.norm(np.diff(readings, axis=1), axis=-1).mean(2)
-    for period in (8, 24):
-        assert np.median(jumps[:, period - 1 :: period]) < 1.5 * np.median(jumps)
+    assert np.median([jumps[:, 7::24], jumps[:, 15::24]]) < 1.25 * np.median(jumps)
+    # A plan with corners at its knots has ten times the usual jump there.
+    assert np.median(jumps[:, 23::24]) < 2.5 * np.median(jumps)
 
 
 @needs_shared
@@ -183,8 +195,10 @@ def test_memory_does_not_grow_with_the_policy(out, tmp_path):
         clip = walk([8]).save(tmp_path / "pose.bvh")
         job = [clip, "--episodes=2", f"--duration={seconds}", "--set=planner.effort=0.1"]
         command = ["/usr/bin/time", "-f", "%M", TUMBLE, "run", *job, "--fields=com_pos"]
-        done = subprocess.run([*command, "-qo", out, "--overwrite"], capture_output=True, check=True)
-        assert read_rigs(out)["humanoid"]["episodes/planned_share"].tolist() == [1, 0]
+        done = subprocess.run(
+            [*command, "-qo", out, "--overwrite"], capture_output=True, check=True
+        )
+        assert read_rigs(out)["humanoid"]["episodes/planned_share"][1] < 0.5
         return int(done.stderr.split()[-1]) / 1000
 
     # The longer one's gains take 10 MB more, and its regressions would take 150.

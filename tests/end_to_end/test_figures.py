@@ -84,7 +84,9 @@ def test_the_switch_to_a_fall_jolts_nothing(out):
     "job", sorted(ROOT.glob("datasets/examples/*.toml")), ids=lambda path: path.stem
 )
 def test_examples(out, job):
-    run(out, *ON_FLOOR, "--job", job, "--episodes=2")
+    # Planning every clip to its end would take minutes.
+    shorter = ["--duration=1"] if job.stem == "body-shapes" else []
+    run(out, *ON_FLOOR, "--job", job, "--episodes=2", *shorter)
     assert not audited(out)["failed"].any()
 
 

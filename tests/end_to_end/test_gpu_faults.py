@@ -63,6 +63,14 @@ def test_auto_leaves_a_full_card_and_says_so(out):
     assert emulated(TUMBLE, "run", *MANY, "-o", out, "--overwrite", devices=0).stderr == ""
 
 
+@needs_emulator
+def test_auto_times_a_card_and_leaves_one_that_is_slower_than_the_cpu(out, tmp_path):
+    job = (WALK, "--preset=drop", "--episodes=2048", "--duration=12", "--fields=com_pos")
+    emulated(TUMBLE, "run", *job, "--threads=1", "-o", out, counts=tmp_path / "counts")
+    assert "RunFrames" in (tmp_path / "counts").read_text()
+    assert inspected(out)["device"].startswith("cpu")
+
+
 @pytest.mark.parametrize(
     ("machine", "cure"),
     [

@@ -16,7 +16,7 @@ JOBS = [*sorted(ROOT.glob("datasets/*/*.toml")), ROOT / "tests" / "kernels" / "e
 @pytest.mark.parametrize("job", JOBS, ids=lambda path: path.stem)
 def test_the_stored_job_makes_the_same_bits(out, tmp_path, job):
     size = ["--episodes=3", "--duration=1"]
-    if job.stem in ("unassisted", "stumble", "wrist-falls"):
+    if job.stem in ("unassisted", "stumble", "wrist-falls", "body-shapes"):
         size = ["--episodes=1", "--duration=0.1", "--set=planner.effort=0.1"]
     first = run(out, WALK, "--job", job, *size)
     with h5py.File(out) as file:

@@ -24,7 +24,7 @@ def test_each_clip_comes_back_in_its_own_form_and_mended(tmp_path, out):
     ]
     np.save(clips / "generated.npy", joints)
 
-    assert "Repaired 2 of 2 clips" in tumble("repair", clips, "-o", repaired, QUICK).stdout
+    assert "Repaired 2 of 2 clips" in tumble("repair", clips, "-o", repaired).stdout
     back = np.load(repaired / "day" / "walk.npz")
     assert back["poses"].shape == walk["poses"].shape and back["clip_time"] == 0
     mended = np.load(repaired / "generated.npy")
@@ -36,11 +36,11 @@ def test_each_clip_comes_back_in_its_own_form_and_mended(tmp_path, out):
     assert after["penetration"] < 1
 
     (repaired / "generated.npy").unlink()
-    tumble("repair", clips, "-o", repaired, QUICK)
+    tumble("repair", clips, "-o", repaired)
     assert (np.load(repaired / "generated.npy") == mended).all()
 
     smpl = (repaired / "day" / "walk.npz").read_bytes()
-    done = tumble("repair", clips, "-o", repaired, QUICK, "--format=joints", status=3)
+    done = tumble("repair", clips, "-o", repaired, "--format=joints", status=3)
     assert "Repaired 1 of 2" in done.stdout
     assert "walk.npz" in done.stderr and "--overwrite" in done.stderr
     assert (repaired / "day" / "walk.npz").read_bytes() == smpl

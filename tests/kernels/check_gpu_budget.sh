@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # check_gpu_budget.sh LOG...: prints what ptxas gave each of our kernels, and fails past the budget.
-# A block is one warp. A stepping kernel's 240 registers let a multiprocessor hold 8 blocks, so an
+# A stepping kernel's 240 registers let a multiprocessor hold 8 warps, so an
 # H100 takes the largest batch at once, with a thread for each character. Teams run out of shared
 # memory first. The budget is for sm_90, and a build without that is skipped with status 77.
 set -euo pipefail

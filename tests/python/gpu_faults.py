@@ -28,7 +28,9 @@ def two_cards(clip):
         with pytest.raises(tumble.InputError, match="sees 2 GPUs"):
             tumble.Simulator(clip, 2, device="cuda", gpu=2)
         with tempfile.TemporaryDirectory() as folder:
-            tumble.run(clip, f"{folder}/a.h5", duration=0.1, device="cuda", gpu=1, team=1)
+            tumble.run(
+                clip, f"{folder}/a.h5", preset="track", duration=0.1, device="cuda", gpu=1, team=1
+            )
         # The caller's own mistake must not be taken for the simulator's.
         assert cuda.cudaSetDevice(9) != 0
         for simulator in (expected, *simulators):
@@ -54,7 +56,7 @@ def failing_card(clip):
         with pytest.raises(tumble.RunError):
             call()
     with tempfile.TemporaryDirectory() as folder, pytest.raises(tumble.RunError):
-        tumble.run(clip, f"{folder}/a.h5", device="cuda")
+        tumble.run(clip, f"{folder}/a.h5", preset="track", device="cuda")
     del simulator, field, call
     gc.collect()
     assert cuda.cudaPeekAtLastError() == 0

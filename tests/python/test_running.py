@@ -51,8 +51,13 @@ def test_it_takes_every_flag_of_the_command():
 
 def test_shards_resuming_and_a_dry_run(clips, tmp_path):
     out = tmp_path / "-parts"
-    forecast = tumble.run(clips, episodes=2, dry_run=True)
-    assert tumble.run(clips, out, episodes=2, shard=(0, 2), part_size=0.2).parts_missing > 0
+    forecast = tumble.run(clips, preset="track", episodes=2, dry_run=True)
+    assert (
+        tumble.run(
+            clips, out, preset="track", episodes=2, shard=(0, 2), part_size=0.2
+        ).parts_missing
+        > 0
+    )
     with pytest.raises(tumble.InputError, match="incomplete"):
         tumble.open(out)
     assert tumble.run(out=out, resume=True).parts_missing == 0
@@ -107,11 +112,16 @@ def test_a_result_outlives_the_working_folder_and_needs_no_stderr(tmp_path, monk
 
 
 def test_a_file_that_is_nested_without_end_spares_python(tmp_path):
-    harness.tumble("export", tumble.run(WALK, tmp_path / "a.h5").path, "-o", tmp_path / "good.fbx")
+    harness.tumble(
+        "export",
+        tumble.run(WALK, tmp_path / "a.h5", duration=0.5).path,
+        "-o",
+        tmp_path / "good.fbx",
+    )
     deep_fbx(tmp_path / "bad.fbx")
     with pytest.warns(tumble.TumbleWarning, match="bad.fbx: it cannot be read as FBX"):
         tumble.run(tmp_path, tmp_path / "python.h5")
-    harness.tumble("run", tmp_path / "good.fbx", "-o", tmp_path / "command.h5")
+    harness.tumble("run", tmp_path / "good.fbx", "-o", tmp_path / "command.h5", preset=None)
     assert episodes(tmp_path / "python.h5") == episodes(tmp_path / "command.h5")
 
 
@@ -195,3 +205,13 @@ def test_an_episode_gives_its_plates_in_its_own_world(tmp_path):
     assert data[0].plates == [] and measured["time"] == pytest.approx(np.arange(-1, 4) / 50)
     assert measured["force"][0] == pytest.approx([0, 50, 600], abs=1e-3)
     assert measured["cop"][0] == pytest.approx(data[1]["to_world"][:3, 3], abs=1e-6)
+
+
+def test_the_result_says_what_was_planned_and_what_was_assisted(tmp_path):
+    job = {"episodes": 4, "duration": 0.2, "quiet": True, "overwrite": True}
+    true = tumble.run(WALK, tmp_path / "true.h5", **job)
+    assert (true.assisted, true.planned_share) == (0, 0.25)
+    assert tumble.open(true).job["preset"] == "unassisted"
+    tracked = tumble.run(WALK, tmp_path / "tracked.h5", preset="track", **job)
+    assert (tracked.assisted, tracked.planned_share) == (4, 0)
+    assert tumble.run(WALK, episodes=100_000, dry_run=True).seconds > 1

@@ -1,6 +1,9 @@
+import contextlib
 import gc
 import gzip
 import pickle
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +11,7 @@ from harness import ROOT, WALK, rotations
 from takes import chain
 
 import tumble
-from tumble import features
+from tumble import _inputs, features
 
 IDENTITY = np.tile([1.0, 0, 0, 0], (16, 1))
 
@@ -330,3 +333,28 @@ def test_what_cannot_be_built_or_driven_is_refused(tmp_path):
     ]:
         with pytest.raises(tumble.InputError, match=text):
             make()
+
+
+def test_a_torch_tensor_is_exported_while_its_own_card_is_current(monkeypatch):
+    """PyTorch refuses otherwise. This stands in for it, on a machine with two cards."""
+    current = [0]
+
+    @contextlib.contextmanager
+    def device(index):
+        current.append(index)
+        yield
+        current.pop()
+
+    class Tensor:
+        shape = (2, 3)
+        detach = float = contiguous = lambda self: self
+
+        def __dlpack_device__(self):
+            return 2, 1
+
+        def __dlpack__(self, stream):
+            return f"exported from card {current[-1]}"
+
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=SimpleNamespace(device=device)))
+    assert _inputs.rows("force", Tensor(), (2, 3), gpu=1) == "exported from card 1"
+    assert current == [0]
