@@ -14,7 +14,7 @@
 namespace tumble {
 
 void MappedBytes::release_pages() const {
-  constexpr std::size_t kWorthReleasing = std::size_t{16} << 20;
+  constexpr std::size_t kWorthReleasing = std::size_t{8} << 20;
   if (size_ > kWorthReleasing) {
     ::madvise(start_.get(), size_, MADV_DONTNEED);
   }

@@ -201,7 +201,7 @@ def test_memory_does_not_grow_with_the_policy(out, tmp_path):
         assert read_rigs(out)["humanoid"]["episodes/planned_share"][1] < 0.5
         return int(done.stderr.split()[-1]) / 1000
 
-    # The longer one's gains take 10 MB more, and its regressions would take 150.
+    # The longer one's policy is 10 MB larger, and its planner's arrays grow too.
     assert peak_megabytes(20) < peak_megabytes(4) + 12
 
 
