@@ -48,7 +48,9 @@ struct Verdict {
   int strays = 0;
   double total_distance = 0;
 
-  auto operator<=>(const Verdict&) const = default;
+  bool is_better_than(const Verdict& other) const {
+    return std::pair(strays, total_distance) < std::pair(other.strays, other.total_distance);
+  }
 };
 
 class Learner {
@@ -190,7 +192,7 @@ class Learner {
         best_rows = rows_;
       }
       improve(kFurtherRound);
-      if (const Verdict verdict = check(); verdict < best) {
+      if (const Verdict verdict = check(); verdict.is_better_than(best)) {
         best = verdict;
         best_rows.clear();
       }
@@ -241,8 +243,8 @@ std::shared_ptr<Policy> learn_policy(const Job& job, const Episode& planned,
     episode.instance = std::make_shared<const EpisodeInstance>(job, episode);
     characters[i] = &episode.instance->character();
   });
-  const auto policy = std::make_shared<Policy>(Policy{
-      Traits(plan.character(), characters), plan.scale(), planned.start_time, planned.frames});
+  auto policy = std::make_shared<Policy>(Policy{Traits(plan.character(), characters), plan.scale(),
+                                                planned.start_time, planned.frames});
   for (Episode& episode : crowd) {
     episode.policy = policy;
   }

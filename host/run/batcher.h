@@ -16,7 +16,7 @@ class Batcher {
       : job_(job),
         replay_(replay),
         clips_(job, reader, job.uses_feedback() && !replay ? &backend : nullptr,
-               2 * std::size_t{1} * threads),
+               std::size_t{2} * threads),
         backend_(backend),
         maker_(job),
         outputs_(job.produced_outputs()),
