@@ -1,10 +1,10 @@
 #include "host/cli/bench_control.h"
 
-#include <chrono>
 #include <cmath>
 #include <numeric>
 
 #include "host/core/hash.h"
+#include "host/core/stopwatch.h"
 #include "host/core/threads.h"
 #include "host/run/clip_reader.h"
 #include "host/sim/imitation_task.h"
@@ -19,12 +19,11 @@ RunSummary run_controlled(const Job& job, const RunOptions& options) {
   const int half = std::max(1, static_cast<int>(job.duration.value_or(1) * job.fps / 2));
   RunSummary summary;
   const auto timed = [&](const auto& step) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch watch;
     for (int frame = 0; frame < half; ++frame) {
       step();
     }
-    summary.seconds +=
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    summary.seconds += watch.seconds();
     summary.steps += job.episodes * half * job.steps_per_frame();
   };
   const auto add_to_hash = [&](const void* floats, std::int64_t width) {

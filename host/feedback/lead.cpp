@@ -58,20 +58,18 @@ UsedSpan survey(const Job& job, const EpisodeMaker& maker,
 /// The surveyed episode whose motors are strongest for its weight.
 Episode strongest(const Job& job, const EpisodeMaker& maker,
                   const std::shared_ptr<const Source>& source) {
-  const auto strength = [&](int i) {
-    const CharacterInstance character =
-        EpisodeInstance(job, maker.make(source, kFirstCrowdNumber + i)).character();
+  std::vector<float> strengths;
+  for (int i = 0; i < kSurveyedEpisodes; ++i) {
+    const EpisodeInstance instance(job, maker.make(source, kFirstCrowdNumber + i));
+    const CharacterInstance& character = instance.character();
     double torque = 0;
     for (const BodyParameters& body : character.bodies) {
       torque += body.gains.torque_cap;
     }
-    return to_float(torque / (character.ragdoll.mass() * character.size));
-  };
-  std::vector<float> all(kSurveyedEpisodes);
-  for (int i = 0; i < kSurveyedEpisodes; ++i) {
-    all[i] = strength(i);
+    strengths.push_back(to_float(torque / (character.ragdoll.mass() * character.size)));
   }
-  return maker.make(source, kFirstCrowdNumber + (std::ranges::max_element(all) - all.begin()));
+  const std::int64_t best = std::ranges::max_element(strengths) - strengths.begin();
+  return maker.make(source, kFirstCrowdNumber + best);
 }
 
 }  // namespace

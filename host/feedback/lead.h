@@ -5,7 +5,8 @@
 
 namespace tumble {
 
-/// What a clip's episodes share. It depends only on the clip and the job.
+/// A clip's lead: the planned episode that its other episodes follow, with the policy learnt about
+/// it. It depends only on the clip and the job.
 class Lead {
  public:
   /// Every episode is planned for itself.

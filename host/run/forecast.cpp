@@ -3,8 +3,8 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <chrono>
 
+#include "host/core/stopwatch.h"
 #include "host/run/clip_reader.h"
 #include "host/run/cost.h"
 #include "host/sim/pieces.h"
@@ -26,12 +26,8 @@ constexpr double kPackedReferenceShare = 0.4;
 /// A search keeps this many threads busy, at most, and the learning that follows it a few more.
 constexpr double kThreadsPerClip = 3;
 
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 /// The bytes of some frames, as they are and as the file would hold them, and the time they took.
-struct SampleSize {
+struct Sample {
   double plain = 0, stored = 0;
   double steps = 0, seconds = 0;  // the steps are as `cost_in_steps` counts them
 
@@ -40,7 +36,7 @@ struct SampleSize {
     // With no planner its characters fall, and a step on the floor costs more than one on the feet.
     constexpr double kFallingCost = 1.5;
     const double cost = std::exchange(job.planner.enabled, false) ? kFallingCost : 1;
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch watch;
     const Piece piece = make_cpu_backend(job)->start(std::move(episodes))->collect(0);
     steps += cost * cost_in_steps(job, {0, static_cast<double>(piece.rows) / job.fps, 1,
                                         piece.row_shape().bodies});
@@ -53,14 +49,14 @@ struct SampleSize {
             static_cast<double>(encode_chunk(values, job.compress == Compression::kFast).size());
       }
     }
-    seconds += seconds_since(start);
+    seconds += watch.seconds();
   }
 };
 
 }  // namespace
 
 Forecast forecast_job(const Job& job, const RunListener& listener) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   const int lanes = make_cpu_backend(job)->instruction_set().lanes;
   ClipReader reader(job, whole_clips(job, find_job_clips(job, listener)),
                     tbb::this_task_arena::max_concurrency());
@@ -71,7 +67,7 @@ Forecast forecast_job(const Job& job, const RunListener& listener) {
   const std::int64_t counted = std::min(job.episodes, kCountedEpisodes);
   const double scale = static_cast<double>(job.episodes) / static_cast<double>(counted);
   Forecast forecast;
-  SampleSize sample;
+  Sample sample;
   const bool has_reference = job.stores_clip_reference();
   double plain_bytes = 0;
   double fitted_bytes = 0;
@@ -124,7 +120,7 @@ Forecast forecast_job(const Job& job, const RunListener& listener) {
                         ? bodies * kPackedBodyBytes + fitted_bytes * kPackedReferenceShare
                         : bodies * kPlainBodyBytes + fitted_bytes);
   forecast.threads = tbb::this_task_arena::max_concurrency();
-  const double reading = seconds_since(start) - sample.seconds;
+  const double reading = watch.seconds() - sample.seconds;
   const double in_turn = std::max(steps / forecast.threads, lead_steps / kThreadsPerClip);
   forecast.seconds = reading + in_turn * sample.seconds / std::max(sample.steps, 1.0);
   return forecast;

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
 #include <cmath>
 #include <mutex>
 #include <unordered_set>
 
+#include "host/core/stopwatch.h"
 #include "host/episode/instance.h"
 #include "host/run/batcher.h"
 #include "host/run/cost.h"
@@ -76,15 +76,11 @@ class Pipeline {
             stage(filter_mode::parallel, &Pipeline::compress) &
             tbb::make_filter<WorkItemPtr, void>(filter_mode::serial_in_order,
                                                 [this](const WorkItemPtr& item) { write(*item); }));
-    summary_.seconds = elapsed();
+    summary_.seconds = watch_.seconds();
     return summary_;
   }
 
  private:
-  double elapsed() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
   std::shared_ptr<RunningBatch> start_batch() {
     std::vector<Episode> episodes = batcher_.next_batch();
     return episodes.empty() ? nullptr : backend_.start(std::move(episodes));
@@ -144,7 +140,7 @@ class Pipeline {
   }
 
   void show_progress() {
-    summary_.seconds = elapsed();
+    summary_.seconds = watch_.seconds();
     const auto clips = static_cast<double>(reader_.work().size());
     const auto episodes = static_cast<double>(episodes_);
     const double of_episodes = (std::max(planned_, static_cast<double>(written_)) +
@@ -214,7 +210,7 @@ class Pipeline {
     }
   }
 
-  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  const Stopwatch watch_;
   const Job& job_;
   const RunListener& listener_;
   const Backend& backend_;

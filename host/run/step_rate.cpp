@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 
+#include "host/core/stopwatch.h"
 #include "host/core/threads.h"
 
 namespace tumble {
@@ -19,15 +19,14 @@ double measure_step_rate(const Job& job, const Backend& backend,
     episode.frames = std::min(episode.frames, frames);
   }
   std::atomic<std::int64_t> steps = 0;
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   parallel_for(batches.size(), [&](std::size_t b) {
     for (const Episode& episode : batches[b]) {
       steps += std::int64_t{episode.frames} * job.steps_per_frame();
     }
     backend.start(std::move(batches[b]))->collect(0);
   });
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  return static_cast<double>(steps) / took.count();
+  return static_cast<double>(steps) / watch.seconds();
 }
 
 }  // namespace tumble
