@@ -1,173 +1,161 @@
 #include "host/view/picture.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
+#include "host/view/solids.h"
+
 namespace tumble {
+namespace rays {
 namespace {
 
-constexpr double kNever = 1e30;
-constexpr double kEyeDistance = 2.6;  // in spans
-constexpr double kEdgeContrast = 0.03;
+// Lengths are in spans from the camera's target, so that `float` serves at any size and place.
+constexpr double kEyeDistance = 2.6;
+constexpr float kFadeStart = 0.6F, kFadeEnd = 3.5F;  // of the floor into the sky
+constexpr float kShadowsWidth = 8;                   // of the square in which they are indexed
+constexpr float kShadowLift = 5e-5F;                 // keeps a surface from shading itself
+
 constexpr double kElevation = 16 * kDegree;
+constexpr float kEdgeContrast = 0.03F;
+constexpr unsigned kPixelsInCell = 8, kMaxCells = 256;  // along the side of an index
 
-struct Ray {
-  Vector from, along;
+Vector heading(double azimuth, double up) { return {std::cos(azimuth), std::sin(azimuth), up}; }
+
+/// The axes of a view from a direction.
+struct View {
+  Triples back, right, up;
+
+  explicit View(const Vector& from)
+      : back(splat(from.normalized())),
+        right(splat(Vector::UnitZ().cross(from).normalized())),
+        up(splat(from.cross(Vector::UnitZ().cross(from)).normalized())) {}
+
+  /// A place in the plane through the target, where the unit square is one span wide.
+  Triples place(Floats u, Floats v) const { return right * (u - 0.5F) + up * (0.5F - v); }
 };
 
-struct Hit {
-  double distance = kNever;
-  Vector normal = Vector::UnitZ();
-  Colour colour = Colour::Zero();
+enum Layer { kOpaque, kGhost, kArrow, kLayers };
+
+struct Item {
+  Solid solid;
+  Layer layer;
+  Triples colour;
 };
 
-/// A box, or else a capsule along its Z.
-struct Solid {
-  Vector centre;
-  Matrix axes;
-  Vector size;
-  bool is_box;
-  Colour colour;
-
-  void intersect(const Ray& ray, Hit& nearest) const {
-    const Vector away = ray.from - centre;
-    const double reach = is_box ? size.norm() : size[0] + size[1];
-    if (away.squaredNorm() - std::pow(away.dot(ray.along), 2) > reach * reach) {
-      return;
-    }
-    const Ray local{axes.transpose() * away, axes.transpose() * ray.along};
-    Vector normal = Vector::UnitZ();
-    const double distance =
-        is_box ? intersect_box(local, normal) : intersect_capsule(local, normal);
-    if (distance > 0 && distance < nearest.distance) {
-      nearest = {distance, axes * normal, colour};
-    }
-  }
-
-  double intersect_box(const Ray& ray, Vector& normal) const {
-    const Eigen::Array3d middle = -ray.from.array() / ray.along.array();
-    const Eigen::Array3d half = (size.array() / ray.along.array()).abs();
-    int face = 0;
-    const double enters = (middle - half).maxCoeff(&face);
-    normal = Vector::Unit(face) * (ray.along[face] > 0 ? -1 : 1);
-    return enters < (middle + half).minCoeff() ? enters : kNever;
-  }
-
-  double intersect_capsule(const Ray& ray, Vector& normal) const {
-    const auto enters = [&](const Vector& from, const Vector& along) {
-      const double square = std::max(along.squaredNorm(), 1e-18);
-      const double middle = -from.dot(along) / square;
-      const double room = size[0] * size[0] - (from + along * middle).squaredNorm();
-      return room < 0 ? kNever : middle - std::sqrt(room / square);
-    };
-    const Vector flat(1, 1, 0);
-    double distance = enters(ray.from.cwiseProduct(flat), ray.along.cwiseProduct(flat));
-    const double height = ray.from.z() + ray.along.z() * distance;
-    const Vector core(0, 0, std::clamp(height, -size[1], size[1]));
-    if (distance < kNever && std::abs(height) > size[1]) {
-      distance = enters(ray.from - core, ray.along);
-    }
-    normal = (ray.from + ray.along * distance - core) / size[0];
-    return distance;
-  }
+struct Hits {
+  Floats distance = splat(kNever);
+  Ints item = {};
 };
 
-/// Most rays pass far from most solids, so they are tested against a box around them all first.
-class Solids {
- public:
-  void add(const Solid& solid) {
-    solids_.push_back(solid);
-    const Vector half = solid.is_box ? Vector(solid.axes.cwiseAbs() * solid.size)
-                                     : solid.axes.col(2).cwiseAbs() * solid.size[1] +
-                                           Vector::Constant(solid.size[0]);
-    bounds_.extend(solid.centre - half).extend(solid.centre + half);
-  }
-
-  /// The first hit, if it is nearer than `nearest`.
-  Hit first_hit(const Ray& ray, Hit nearest = {}) const {
-    if (solids_.empty()) {
-      return nearest;
-    }
-    const Eigen::Array3d slowness = ray.along.array().inverse();
-    const Eigen::Array3d low = (bounds_.min() - ray.from).array() * slowness;
-    const Eigen::Array3d high = (bounds_.max() - ray.from).array() * slowness;
-    if (low.min(high).maxCoeff() > low.max(high).minCoeff()) {
-      return nearest;
-    }
-    for (const Solid& solid : solids_) {
-      solid.intersect(ray, nearest);
-    }
-    return nearest;
-  }
-
- private:
-  std::vector<Solid> solids_;
-  Eigen::AlignedBox3d bounds_;
+struct Surface {
+  Triples colour, normal;
 };
-
-Solid to_solid(const Shape& shape, const Placement& body, const Colour& colour) {
-  const Placement at = body * Placement{shape.position, shape.rotation};
-  return {at.position, at.rotation.toRotationMatrix(), shape.size, shape.type == ShapeType::kBox,
-          colour};
-}
 
 class Renderer {
  public:
-  Renderer(const ShownEpisode& episode, const ShownFrame& frame, const Camera& camera)
+  Renderer(const ShownEpisode& episode, const ShownFrame& frame, const Camera& camera, int side)
       : camera_(camera),
-        light_(Vector(std::cos(camera.azimuth + 0.7), std::sin(camera.azimuth + 0.7), 1.9)
-                   .normalized()),
-        tile_(std::exp2(std::round(std::log2(camera.span / 4)))) {
+        eye_place_(heading(camera.azimuth, std::tan(kElevation)).normalized() * kEyeDistance),
+        eye_(eye_place_),
+        light_(heading(camera.azimuth + 0.7, 1.9)),
+        seen_(cells_for(side), [this](Floats u, Floats v) { return eye_rays(u, v); }),
+        shading_(cells_for(4 * side), [this](Floats u, Floats v) {
+          return Rays{light_.place(u, v) * splat(kShadowsWidth), light_.back};
+        }) {
+    lay_floor();
     for (const Shape& shape : episode.scene) {
-      scene_.add(to_solid(shape, {}, Colour(0.66, 0.72, 0.8)));
+      add(shape, {}, kOpaque, {0.66, 0.72, 0.8});
     }
     const Ragdoll& ragdoll = episode.ragdoll;
     for (const Shape& shape : ragdoll.shapes) {
       const bool is_left = ragdoll.bodies[shape.body].name.starts_with("left_");
-      bodies_.add(to_solid(shape, frame.pose[shape.body],
-                           is_left ? Colour(1, 0.78, 0.42) : Colour(0.96, 0.58, 0.27)));
+      add(shape, frame.pose[shape.body], kOpaque,
+          is_left ? Colour(1, 0.78, 0.42) : Colour(0.96, 0.58, 0.27));
       if (!frame.ghost.empty()) {
         Shape thinner = shape;
         thinner.size *= 0.93;
-        ghost_.add(to_solid(thinner, frame.ghost[shape.body], kGhostColour));
+        add(thinner, frame.ghost[shape.body], kGhost, kGhostColour);
       }
     }
     std::ranges::for_each(frame.arrows, [&](const Arrow& arrow) { add_arrow(arrow); });
   }
 
-  Colour colour_of(const Ray& ray) const {
-    const Colour sky(0.96, 0.97, 0.98);
-    Colour colour = sky;
-    Hit hit = solid_hit(ray);
-    if (const double to_floor = -ray.from.z() / ray.along.z();
-        to_floor > 0 && to_floor < hit.distance) {
-      const Vector place = ray.from + ray.along * to_floor;
-      const bool is_dark =
-          std::fmod(std::floor(place.x() / tile_) + std::floor(place.y() / tile_), 2) != 0;
-      colour = Colour(0.86, 0.88, 0.9) * (is_dark ? 0.93 : 1) * (is_shaded(place) ? 0.72 : 1);
-      colour += (sky - colour) * ramp((place - camera_.target).norm() / camera_.span, 0.6, 3.5);
-      hit.distance = to_floor;
-    } else if (hit.distance < kNever) {
-      colour = lit(hit, ray, is_shaded(ray.from + ray.along * hit.distance + hit.normal * 1e-4));
+  Renderer(const Renderer&) = delete;  // its indices point to it
+
+  /// The picture is the unit square, from its top left.
+  Triples colour_at(Floats u, Floats v) const {
+    const Rays rays = eye_rays(u, v);
+    const Floats to_floor = (floor_height_ - rays.from.z) / rays.along.z;
+    Floats depth = to_floor > 0 ? min(to_floor, splat(kNever)) : splat(kNever);
+    std::array<Hits, kLayers> hits;
+    bool is_bare = true;
+    // Rays on the picture's far borders, and just beyond, take the last cells.
+    seen_.near(min(u, splat(0.9999F)), min(v, splat(0.9999F)), ~Ints{}, [&](int number) {
+      const Floats distance = items_[number].solid.distance(rays);
+      Hits& nearest = hits[items_[number].layer];
+      const Ints is_nearer = (distance > 0) & (distance < nearest.distance);
+      nearest = {is_nearer ? distance : nearest.distance,
+                 is_nearer ? Ints{} + number : nearest.item};
+      is_bare = false;
+    });
+    const Ints is_solid = hits[kOpaque].distance < depth;
+    Triples colour = floor_colour(rays, depth, ~is_solid);
+    if (is_bare) {
+      return colour;
     }
-    if (const Hit ghost = ghost_.first_hit(ray); ghost.distance < hit.distance) {
-      colour += (lit(ghost, ray, false) - colour) * 0.25;
+    if (any(is_solid)) {
+      depth = min(depth, hits[kOpaque].distance);
+      const Surface surface = surface_at(rays, hits[kOpaque], is_solid);
+      const Ints is_facing = is_solid & (dot(surface.normal, light_.back) > 0);
+      const Ints is_dark =
+          is_shaded(rays.at(depth) + surface.normal * splat(kShadowLift), is_facing);
+      colour = select(is_solid, lit(surface, rays, is_dark), colour);
+    }
+    if (const Ints is_ghost = hits[kGhost].distance < depth; any(is_ghost)) {
+      const Triples ghost = lit(surface_at(rays, hits[kGhost], is_ghost), rays, Ints{});
+      colour = select(is_ghost, mix(colour, ghost, splat(0.25F)), colour);
     }
     // Arrows show through the bodies.
-    if (const Hit arrow = arrows_.first_hit(ray); arrow.distance < kNever) {
-      colour += (arrow.colour - colour) * (arrow.distance < hit.distance ? 1 : 0.7);
+    if (const Ints is_arrow = hits[kArrow].distance < kNever; any(is_arrow)) {
+      const Floats opacity = hits[kArrow].distance < depth ? splat(1) : splat(0.7F);
+      const Triples arrow = surface_at(rays, hits[kArrow], is_arrow).colour;
+      colour = select(is_arrow, mix(colour, arrow, opacity), colour);
     }
     return colour;
   }
 
  private:
-  Hit solid_hit(const Ray& ray) const { return bodies_.first_hit(ray, scene_.first_hit(ray)); }
+  static int cells_for(unsigned pixels) {
+    return static_cast<int>(std::clamp(std::bit_ceil(pixels / kPixelsInCell), 2U, kMaxCells));
+  }
 
-  bool is_shaded(const Vector& place) const { return solid_hit({place, light_}).distance < kNever; }
+  Rays eye_rays(Floats u, Floats v) const {
+    const Triples from = eye_.back * splat(kEyeDistance);
+    const Triples along = eye_.place(u, v) - from;
+    return {from, along * (1 / length(along))};
+  }
 
-  Colour lit(const Hit& hit, const Ray& ray, bool is_in_shade) const {
-    return hit.colour * (0.42 + 0.1 * hit.normal.z() - 0.2 * hit.normal.dot(ray.along) +
-                         (is_in_shade ? 0 : 0.42 * std::max(0.0, hit.normal.dot(light_))));
+  /// Tiles are numbered from a corner beyond the floor's fading, so that no number is negative.
+  void lay_floor() {
+    const double tile = std::exp2(std::round(std::log2(camera_.span / 4)));
+    const Vector corner = camera_.target - Vector::Constant(kFadeEnd * camera_.span);
+    const Vector even_corner = (corner / (2 * tile)).array().floor() * 2;
+    target_tile_ = splat(camera_.target / tile - even_corner);
+    tiles_in_span_ = static_cast<float>(camera_.span / tile);
+    floor_height_ = static_cast<float>(-camera_.target.z() / camera_.span);
+  }
+
+  void add(const Shape& shape, const Placement& body, Layer layer, const Colour& colour) {
+    Placement at = body * Placement{shape.position, shape.rotation};
+    at.position = (at.position - camera_.target) / camera_.span;
+    const Solid solid(shape.type == ShapeType::kBox, at, shape.size / camera_.span);
+    const auto number = static_cast<int>(items_.size());
+    items_.push_back({solid, layer, splat(colour)});
+    seen_.add(number, solid, solid.farthest_from(eye_place_) / kEyeDistance);
+    if (layer == kOpaque) {
+      shading_.add(number, solid, kShadowsWidth);
+    }
   }
 
   /// An arrow's length grows with the square root of the force, so that an impact fits the picture.
@@ -175,36 +163,138 @@ class Renderer {
     const double length = camera_.span * std::min(0.25 * std::sqrt(arrow.force.norm()), 0.5);
     const Vector along = arrow.force.normalized();
     const Vector tip = arrow.point + along * length;
-    const Vector eye(std::cos(camera_.azimuth), std::sin(camera_.azimuth), 0.3);
-    const Vector side = along.cross(eye).normalized();
+    const Vector side = along.cross(heading(camera_.azimuth, 0.3)).normalized();
     const double head = std::min(0.03 * camera_.span, 0.4 * length);
     for (const Vector& from : {arrow.point, Vector(tip + (side / 2 - along) * head),
                                Vector(tip - (side / 2 + along) * head)}) {
-      arrows_.add(to_solid(capsule_between(0, from, tip, 0.0045 * camera_.span), {},
-                           kArrowColours[arrow.kind]));
+      add(capsule_between(0, from, tip, 0.0045 * camera_.span), {}, kArrow,
+          kArrowColours[arrow.kind]);
     }
   }
 
+  /// The floor, or the sky that it fades into. Only the lanes in `wanted` get shadows.
+  Triples floor_colour(const Rays& rays, Floats distance, Ints wanted) const {
+    const Triples sky{splat(0.96F), splat(0.97F), splat(0.98F)};
+    const Triples place = rays.at(min(distance, splat(kEyeDistance + kFadeEnd)));
+    const Floats far = clamp((length(place) - kFadeStart) / (kFadeEnd - kFadeStart), 0, 1);
+    const Ints shows = wanted & (far < 1);
+    if (!any(shows)) {
+      return sky;
+    }
+    const Triples tile = target_tile_ + place * splat(tiles_in_span_);
+    const Ints is_dark = ((truncate(tile.x) + truncate(tile.y)) & 1) != 0;
+    const Floats light =
+        (is_dark ? splat(0.93F) : splat(1)) * (is_shaded(place, shows) ? splat(0.72F) : splat(1));
+    return mix(Triples{splat(0.86F), splat(0.88F), splat(0.9F)} * light, sky,
+               far * far * (3 - 2 * far));
+  }
+
+  Ints is_shaded(const Triples& place, Ints wanted) const {
+    Ints shaded = {};
+    shading_.near(0.5F + dot(place, light_.right) / kShadowsWidth,
+                  0.5F - dot(place, light_.up) / kShadowsWidth, wanted, [&](int number) {
+                    if (any(wanted & ~shaded)) {
+                      const Floats distance = items_[number].solid.distance({place, light_.back});
+                      shaded |= (distance > 0) & (distance < kNever);
+                    }
+                  });
+    return shaded;
+  }
+
+  Surface surface_at(const Rays& rays, const Hits& hits, Ints wanted) const {
+    const Triples place = rays.at(wanted ? hits.distance : splat(0));
+    Surface surface{};
+    for (int lane = 0; lane < kLanes; ++lane) {
+      if (wanted[lane] != 0) {
+        const Item& item = items_[hits.item[lane]];
+        const Ints is_on_item = hits.item == hits.item[lane];
+        surface = {select(is_on_item, item.colour, surface.colour),
+                   select(is_on_item, item.solid.normal(place), surface.normal)};
+        wanted &= ~is_on_item;
+      }
+    }
+    return surface;
+  }
+
+  Triples lit(const Surface& surface, const Rays& rays, Ints is_in_shade) const {
+    const Floats sun = is_in_shade ? splat(0) : max(dot(surface.normal, light_.back), splat(0));
+    return surface.colour *
+           (0.42F + 0.1F * surface.normal.z - 0.2F * dot(surface.normal, rays.along) + 0.42F * sun);
+  }
+
   Camera camera_;
-  Vector light_;
-  double tile_;
-  Solids scene_, bodies_, ghost_, arrows_;
+  Vector eye_place_;
+  View eye_, light_;
+  SolidIndex seen_, shading_;
+  std::vector<Item> items_;
+  Triples target_tile_ = {};
+  float tiles_in_span_ = 0, floor_height_ = 0;
 };
 
+/// In a row of packets, the four values that start at one packet's second lane.
+Triples next_along(const std::vector<Triples>& row, int packet) {
+  const auto shift = [](Floats a, Floats b) { return Floats{a[1], a[2], a[3], b[0]}; };
+  const Triples &own = row[packet], &next = row[packet + 1];
+  return {shift(own.x, next.x), shift(own.y, next.y), shift(own.z, next.z)};
+}
+
+/// Each pixel's corners are sampled. Where they differ it is on an edge, and takes four more rays.
+void draw_pixels(Canvas& canvas, int left, int top, int side, const Renderer& renderer) {
+  const float pixel = 1 / static_cast<float>(side);
+  const auto sample = [&](int x, int y, Floats across, Floats down) {
+    return renderer.colour_at((across + static_cast<float>(x)) * pixel,
+                              (down + static_cast<float>(y)) * pixel);
+  };
+  const auto mean = [](Floats x) { return (x[0] + x[1] + x[2] + x[3]) / kLanes; };
+  const auto to_bytes = [](Floats x) { return truncate(clamp(x, 0, 1) * 255 + 0.5F); };
+  const int packets = (side + kLanes - 1) / kLanes;
+  std::vector<Triples> above(packets + 1), below(packets + 1);
+  for (int y = -1; y < side; ++y) {
+    std::swap(above, below);
+    for (int p = 0; p <= packets; ++p) {
+      below[p] = sample(p * kLanes, y + 1, Floats{0, 1, 2, 3}, splat(0));
+    }
+    for (int p = 0; p < packets && y >= 0; ++p) {
+      const Triples above_right = next_along(above, p), below_right = next_along(below, p);
+      Triples colour = (above[p] + above_right + below[p] + below_right) * splat(0.25F);
+      const Ints is_edge =
+          length(above[p] - below_right) + length(above_right - below[p]) > kEdgeContrast;
+      const int count = std::min(kLanes, side - p * kLanes);
+      for (int lane = 0; lane < count && any(is_edge); ++lane) {
+        if (is_edge[lane] != 0) {
+          const Triples fine = sample(p * kLanes + lane, y, Floats{0.375, 0.875, 0.125, 0.625},
+                                      Floats{0.125, 0.375, 0.625, 0.875});
+          colour = select(Ints{0, 1, 2, 3} == lane,
+                          {splat(mean(fine.x)), splat(mean(fine.y)), splat(mean(fine.z))}, colour);
+        }
+      }
+      const Ints red = to_bytes(colour.x), green = to_bytes(colour.y), blue = to_bytes(colour.z);
+      std::uint8_t* bytes = canvas.at(left + p * kLanes, top + y);
+      for (int lane = 0; lane < count; ++lane) {
+        *bytes++ = red[lane];
+        *bytes++ = green[lane];
+        *bytes++ = blue[lane];
+      }
+    }
+  }
+}
+
 }  // namespace
+}  // namespace rays
 
 Canvas::Canvas(int across, int down, const Colour& ground)
     : width(across), height(down), pixels(std::size_t{3} * across * down) {
-  for (int y = 0; y < down; ++y) {
-    for (int x = 0; x < across; ++x) {
-      set(x, y, ground);
-    }
+  for (int x = 0; x < across; ++x) {
+    set(x, 0, ground);
+  }
+  for (int y = 1; y < down; ++y) {
+    std::copy_n(at(0, 0), 3 * across, at(0, y));
   }
 }
 
 void Canvas::set(int x, int y, const Colour& colour, double opacity) {
   for (int i = 0; i < 3 && x >= 0 && x < width && y >= 0 && y < height; ++i) {
-    std::uint8_t& pixel = pixels[(std::size_t{1} * y * width + x) * 3 + i];
+    std::uint8_t& pixel = at(x, y)[i];
     pixel = static_cast<std::uint8_t>(
         std::lround(std::lerp(pixel, 255 * std::clamp(colour[i], 0.0, 1.0), opacity)));
   }
@@ -213,40 +303,13 @@ void Canvas::set(int x, int y, const Colour& colour, double opacity) {
 void Canvas::paste(const Canvas& other, int left, int top) {
   const std::size_t line = std::size_t{3} * other.width;
   for (int y = 0; y < other.height; ++y) {
-    std::copy_n(&other.pixels[y * line], line,
-                &pixels[(std::size_t{1} * (top + y) * width + left) * 3]);
+    std::copy_n(&other.pixels[y * line], line, at(left, top + y));
   }
 }
 
 void draw_frame(Canvas& canvas, int left, int top, int side, const ShownEpisode& episode,
                 const ShownFrame& frame, const Camera& camera) {
-  const Renderer renderer(episode, frame, camera);
-  const Vector back(std::cos(camera.azimuth) * std::cos(kElevation),
-                    std::sin(camera.azimuth) * std::cos(kElevation), std::sin(kElevation));
-  const Vector right = Vector::UnitZ().cross(back).normalized();
-  const Vector eye = camera.target + back * (kEyeDistance * camera.span);
-  const Vector up = back.cross(right);
-  const auto colour_at = [&](double x, double y) {
-    const Vector along = right * (x / side - 0.5) + up * (0.5 - y / side) - back * kEyeDistance;
-    return renderer.colour_of({eye, along.normalized()});
-  };
-  // Each pixel's corners are sampled. Where they differ it is on an edge, and takes four more rays.
-  std::vector<Colour> above, below;
-  for (int y = -1; y < side; ++y) {
-    above = std::exchange(below, {});
-    for (int x = 0; x <= side; ++x) {
-      below.push_back(colour_at(x, y + 1));
-    }
-    for (int x = 0; x < side && y >= 0; ++x) {
-      Colour mean = (above[x] + above[x + 1] + below[x] + below[x + 1]) / 4;
-      if ((above[x] - below[x + 1]).norm() + (above[x + 1] - below[x]).norm() > kEdgeContrast) {
-        mean = (colour_at(x + 0.375, y + 0.125) + colour_at(x + 0.875, y + 0.375) +
-                colour_at(x + 0.125, y + 0.625) + colour_at(x + 0.625, y + 0.875)) /
-               4;
-      }
-      canvas.set(left + x, top + y, mean);
-    }
-  }
+  rays::draw_pixels(canvas, left, top, side, rays::Renderer(episode, frame, camera, side));
 }
 
 }  // namespace tumble

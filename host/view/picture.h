@@ -12,6 +12,8 @@ struct Canvas {
   std::vector<std::uint8_t> pixels;
 
   Canvas(int across, int down, const Colour& ground);
+  /// A pixel's three bytes.
+  std::uint8_t* at(int x, int y) { return &pixels[(std::size_t{1} * y * width + x) * 3]; }
   /// Pixels outside the canvas are ignored.
   void set(int x, int y, const Colour& colour, double opacity = 1);
   /// `other` must fit.
@@ -28,7 +30,7 @@ struct Camera {
   double azimuth;  // of the eye, from +X
 };
 
-/// Draws a frame into a square of the canvas.
+/// Draws a frame into a square of the canvas, which must fit.
 void draw_frame(Canvas& canvas, int left, int top, int side, const ShownEpisode& episode,
                 const ShownFrame& frame, const Camera& camera);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <future>
+
 #include "host/core/child.h"
 #include "host/core/error.h"
 #include "host/core/files.h"
@@ -18,6 +20,11 @@ struct VideoFormat {
   std::vector<std::string> options;  // ffmpeg's
 };
 
+bool ffmpeg_has_x264() {
+  return run_child({"ffmpeg", "-loglevel", "error", "-encoders"}, "").printed.find(" libx264 ") !=
+         std::string::npos;
+}
+
 /// ffmpeg holds all of a GIF's frames until it has chosen their palette, so a GIF must be short.
 VideoFormat video_format(const std::string& path) {
   if (extension(path) == ".gif") {
@@ -27,7 +34,13 @@ VideoFormat video_format(const std::string& path) {
              "split[a][b];[a]palettegen=max_colors=128[palette];[b][palette]paletteuse=dither=none",
              "-f", "gif"}};
   }
-  return {30, 600, {"-pix_fmt", "yuv420p", "-q:v", "3", "-movflags", "+faststart", "-f", "mp4"}};
+  // These settings give x264's usual quality in half its usual time. Other encoders lack them.
+  std::vector<std::string> options =
+      ffmpeg_has_x264()
+          ? std::vector<std::string>{"-c:v", "libx264", "-preset", "veryfast", "-crf", "20"}
+          : std::vector<std::string>{"-q:v", "3"};
+  options.insert(options.end(), {"-pix_fmt", "yuv420p", "-movflags", "+faststart", "-f", "mp4"});
+  return {30, 600, options};
 }
 
 // In pixels.
@@ -75,6 +88,10 @@ class Grid {
     rows_ = (count + columns_ - 1) / columns_;
     side_ = width > 0 ? width / columns_ : std::min(kUsualWidth / columns_, kLargestCell);
     side_ = std::max(side_ / 2 * 2, kSmallestCell);  // players need even sizes
+    last_cells_.assign(count, Canvas(side_, side_, Colour::Ones()));
+    parallel_for(count, [&](std::size_t i) {
+      last_cells_[i] = draw_cell(shots_[i], shots_[i].cameras.size());
+    });
   }
 
   int width() const { return columns_ * side_; }
@@ -88,17 +105,32 @@ class Grid {
     return longest;
   }
 
+  /// The pixels of a few frames from `first` on, and none after the last.
+  std::string draw_from(std::size_t first) const {
+    const std::size_t bytes = std::size_t{3} * width() * height();
+    const std::size_t count = std::min(kFramesAtOnce, frames() - std::min(first, frames()));
+    std::string pixels(count * bytes, '\0');
+    parallel_for(count, [&](std::size_t i) {
+      std::ranges::copy(draw(first + i).pixels, &pixels[i * bytes]);
+    });
+    return pixels;
+  }
+
+ private:
   Canvas draw(std::size_t frame) const {
     Canvas canvas(width(), height(), Colour::Ones());
     for (int i = 0; i < std::ssize(shots_); ++i) {
-      canvas.paste(draw_cell(shots_[i], frame), i % columns_ * side_, i / columns_ * side_);
+      const int left = i % columns_ * side_, top = i / columns_ * side_;
+      if (frame + 1 < shots_[i].cameras.size()) {
+        canvas.paste(draw_cell(shots_[i], frame), left, top);
+      } else {
+        canvas.paste(last_cells_[i], left, top);
+      }
     }
     draw_legend(canvas, 8, rows_ * side_ + (kLegendHeight - kFontSize) / 2);
     return canvas;
   }
 
- private:
-  /// An episode that has ended keeps its last frame.
   Canvas draw_cell(const Shot& shot, std::size_t frame) const {
     const ShownEpisode& episode = shot.episode;
     Canvas cell(side_, side_, Colour::Ones());
@@ -118,6 +150,7 @@ class Grid {
 
   std::vector<Shot> shots_;
   int columns_, rows_, side_;
+  std::vector<Canvas> last_cells_;  // which episodes keep once they have ended
 };
 
 }  // namespace
@@ -162,15 +195,15 @@ void write_video(const Dataset& data, const std::vector<std::int64_t>& chosen,
   words.insert(words.end(), format.options.begin(), format.options.end());
   // The prefix keeps a name from being taken for an option or a URL.
   words.push_back("file:" + file.path().string());
-  std::size_t done = 0;
+  // The next frames are drawn while ffmpeg takes these.
+  std::size_t first = 0;
+  const auto draw_ahead = [&] {
+    return std::async(&Grid::draw_from, &grid, std::exchange(first, first + kFramesAtOnce));
+  };
+  std::future<std::string> next = draw_ahead();
   feed_program(words, [&] {
-    const std::size_t bytes = std::size_t{3} * grid.width() * grid.height();
-    const std::size_t count = std::min(kFramesAtOnce, grid.frames() - done);
-    std::string pixels(count * bytes, '\0');
-    parallel_for(count, [&](std::size_t i) {
-      std::ranges::copy(grid.draw(done + i).pixels, &pixels[i * bytes]);
-    });
-    done += count;
+    std::string pixels = next.get();
+    next = draw_ahead();
     return pixels;
   });
   file.publish();
