@@ -18,7 +18,9 @@ constexpr float kShadowLift = 5e-5F;                 // keeps a surface from sha
 
 constexpr double kElevation = 16 * kDegree;
 constexpr float kEdgeContrast = 0.03F;
-constexpr unsigned kPixelsInCell = 8, kMaxCells = 256;  // along the side of an index
+constexpr unsigned kPixelsInCell =
+    2 * kLanes;                            // so that no packet straddles two of the eye's cells
+constexpr unsigned kMaxShadowCells = 256;  // along a side
 
 Vector heading(double azimuth, double up) { return {std::cos(azimuth), std::sin(azimuth), up}; }
 
@@ -59,10 +61,14 @@ class Renderer {
         eye_place_(heading(camera.azimuth, std::tan(kElevation)).normalized() * kEyeDistance),
         eye_(eye_place_),
         light_(heading(camera.azimuth + 0.7, 1.9)),
-        seen_(cells_for(side), [this](Floats u, Floats v) { return eye_rays(u, v); }),
-        shading_(cells_for(4 * side), [this](Floats u, Floats v) {
-          return Rays{light_.place(u, v) * splat(kShadowsWidth), light_.back};
-        }) {
+        pixel_(1 / static_cast<float>(side)),
+        indexed_(static_cast<float>(std::bit_ceil(side + 2 * kPixelsInCell))),
+        seen_(static_cast<int>(indexed_ / kPixelsInCell),
+              [this](Floats u, Floats v) { return eye_rays(u * indexed_, v * indexed_); }),
+        shading_(static_cast<int>(std::min(std::bit_ceil(side / 2U + 2), kMaxShadowCells)),
+                 [this](Floats u, Floats v) {
+                   return Rays{light_.place(u, v) * splat(kShadowsWidth), light_.back};
+                 }) {
     lay_floor();
     for (const Shape& shape : episode.scene) {
       add(shape, {}, kOpaque, {0.66, 0.72, 0.8});
@@ -83,15 +89,14 @@ class Renderer {
 
   Renderer(const Renderer&) = delete;  // its indices point to it
 
-  /// The picture is the unit square, from its top left.
-  Triples colour_at(Floats u, Floats v) const {
-    const Rays rays = eye_rays(u, v);
+  /// The place is in pixels, from the top left.
+  Triples colour_at(Floats x, Floats y) const {
+    const Rays rays = eye_rays(x, y);
     const Floats to_floor = (floor_height_ - rays.from.z) / rays.along.z;
     Floats depth = to_floor > 0 ? min(to_floor, splat(kNever)) : splat(kNever);
     std::array<Hits, kLayers> hits;
     bool is_bare = true;
-    // Rays on the picture's far borders, and just beyond, take the last cells.
-    seen_.near(min(u, splat(0.9999F)), min(v, splat(0.9999F)), ~Ints{}, [&](int number) {
+    seen_.near(x * (1 / indexed_), y * (1 / indexed_), ~Ints{}, [&](int number) {
       const Floats distance = items_[number].solid.distance(rays);
       Hits& nearest = hits[items_[number].layer];
       const Ints is_nearer = (distance > 0) & (distance < nearest.distance);
@@ -126,13 +131,9 @@ class Renderer {
   }
 
  private:
-  static int cells_for(unsigned pixels) {
-    return static_cast<int>(std::clamp(std::bit_ceil(pixels / kPixelsInCell), 2U, kMaxCells));
-  }
-
-  Rays eye_rays(Floats u, Floats v) const {
+  Rays eye_rays(Floats x, Floats y) const {
     const Triples from = eye_.back * splat(kEyeDistance);
-    const Triples along = eye_.place(u, v) - from;
+    const Triples along = eye_.place(x * pixel_, y * pixel_) - from;
     return {from, along * (1 / length(along))};
   }
 
@@ -152,7 +153,7 @@ class Renderer {
     const Solid solid(shape.type == ShapeType::kBox, at, shape.size / camera_.span);
     const auto number = static_cast<int>(items_.size());
     items_.push_back({solid, layer, splat(colour)});
-    seen_.add(number, solid, solid.farthest_from(eye_place_) / kEyeDistance);
+    seen_.add(number, solid, solid.farthest_from(eye_place_) / kEyeDistance * indexed_ * pixel_);
     if (layer == kOpaque) {
       shading_.add(number, solid, kShadowsWidth);
     }
@@ -225,6 +226,8 @@ class Renderer {
   Camera camera_;
   Vector eye_place_;
   View eye_, light_;
+  float pixel_;    // its width in spans
+  float indexed_;  // the side of the square that `seen_` covers, in pixels: the picture and more
   SolidIndex seen_, shading_;
   std::vector<Item> items_;
   Triples target_tile_ = {};
@@ -240,10 +243,8 @@ Triples next_along(const std::vector<Triples>& row, int packet) {
 
 /// Each pixel's corners are sampled. Where they differ it is on an edge, and takes four more rays.
 void draw_pixels(Canvas& canvas, int left, int top, int side, const Renderer& renderer) {
-  const float pixel = 1 / static_cast<float>(side);
   const auto sample = [&](int x, int y, Floats across, Floats down) {
-    return renderer.colour_at((across + static_cast<float>(x)) * pixel,
-                              (down + static_cast<float>(y)) * pixel);
+    return renderer.colour_at(across + static_cast<float>(x), down + static_cast<float>(y));
   };
   const auto mean = [](Floats x) { return (x[0] + x[1] + x[2] + x[3]) / kLanes; };
   const auto to_bytes = [](Floats x) { return truncate(clamp(x, 0, 1) * 255 + 0.5F); };

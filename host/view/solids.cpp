@@ -29,6 +29,9 @@ Floats enter_box(const Rays& rays, const Triples& size, float growth) {
   const Floats middle = -dot(from, along) * over_square;
   const Triples nearest = from + along * middle;
   const Floats room = radius * radius - dot(nearest, nearest);
+  if (!any(room >= 0)) {
+    return splat(kNever);
+  }
   return room < 0 ? splat(kNever) : middle - sqrt(abs(room) * over_square);
 }
 

@@ -47,7 +47,7 @@ VideoFormat video_format(const std::string& path) {
 constexpr int kUsualWidth = 960, kLargestCell = 480, kSmallestCell = 32, kCaptionedCell = 150;
 constexpr int kLegendHeight = 24;
 constexpr double kCameraSmoothing = 0.3;  // s
-constexpr std::size_t kFramesAtOnce = 16;
+constexpr std::size_t kFramesAtOnce = 8;
 
 struct Shot {
   ShownEpisode episode;
