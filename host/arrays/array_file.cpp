@@ -21,6 +21,7 @@ const Datum* read_torch_archive(const ZipReader& archive, const std::string& pic
   const auto storages = std::make_shared<std::map<std::string_view, std::string_view>>();
   return unpickle(heap.keep(archive.read(pickle, SIZE_MAX)), heap,
                   [archive, folder, storages, &heap](std::string_view key) {
+                    const auto locked = heap.lock();
                     if (!storages->contains(key)) {
                       const std::string name = folder + std::string(key);
                       storages->emplace(key, heap.keep(archive.read(name, SIZE_MAX)));

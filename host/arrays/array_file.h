@@ -5,7 +5,8 @@
 
 namespace tumble::arrays {
 
-/// The constructors, and any later reading of a value, throw ContentError.
+/// The constructors, and any later reading of a value, throw ContentError. Several threads may read
+/// values at once.
 class ArrayFile {
  public:
   /// Reads no more of the file than the values that are asked for need. Throws UnreadableError too.
@@ -13,6 +14,7 @@ class ArrayFile {
   static ArrayFile of_bytes(std::string bytes);
 
   const Datum& root() const { return *root_; }
+  bool is_full() const { return heap_->is_full(); }
 
  private:
   ArrayFile() = default;

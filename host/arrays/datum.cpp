@@ -106,7 +106,8 @@ Datum* Heap::add(Array array) {
 }
 
 Datum* Heap::add_lazily(std::function<Datum*()> load) {
-  const auto once = [load = std::move(load), value = static_cast<Datum*>(nullptr)]() mutable {
+  const auto once = [this, load = std::move(load), value = static_cast<Datum*>(nullptr)]() mutable {
+    const auto locked = lock();
     return value != nullptr ? value : value = load();
   };
   return add({.load = &loaders_.emplace_back(once)});
@@ -118,6 +119,11 @@ std::string_view Heap::keep(std::string bytes) {
     throw ContentError("it unpacks to over the limit of 2 GiB; split the file");
   }
   return texts_.emplace_back(std::move(bytes));
+}
+
+bool Heap::is_full() const {
+  const auto locked = lock();
+  return value_count_ > kMaxValues || text_bytes_ > kMaxKeptBytes;
 }
 
 }  // namespace tumble::arrays

@@ -4,6 +4,7 @@
 #include <deque>
 #include <initializer_list>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "host/arrays/array.h"
@@ -49,8 +50,14 @@ class Heap {
   Datum* add_lazily(std::function<Datum*()> load);
   /// Throws ContentError once the texts that are kept reach 2 GiB.
   std::string_view keep(std::string bytes);
+  /// Whether one of those two limits has been passed.
+  bool is_full() const;
+
+  /// Whatever is read from the file on demand is read under this lock.
+  std::unique_lock<std::recursive_mutex> lock() const { return std::unique_lock(mutex_); }
 
  private:
+  mutable std::recursive_mutex mutex_;
   std::deque<Datum> values_;
   std::deque<Array> arrays_;
   std::deque<std::function<Datum*()>> loaders_;

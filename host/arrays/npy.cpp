@@ -56,6 +56,7 @@ Datum* read_npy(const ReadStart& read, Heap& heap) {
 
   const auto body = [read, &heap, skipped = start + length,
                      bytes = std::optional<std::string_view>()]() mutable {
+    const auto locked = heap.lock();
     bytes = bytes ? *bytes : heap.keep(read(SIZE_MAX));
     return bytes->substr(std::min(skipped, bytes->size()));
   };

@@ -11,6 +11,7 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/text.h"
+#include "host/formats/open_files.h"
 
 namespace tumble::cli {
 namespace {
@@ -71,6 +72,7 @@ int run_main(const char* name, std::vector<std::string> words) {
     std::error_code unknown;
     const std::filesystem::path self = std::filesystem::read_symlink("/proc/self/exe", unknown);
     args.submit.program = {unknown ? name : self.string()};
+    const KeepFilesOpen keep_open;
     const ExitStatus status = args.command(args);
     flush_output();
     return status;

@@ -4,6 +4,7 @@
 
 #include "host/arrays/array_file.h"
 #include "host/core/text.h"
+#include "host/formats/open_files.h"
 
 namespace tumble {
 namespace {
@@ -27,15 +28,21 @@ std::string describe_content(const Datum& root) {
   return keys.empty() ? "no arrays by name" : "the keys " + joined(keys);
 }
 
+/// A file, and the motions that were found in it.
+struct ArrayMotions {
+  ArrayFile file;
+  std::vector<ArrayTake> takes = find_takes(file.root());
+};
+
 /// The take that the request names, by its name or else its number; or the first.
-ArrayTake choose_take(const Datum& root, const ReadRequest& request,
+ArrayTake choose_take(const ArrayMotions& motions, const ReadRequest& request,
                       std::vector<std::string>& warnings) {
-  const std::vector<ArrayTake> takes = find_takes(root);
+  const std::vector<ArrayTake>& takes = motions.takes;
   if (takes.empty()) {
     throw ContentError(
         "it holds {}, which is no motion that is known; save SMPL as poses and trans, or joints as "
         "positions, names and fps",
-        describe_content(root));
+        describe_content(motions.file.root()));
   }
   const std::optional<std::string> number = take_of(request.path).take;
   if (!number &&
@@ -67,6 +74,38 @@ void set_rate(Clip& clip, const ArrayTake& take, const ReadRequest& request) {
                                          : usual_joint_rate(take, request));
 }
 
+Clip read_motion(const ArrayMotions& motions, const ReadRequest& request) {
+  Clip clip;
+  clip.path = request.path;
+  const ArrayTake take = choose_take(motions, request, clip.warnings);
+  if (take.kind == ArrayTake::kUnclear) {
+    throw ContentError(
+        "an array of shape {} could be joints, rotations or features; reshape joints to [rows, "
+        "joints, 3], or save SMPL as poses and trans",
+        take.array.shape_text());
+  }
+  if (take.array.shape[0] < 1 || take.array.shape[0] > kMaxPointRows) {
+    throw ContentError("it has {} rows, and must have from 1 to {}; split it, or save it again",
+                       grouped(take.array.shape[0]), grouped(kMaxPointRows));
+  }
+  clip.rows = static_cast<int>(take.array.shape[0]);
+  set_rate(clip, take, request);
+  return (is_smpl(take) ? read_smpl : read_joints)(take, request, std::move(clip));
+}
+
+class ArrayTakeReader : public TakeReader {
+ public:
+  explicit ArrayTakeReader(ArrayMotions motions) : motions_(std::move(motions)) {}
+
+  Clip read(const ReadRequest& request) const override {
+    return arrays::naming_file(request.path, [&] { return read_motion(motions_, request); });
+  }
+  bool is_full() const override { return motions_.file.is_full(); }
+
+ private:
+  ArrayMotions motions_;
+};
+
 }  // namespace
 
 bool looks_like_arrays(std::string_view head) {
@@ -74,42 +113,27 @@ bool looks_like_arrays(std::string_view head) {
          (head.starts_with("PK") && head.find(".npy") != std::string_view::npos);
 }
 
-Clip read_array_clip(std::string bytes, const ReadRequest& request) {
+std::unique_ptr<TakeReader> open_array_takes(std::string bytes, const ReadRequest& request) {
   if (!bytes.starts_with("PK")) {
     refuse_stand_in(bytes, request.path);
   }
   return arrays::naming_file(request.path, [&] {
-    const ArrayFile file = ArrayFile::of_bytes(std::move(bytes));
-    Clip clip;
-    clip.path = request.path;
-    const ArrayTake take = choose_take(file.root(), request, clip.warnings);
-    if (take.kind == ArrayTake::kUnclear) {
-      throw ContentError(
-          "an array of shape {} could be joints, rotations or features; reshape joints to [rows, "
-          "joints, 3], or save SMPL as poses and trans",
-          take.array.shape_text());
-    }
-    if (take.array.shape[0] < 1 || take.array.shape[0] > kMaxPointRows) {
-      throw ContentError("it has {} rows, and must have from 1 to {}; split it, or save it again",
-                         grouped(take.array.shape[0]), grouped(kMaxPointRows));
-    }
-    clip.rows = static_cast<int>(take.array.shape[0]);
-    set_rate(clip, take, request);
-    return (is_smpl(take) ? read_smpl : read_joints)(take, request, std::move(clip));
+    return std::make_unique<ArrayTakeReader>(ArrayMotions{ArrayFile::of_bytes(std::move(bytes))});
   });
 }
 
 ClipPreview preview_array_clip(const InputFile& /*file*/, const ReadRequest& request) {
   try {
-    const ArrayFile file = ArrayFile::open(take_of(request.path).file);
+    const auto motions = open_once<ArrayMotions>(
+        request, [&] { return ArrayMotions{ArrayFile::open(take_of(request.path).file)}; });
     Clip clip;
-    const ArrayTake take = choose_take(file.root(), request, clip.warnings);
+    const ArrayTake take = choose_take(*motions, request, clip.warnings);
     set_rate(clip, take, request);
     return human_preview(static_cast<double>(take.array.shape[0]) * clip.frame_time);
   } catch (const UnreadableError&) {
     throw;
   } catch (const InputError&) {
-    return {};  // `read_array_clip` reports the fault
+    return {};  // reading it reports the fault
   }
 }
 

@@ -8,7 +8,7 @@ namespace tumble {
 
 // The functions of a `ClipFormat`.
 bool looks_like_arrays(std::string_view head);
-Clip read_array_clip(std::string bytes, const ReadRequest& request);
+std::unique_ptr<TakeReader> open_array_takes(std::string bytes, const ReadRequest& request);
 ClipPreview preview_array_clip(const InputFile& file, const ReadRequest& request);
 std::vector<ListedTake> list_array_takes(const ReadRequest& request);
 

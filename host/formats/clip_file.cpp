@@ -12,6 +12,7 @@
 #include "host/formats/c3d.h"
 #include "host/formats/game_clip.h"
 #include "host/formats/game_preview.h"
+#include "host/formats/open_files.h"
 #include "host/formats/trc.h"
 
 namespace tumble {
@@ -20,22 +21,23 @@ namespace {
 constexpr std::size_t kHashedHeadBytes = std::size_t{8} << 10;
 
 constexpr ClipFormat array_format(const char* extension) {
-  return {
-      extension, looks_like_arrays, read_array_clip, preview_array_clip, nullptr, list_array_takes,
-      true};
+  return {extension, looks_like_arrays, nullptr,          preview_array_clip,
+          nullptr,   list_array_takes,  open_array_takes, true};
 }
 
 constexpr ClipFormat glb_format(const char* extension) {
-  return {extension, looks_like_glb, read_game_clip, preview_glb, nullptr, list_game_takes};
+  return {extension, looks_like_glb,  nullptr,        preview_glb,
+          nullptr,   list_game_takes, open_game_takes};
 }
 
 /// The table of readers. The first is the fallback where neither name nor content tells the format.
 constexpr ClipFormat kFormats[] = {
     {".bvh", looks_like_bvh, read_bvh, preview_bvh},
     {".amc", looks_like_amc, read_amc, preview_amc, find_amc_skeleton},
-    {".fbx", looks_like_fbx, read_game_clip, preview_fbx, nullptr, list_game_takes},
+    {".fbx", looks_like_fbx, nullptr, preview_fbx, nullptr, list_game_takes, open_game_takes},
     glb_format(".glb"),
-    {".gltf", looks_like_gltf, read_game_clip, preview_gltf, find_gltf_buffers, list_game_takes},
+    {".gltf", looks_like_gltf, nullptr, preview_gltf, find_gltf_buffers, list_game_takes,
+     open_game_takes},
     glb_format(".vrm"),
     glb_format(".vrma"),
     array_format(kArrayExtensions[0]),
@@ -73,8 +75,49 @@ std::string clip_bytes(const std::string& path, const ClipFormat& format) {
 }
 
 /// Each of a file's motions has a hash of its own, and so its own random draws.
-std::string hash_of(std::string_view bytes, const TakePath& take) {
-  return take.take ? sha256(fmt::format("{}#{}", sha256(bytes), *take.take)) : sha256(bytes);
+std::string hash_of(const std::string& file_hash, const TakePath& take) {
+  return take.take ? sha256(fmt::format("{}#{}", file_hash, *take.take)) : file_hash;
+}
+
+/// A file that holds several motions, and the hash of the bytes that were parsed.
+struct ParsedTakes {
+  std::unique_ptr<TakeReader> reader;
+  std::string file_hash;
+};
+
+std::string requested_bytes(const ReadRequest& request, const ClipFormat& format) {
+  return request.held ? *request.held : clip_bytes(take_of(request.path).file, format);
+}
+
+ParsedTakes parse_takes(const ReadRequest& request, const ClipFormat& format) {
+  std::string bytes = requested_bytes(request, format);
+  std::string hash = sha256(bytes);
+  std::unique_ptr<TakeReader> reader = format.open_takes(std::move(bytes), request);
+  // The reader opens a .gltf's buffers for itself, so the hash holds only if they have not changed.
+  if (format.side_files == find_gltf_buffers && !request.held &&
+      sha256(requested_bytes(request, format)) != hash) {
+    throw UnreadableError("{}: it changed while it was being read; let the change finish",
+                          request.path);
+  }
+  return {std::move(reader), std::move(hash)};
+}
+
+HashedClip read_take(const ReadRequest& request, const ClipFormat& format) {
+  const auto read_from = [&](const ParsedTakes& takes) -> HashedClip {
+    return {takes.reader->read(request), hash_of(takes.file_hash, take_of(request.path))};
+  };
+  auto shared = open_once<ParsedTakes>(request, [&] { return parse_takes(request, format); });
+  try {
+    return read_from(*shared);
+  } catch (const InputError&) {
+    if (!shared->reader->is_full()) {
+      throw;
+    }
+  }
+  // What other takes have unpacked must not count against this one.
+  shared.reset();
+  close_open_files();
+  return read_from(parse_takes(request, format));
 }
 
 }  // namespace
@@ -92,7 +135,8 @@ std::string clip_extensions() {
 
 std::string hash_clip(const std::string& path) {
   const TakePath take = take_of(path);
-  return hash_of(clip_bytes(take.file, format_of(take.file)), take);
+  const auto hash_file = [&] { return sha256(clip_bytes(take.file, format_of(take.file))); };
+  return hash_of(*open_once<std::string>({path}, hash_file), take);
 }
 
 std::string hash_if_readable(const std::string& path) {
@@ -105,7 +149,7 @@ std::string hash_if_readable(const std::string& path) {
 
 std::string hash_head(const std::string& path) {
   const TakePath take = take_of(path);
-  return hash_of(InputFile(take.file).read(0, kHashedHeadBytes), take).substr(0, 16);
+  return hash_of(sha256(InputFile(take.file).read(0, kHashedHeadBytes)), take).substr(0, 16);
 }
 
 std::optional<std::vector<ListedTake>> list_takes(const ReadRequest& request, bool wants_several) {
@@ -130,17 +174,13 @@ HashedClip read_clip(const ReadRequest& request) {
     throw InputError("{}: this is a skeleton with no motion; name an .amc file beside it",
                      request.path);
   }
-  const TakePath take = take_of(request.path);
-  const ClipFormat& format = format_of(take.file);
-  std::string bytes = request.held ? *request.held : clip_bytes(take.file, format);
-  std::string hash = hash_of(bytes, take);
-  Clip clip = format.read(std::move(bytes), request);
-  // The reader opens a .gltf's buffers for itself, so the hash holds only if they have not changed.
-  if (format.side_files == find_gltf_buffers && !request.held && hash_clip(request.path) != hash) {
-    throw UnreadableError("{}: it changed while it was being read; let the change finish",
-                          request.path);
+  const ClipFormat& format = format_of(take_of(request.path).file);
+  if (format.open_takes != nullptr) {
+    return read_take(request, format);
   }
-  return {std::move(clip), std::move(hash)};
+  std::string bytes = requested_bytes(request, format);
+  std::string hash = sha256(bytes);
+  return {format.read(std::move(bytes), request), std::move(hash)};
 }
 
 ClipPreview preview_clip(const ReadRequest& request) {

@@ -36,13 +36,25 @@ struct ClipPreview {
   std::vector<std::string> side_files = {};  // the URIs of other files that are part of it
 };
 
+/// A parsed file of several motions. Several threads may read from it at once.
+class TakeReader {
+ public:
+  virtual ~TakeReader() = default;
+
+  /// The take that the request names. Throws InputError.
+  virtual Clip read(const ReadRequest& request) const = 0;
+  /// Whether the takes that were read have, together, reached a limit on what a file may unpack.
+  virtual bool is_full() const { return false; }
+};
+
 struct ClipFormat {
   /// In lower case, with its dot. Several formats may share one.
   const char* extension;
   /// Whether a file that starts with `head` is of this format. It is asked only where the extension
   /// does not settle that.
   bool (*sniff)(std::string_view head);
-  /// `bytes` holds the file, and then its side files. Throws InputError.
+  /// `bytes` holds the file, and then its side files. Throws InputError. Null if a file may hold
+  /// several motions, and so has `open_takes`.
   Clip (*read)(std::string bytes, const ReadRequest& request);
   /// Throws UnreadableError, but leaves any fault in the content for `read` to report.
   ClipPreview (*preview)(const InputFile& file, const ReadRequest& request);
@@ -51,6 +63,9 @@ struct ClipFormat {
                                          const std::string& bytes) = nullptr;
   /// The motions in a file, which may be none. Null if each file is one clip. Throws InputError.
   std::vector<ListedTake> (*list_takes)(const ReadRequest& request) = nullptr;
+  /// Parses such a file once, for all its takes. The arguments are those of `read`.
+  std::unique_ptr<TakeReader> (*open_takes)(std::string bytes,
+                                            const ReadRequest& request) = nullptr;
   /// Whether a run takes all of them where the job names none.
   bool runs_every_take = false;
 };

@@ -35,9 +35,10 @@ std::vector<ListedTake> takes_with_keys(const game::Graph& graph) {
   return takes;
 }
 
-std::optional<ListedTake> choose_game_take(const game::Graph& graph, const ReadRequest& request,
+std::optional<ListedTake> choose_game_take(const game::Graph& graph,
+                                           const std::vector<ListedTake>& takes,
+                                           const ReadRequest& request,
                                            std::vector<std::string>& warnings) {
-  const std::vector<ListedTake> takes = takes_with_keys(graph);
   if (const std::optional<std::string> named = take_of(request.path).take) {
     return find_take(takes, *named, request.path);
   }
@@ -58,22 +59,40 @@ std::optional<ListedTake> choose_game_take(const game::Graph& graph, const ReadR
   return longest;
 }
 
-}  // namespace
-
-Clip read_game_clip(std::string bytes, const ReadRequest& request) {
-  game::Graph graph = load_graph(std::move(bytes), take_of(request.path).file);
+game::Graph without_surfaces(game::Graph graph) {
   for (game::Mesh& mesh : graph.meshes) {
-    if (mesh.load && !request.use_skin) {
+    if (mesh.load) {
       mesh.load = [] { return game::Surface(); };
     }
   }
-  Clip clip;
-  clip.path = request.path;
-  const std::optional<ListedTake> take = choose_game_take(graph, request, clip.warnings);
-  clip = game::to_clip(graph, take ? &graph.takes[take->number] : nullptr, request.use_take_range,
-                       std::move(clip));
-  clip.frame_time = request.frame_time > 0 ? request.frame_time : clip.frame_time;
-  return clip;
+  return graph;
+}
+
+class GameTakeReader : public TakeReader {
+ public:
+  explicit GameTakeReader(game::Graph graph) : graph_(std::move(graph)) {}
+
+  Clip read(const ReadRequest& request) const override {
+    const game::Graph& graph = request.use_skin ? graph_ : bare_graph_;
+    Clip clip;
+    clip.path = request.path;
+    const std::optional<ListedTake> take = choose_game_take(graph, takes_, request, clip.warnings);
+    clip = game::to_clip(graph, take ? &graph.takes[take->number] : nullptr, request.use_take_range,
+                         std::move(clip));
+    clip.frame_time = request.frame_time > 0 ? request.frame_time : clip.frame_time;
+    return clip;
+  }
+
+ private:
+  game::Graph graph_;
+  game::Graph bare_graph_ = without_surfaces(graph_);
+  std::vector<ListedTake> takes_ = takes_with_keys(graph_);
+};
+
+}  // namespace
+
+std::unique_ptr<TakeReader> open_game_takes(std::string bytes, const ReadRequest& request) {
+  return std::make_unique<GameTakeReader>(load_graph(std::move(bytes), take_of(request.path).file));
 }
 
 std::vector<ListedTake> list_game_takes(const ReadRequest& request) {

@@ -11,7 +11,7 @@ game::Graph load_fbx(std::string bytes, const std::string& path);
 game::Graph load_gltf(std::string bytes, const std::string& path);
 
 /// The two formats are told apart by content. `bytes` holds the file, and then its side files.
-Clip read_game_clip(std::string bytes, const ReadRequest& request);
+std::unique_ptr<TakeReader> open_game_takes(std::string bytes, const ReadRequest& request);
 
 std::vector<ListedTake> list_game_takes(const ReadRequest& request);
 

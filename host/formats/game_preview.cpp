@@ -9,6 +9,7 @@
 #include "host/core/text.h"
 #include "host/formats/fbx_records.h"
 #include "host/formats/gltf.h"
+#include "host/formats/open_files.h"
 
 namespace tumble {
 namespace {
@@ -84,23 +85,27 @@ bool looks_like_gltf(std::string_view head) {
   return head.starts_with('{') && head.find("\"asset\"") != std::string_view::npos;
 }
 
-ClipPreview preview_fbx(const InputFile& file, const ReadRequest& /*request*/) {
-  return preview_from(file, fbx_seconds(file));
+ClipPreview preview_fbx(const InputFile& file, const ReadRequest& request) {
+  return *open_once<ClipPreview>(request, [&] { return preview_from(file, fbx_seconds(file)); });
 }
 
-ClipPreview preview_glb(const InputFile& file, const ReadRequest& /*request*/) {
-  const auto text_bytes = number_at<std::uint32_t>(file.read(gltf::kTextSizeAt, 4), 0);
-  return preview_from(file, gltf_seconds(file, gltf::kTextStart, text_bytes));
+ClipPreview preview_glb(const InputFile& file, const ReadRequest& request) {
+  return *open_once<ClipPreview>(request, [&] {
+    const auto text_bytes = number_at<std::uint32_t>(file.read(gltf::kTextSizeAt, 4), 0);
+    return preview_from(file, gltf_seconds(file, gltf::kTextStart, text_bytes));
+  });
 }
 
-ClipPreview preview_gltf(const InputFile& file, const ReadRequest& /*request*/) {
-  ClipPreview preview = preview_from(file, gltf_seconds(file, 0, file.size()));
-  // A long text that embeds its buffers has no side files, and is slow to parse.
-  if (file.size() <= kGltfTextBytes ||
-      file.read(0, kGltfTextBytes).find("\"data:") == std::string::npos) {
-    preview.side_files = find_gltf_buffers("", file.read(0, file.size()));
-  }
-  return preview;
+ClipPreview preview_gltf(const InputFile& file, const ReadRequest& request) {
+  return *open_once<ClipPreview>(request, [&] {
+    ClipPreview preview = preview_from(file, gltf_seconds(file, 0, file.size()));
+    // A long text that embeds its buffers has no side files, and is slow to parse.
+    if (file.size() <= kGltfTextBytes ||
+        file.read(0, kGltfTextBytes).find("\"data:") == std::string::npos) {
+      preview.side_files = find_gltf_buffers("", file.read(0, file.size()));
+    }
+    return preview;
+  });
 }
 
 std::vector<std::string> find_gltf_buffers(const std::string& /*path*/, const std::string& gltf) {

@@ -190,6 +190,7 @@ std::string_view File::view(int index) const {
   const tinygltf::BufferView& own = at(model_.bufferViews, index, "buffer view");
   for (const auto& [name, extension] : own.extensions) {
     if (name.ends_with("_meshopt_compression")) {
+      const std::lock_guard lock(*decompressing_);
       if (!decompressed_.contains(index)) {
         decompressed_.emplace(index, decompressed(index, extension));
       }

@@ -4,6 +4,8 @@
 #include <tiny_gltf.h>
 
 #include <map>
+#include <memory>
+#include <mutex>
 
 #include "host/core/error.h"
 
@@ -42,6 +44,7 @@ class File {
   std::string path_;
   tinygltf::Model model_;
   mutable std::map<int, std::string> decompressed_;  // by view
+  std::unique_ptr<std::mutex> decompressing_ = std::make_unique<std::mutex>();
 };
 
 }  // namespace tumble::gltf

@@ -1,4 +1,5 @@
 #include "host/core/threads.h"
+#include "host/formats/open_files.h"
 #include "host/python/bindings.h"
 #include "host/score/scoring.h"
 
@@ -23,6 +24,7 @@ nb::list score(const Request& asked, const nb::bytes& report, bool any_floor, nb
     const nb::gil_scoped_release unlocked;
     const auto say = [&](const std::string& text) { said.push_back(printable(text)); };
     const scoring::Request request{load_job(given.job.for_fitting()), any_floor};
+    const KeepFilesOpen keep_open;
     with_threads(given.options.threads, say, [&] {
       scores = scoring::score_clips(request, {say, say, check_signals});
       outputs.write(request, scores.rows);

@@ -5,6 +5,7 @@
 #include "host/core/error.h"
 #include "host/core/text.h"
 #include "host/core/threads.h"
+#include "host/formats/open_files.h"
 #include "host/loading/clip_search.h"
 
 namespace tumble {
@@ -88,6 +89,7 @@ Workload whole_clips(const Job& job, const std::vector<std::string>& paths) {
 std::vector<std::shared_ptr<const Source>> read_job_clips(const Job& job,
                                                           const RunListener& listener) {
   const std::vector<std::string> paths = find_job_clips(job, listener);
+  const KeepFilesOpen keep_open;
   ClipReader reader(job, whole_clips(job, paths), paths.size());
   std::vector<std::shared_ptr<const Source>> sources;
   while (const auto source = reader.next().source) {

@@ -73,7 +73,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   } else if (looks_like_c3d(bytes)) {
     check_reading([&] { return read_c3d(bytes, request); });
   } else if (bytes.find_first_of("\x80\x93P(") == 0) {  // a pickle, an .npy or a zip
-    check_reading([&] { return read_array_clip(bytes, request); });
+    check_reading([&] { return open_array_takes(bytes, request)->read(request); });
   } else if (const std::size_t joint = bytes.find('\f'); joint != std::string::npos) {
     // A skeleton and its motion are joined by a form feed.
     check_reading([&] {
