@@ -78,8 +78,7 @@ bool looks_like_c3d(std::string_view head) { return head.starts_with("\x02\x50")
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): other formats take the bytes over
 Clip read_c3d(std::string bytes, const ReadRequest& request) {
-  return fit_points(parse_c3d(bytes, request.path, request.frame_time), request.markers,
-                    request.fits_quickly);
+  return fit_requested_points(parse_c3d(bytes, request.path, request.frame_time), request);
 }
 
 ClipPreview preview_c3d(const InputFile& file, const ReadRequest& request) {

@@ -10,6 +10,11 @@ std::filesystem::path side_file_path(const std::string& clip, const std::string&
   return std::filesystem::path(clip).parent_path() / percent_decoded(uri);
 }
 
+Clip fit_requested_points(PointClip points, const ReadRequest& request) {
+  request.length_limit.check(request.path, points.clip.rows, points.clip.frame_time);
+  return fit_points(std::move(points), request.markers, request.fits_quickly);
+}
+
 ClipPreview human_preview(double seconds) {
   ClipPreview preview{seconds};
   preview.clip.bones = smpl::skeleton(smpl::kBodyJoints);

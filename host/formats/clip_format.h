@@ -7,6 +7,7 @@
 #include "host/core/files.h"
 #include "host/formats/data_file.h"
 #include "host/formats/takes.h"
+#include "host/motion/length_limit.h"
 #include "host/points/point_clip.h"
 
 namespace tumble {
@@ -27,6 +28,8 @@ struct ReadRequest {
 
   std::shared_ptr<const std::string> held = {};  // the file's bytes, if it is only in memory
   bool fits_quickly = false;                     // see `fit_points`
+  /// A reader that fits or samples the rows checks this first. Every clip's fit checks it too.
+  LengthLimit length_limit = {};
 };
 
 /// What planning a folder needs to know of a clip, without reading all of it.
@@ -71,6 +74,9 @@ struct ClipFormat {
 };
 
 std::filesystem::path side_file_path(const std::string& clip, const std::string& uri);
+
+/// `fit_points`, as the request asks. Throws InputError.
+Clip fit_requested_points(PointClip points, const ReadRequest& request);
 
 /// The preview of a clip that is known to be a person's.
 ClipPreview human_preview(double seconds);

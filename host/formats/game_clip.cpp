@@ -77,10 +77,9 @@ class GameTakeReader : public TakeReader {
     Clip clip;
     clip.path = request.path;
     const std::optional<ListedTake> take = choose_game_take(graph, takes_, request, clip.warnings);
-    clip = game::to_clip(graph, take ? &graph.takes[take->number] : nullptr, request.use_take_range,
-                         std::move(clip));
-    clip.frame_time = request.frame_time > 0 ? request.frame_time : clip.frame_time;
-    return clip;
+    clip.frame_time = request.frame_time;
+    return game::to_clip(graph, take ? &graph.takes[take->number] : nullptr, request.use_take_range,
+                         request.length_limit, std::move(clip));
   }
 
  private:

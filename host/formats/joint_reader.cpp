@@ -156,7 +156,7 @@ Clip read_joints(const ArrayTake& take, const ReadRequest& request, Clip clip) {
   points.clip.hints.usual_up = Axis{1, 1};
   if (take.kind == ArrayTake::kFeatures) {
     decode_features(take, request, points);
-    return fit_points(std::move(points), request.markers, request.fits_quickly);
+    return fit_requested_points(std::move(points), request);
   }
   const std::vector<double> numbers = take.array.numbers();
   for (std::size_t i = 0; i < numbers.size(); i += 3) {
@@ -166,7 +166,7 @@ Clip read_joints(const ArrayTake& take, const ReadRequest& request, Clip clip) {
   if (stored == nullptr && request.joints.size() <= 1) {
     points.names.resize(joint_count(take));
     name_joints_by_layout(take, request, points);
-    return fit_points(std::move(points), request.markers, request.fits_quickly);
+    return fit_requested_points(std::move(points), request);
   }
   points.names = stored != nullptr ? stored->as_texts() : request.joints;
   if (points.count() != joint_count(take)) {
@@ -174,7 +174,7 @@ Clip read_joints(const ArrayTake& take, const ReadRequest& request, Clip clip) {
                        joint_count(take), counted(points.count(), "name"),
                        stored != nullptr ? "its names" : "clip.joints");
   }
-  return fit_points(std::move(points), request.markers, request.fits_quickly);
+  return fit_requested_points(std::move(points), request);
 }
 
 }  // namespace tumble

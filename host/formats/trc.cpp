@@ -207,8 +207,8 @@ PointClip parse_trc(std::string bytes, const std::string& path, double frame_tim
 bool looks_like_trc(std::string_view head) { return head.starts_with("PathFileType"); }
 
 Clip read_trc(std::string bytes, const ReadRequest& request) {
-  return fit_points(parse_trc(std::move(bytes), request.path, request.frame_time), request.markers,
-                    request.fits_quickly);
+  return fit_requested_points(parse_trc(std::move(bytes), request.path, request.frame_time),
+                              request);
 }
 
 ClipPreview preview_trc(const InputFile& file, const ReadRequest& request) {

@@ -36,7 +36,7 @@ class ClipMaker {
     std::ranges::sort(nodes_);
   }
 
-  Clip make() {
+  Clip make(const LengthLimit& limit) {
     if (bones_.empty()) {
       throw InputError("{}: it has no skeleton and no animation; export it with both", clip_.path);
     }
@@ -45,6 +45,7 @@ class ClipMaker {
                        rows_.count);
     }
     clip_.rows = static_cast<int>(rows_.count);
+    limit.check(clip_.path, clip_.rows, clip_.frame_time);
     drop_holders();
     add_bones();
     fill_tracks();
@@ -222,18 +223,19 @@ class ClipMaker {
 
 }  // namespace
 
-Clip to_clip(const Graph& graph, const Take* take, std::optional<bool> uses_range, Clip clip) {
+Clip to_clip(const Graph& graph, const Take* take, std::optional<bool> uses_range,
+             const LengthLimit& limit, Clip clip) {
   const Keys keys = take != nullptr ? take->load() : Keys();
   const Rows rows = take != nullptr ? find_rows(graph, *take, keys, uses_range) : Rows();
   if (!rows.doubt.empty()) {
     clip.warnings.push_back(clip.path + ": " + rows.doubt);
   }
-  clip.frame_time = rows.frame_time;
+  clip.frame_time = clip.frame_time > 0 ? clip.frame_time : rows.frame_time;
   clip.positions_replace = true;
   clip.hints.is_game_rig = true;
   clip.hints.stated_up = graph.up;
   clip.hints.has_steps = rows.has_steps;
-  return ClipMaker(graph, keys, rows, std::move(clip)).make();
+  return ClipMaker(graph, keys, rows, std::move(clip)).make(limit);
 }
 
 }  // namespace tumble::game

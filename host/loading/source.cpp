@@ -111,7 +111,8 @@ ReadRequest read_request(const std::string& path, const Job& job, const FitOptio
           .body_model = options.body_model,
           .feature_mean = options.feature_mean,
           .feature_std = options.feature_std,
-          .held = held == job.held_files.end() ? nullptr : held->second};
+          .held = held == job.held_files.end() ? nullptr : held->second,
+          .length_limit = options.length_limit()};
 }
 
 ReadRequest recorded_request(const std::string& path, double frame_time,

@@ -186,6 +186,7 @@ class Fitter {
       throw InputError("{}: clip.first_row is {}, but the last row is {}; choose an earlier one",
                        clip_.path, first, read_.end_row - 1);
     }
+    options_.length_limit().check(clip_.path, clip_.rows, read_.frame_time.value);
     if (clip_.hints.first_row > 0 || end < clip_.rows) {
       fit_.warnings.push_back(fmt::format(
           "{}: the body is seen only from row {} to row {}, of {}; set clip.first_row and "

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "host/motion/length_limit.h"
 #include "host/ragdoll/scene.h"
 
 namespace tumble {
@@ -59,11 +60,14 @@ struct FitOptions {
   double level = 0;                     // m, by which the whole clip is raised
   std::vector<Obstacle> supports = {};  // those that the job gives this clip
   int other_shapes = 0;                 // the number of the job's obstacles besides those
+  double max_seconds = kMaxClipSeconds;
   ClipOptions clip = {};
   std::shared_ptr<const RigAsset> asset = nullptr;  // if `clip.rig` names a file
   std::shared_ptr<const DataFile> body_model = {}, feature_mean = {}, feature_std = {};
   /// Called once the ragdoll and its motion exist, before grounding and before limits are widened.
   std::function<void(Fit&)> change_joints = nullptr;
+
+  LengthLimit length_limit() const { return {max_seconds, clip.first_row, clip.last_row}; }
 };
 
 /// Each option that names a file of numbers, and where that file is kept once it is read.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/core/error.h"
 #include "host/formats/clip_file.h"
 #include "host/loading/source.h"
 #include "host/motion/smpl.h"
@@ -14,7 +13,7 @@
 namespace tumble::scoring {
 namespace {
 
-constexpr int kMaxSeconds = 3600;
+constexpr double kMaxScoredSeconds = 3600;
 constexpr double kShortestFoot = 0.05;  // m, from the ankle to the toe joint
 
 /// The first joint along the foot that is well away from the ankle.
@@ -90,6 +89,7 @@ GivenClip read_given_clip(const std::string& path, const Request& request) {
   FitOptions options = job.fit_options(path);
   options.grounded = options.is_padded = options.estimates_loads = false;
   options.smoothing = options.level = 0;
+  options.max_seconds = kMaxScoredSeconds;
   options.clip.repair_glitches = false;
   const bool may_lack_travel = !options.clip.add_travel;
   options.clip.add_travel = options.clip.add_travel.value_or(false);
@@ -101,12 +101,6 @@ GivenClip read_given_clip(const std::string& path, const Request& request) {
   reading.fits_quickly = true;
   const Clip clip = read_clip(reading).clip;
   GivenClip given{path, fit_clip(clip, options)};
-  if (given.fit.motion.duration() > kMaxSeconds) {
-    throw InputError(
-        "{}: it lasts {:.0f} s, and only {} s can be scored; cut it with clip.first_row and "
-        "clip.last_row, or correct clip.frame_rate",
-        path, given.fit.motion.duration(), kMaxSeconds);
-  }
   std::vector<Body>& bodies = given.fit.ragdoll.bodies;
   for (std::size_t b = 0; b < bodies.size(); ++b) {
     bodies[b].swing_limit = unwidened[b].swing_limit;
