@@ -21,7 +21,7 @@ tumble_tests(kernel_tests
 tumble_tests(host_tests
   SOURCES host/core_test.cpp host/formats_test.cpp host/motion_test.cpp host/points_test.cpp
           host/ragdoll_test.cpp host/job_test.cpp host/store_test.cpp host/run_test.cpp
-          host/docs_test.cpp host/feedback_test.cpp host/view_test.cpp
+          host/docs_test.cpp host/feedback_test.cpp host/supports_test.cpp host/view_test.cpp
   LIBRARIES tumble_run tumble_view tumble_formats tumble_cpu)
 
 foreach(set avx2 avx512 neon)

@@ -29,6 +29,8 @@ constexpr double kMinForce = 0.35;       // weights; with less, the body may be 
 constexpr double kAimTolerance = 0.1;
 constexpr double kMaxMiss = 0.4;  // m, as for a body with no contact at all
 
+constexpr int kKeptPoses = 2048;  // enough for nearly any rest
+
 struct Group {
   Part part;
   int body;
@@ -60,38 +62,41 @@ class RestFinder {
   RestFinder(const Samples& samples, const Group& group)
       : samples_(samples), group_(group), limits_(kStillness[group.part]) {}
 
-  void find(std::vector<Rest>& rests) const {
-    int first = 0;
-    for (int k = 0; k <= samples_.count(); ++k) {
-      const bool is_still = k < samples_.count() && is_slow(lowest(k), k);
-      if (is_still && std::abs(height(k) - height(first)) < kMaxDrift) {
-        continue;
-      }
-      if (k - first >= limits_.seconds * kRate &&
-          (group_.part != kKnee || kneels((first + k) / 2))) {
-        rests.push_back(rest_of(first, k));
-      }
-      first = is_still ? k : k + 1;
+  /// Takes each sample in turn, and then the number after the last.
+  void advance(int k) {
+    const bool is_still = k < samples_.count() && is_slow(lowest(k), k);
+    if (is_still && k == first_) {
+      first_height_ = height(k);
     }
+    if (is_still && std::abs(height(k) - first_height_) < kMaxDrift) {
+      return;
+    }
+    if (k - first_ >= limits_.seconds * kRate &&
+        (group_.part != kKnee || kneels((first_ + k) / 2))) {
+      rests.push_back(rest_of(first_, k));
+    }
+    first_ = is_still ? k : k + 1;
+    first_height_ = is_still ? height(k) : 0;
   }
 
+  std::vector<Rest> rests;
+
  private:
-  Vector place(int p, int k) const { return samples_.points[p].place(samples_.poses[k]); }
+  Vector place(int p, int k) const { return samples_.points[p].place(samples_.pose(k)); }
   int lowest(int k) const {
     return std::ranges::min(group_.points, {}, [&](int p) { return place(p, k).z(); });
   }
   double height(int k) const { return place(lowest(k), k).z(); }
 
   bool kneels(int k) const {
-    const Pose& pose = samples_.poses[k];
+    const Pose& pose = samples_.pose(k);
     return pose[group_.body].position.z() < pose[group_.body + 1].position.z() + kMaxKneeRise;
   }
 
   bool is_slow(int p, int k) const {
     const int from = std::max(k - 1, 0);
     const int to = std::min(k + 1, samples_.count() - 1);
-    const double travel =
-        (samples_.poses[to][0].position - samples_.poses[from][0].position).norm();
+    const double travel = (samples_.position(to, 0) - samples_.position(from, 0)).norm();
     const bool may_slide = group_.part == kFoot || group_.part == kHand;
     return (place(p, to) - place(p, from)).norm() <
            limits_.speed * (to - from) / kRate + (may_slide ? kSlideShare * travel : 0);
@@ -100,26 +105,26 @@ class RestFinder {
   /// Each point has its median place over the samples in which it may touch.
   Rest rest_of(int first, int end) const {
     Rest rest{group_.part, group_.body, first, end, {}};
-    for (const int p : group_.points) {
-      std::array<std::vector<double>, 3> seen;
-      for (int k = first; k < end; ++k) {
-        const Vector at = place(p, k);
-        for (int axis = 0; axis < 3 && at.z() < height(k) + limits_.spread && is_slow(p, k);
-             ++axis) {
-          seen[axis].push_back(at[axis]);
+    std::vector<std::array<std::vector<double>, 3>> seen(group_.points.size());  // [point][axis]
+    int level_samples = 0;
+    for (int k = first; k < end; ++k) {
+      const double top = height(k) + limits_.spread;
+      for (std::size_t i = 0; i < seen.size(); ++i) {
+        const Vector at = place(group_.points[i], k);
+        const bool may_touch = at.z() < top && is_slow(group_.points[i], k);
+        for (int axis = 0; axis < 3 && may_touch; ++axis) {
+          seen[i][axis].push_back(at[axis]);
         }
       }
-      if (std::ssize(seen[0]) * std::ssize(group_.points) >= end - first) {
-        rest.points.emplace_back(quantile(seen[0], 0.5), quantile(seen[1], 0.5),
-                                 quantile(seen[2], 0.5));
+      const Vector up = samples_.pose(k)[rest.body].rotation * Vector::UnitZ();
+      level_samples += up.z() > std::cos(kMaxSoleTilt) ? 1 : 0;
+    }
+    for (const auto& [x, y, z] : seen) {
+      if (std::ssize(x) * std::ssize(group_.points) >= end - first) {
+        rest.points.emplace_back(quantile(x, 0.5), quantile(y, 0.5), quantile(z, 0.5));
       }
     }
-    const auto is_level = [&](const Pose& pose) {
-      return (pose[rest.body].rotation * Vector::UnitZ()).z() > std::cos(kMaxSoleTilt);
-    };
-    if (rest.part == kFoot &&
-        4 * std::count_if(samples_.poses.begin() + first, samples_.poses.begin() + end, is_level) <
-            end - first) {
+    if (rest.part == kFoot && 4 * level_samples < end - first) {
       rest.part = kToes;
     }
     std::ranges::sort(rest.points, {}, [](const Vector& point) { return point.z(); });
@@ -129,6 +134,8 @@ class RestFinder {
   const Samples& samples_;
   const Group& group_;
   Stillness limits_;
+  int first_ = 0;  // the sample at which the present rest began
+  double first_height_ = 0;
 };
 
 /// Central differences, which repeat at the ends.
@@ -142,60 +149,114 @@ std::vector<Vector> rates_of(const std::vector<Vector>& values) {
   return rates;
 }
 
+/// The body's centre of mass, and its angular momentum about that for a mass of 1, at each sample.
+struct Momenta {
+  std::vector<Vector> centres, angular;
+};
+
+Momenta momenta_of(const Samples& samples) {
+  const std::vector<Body>& bodies = samples.ragdoll.bodies;
+  const double mass = samples.ragdoll.mass();
+  Momenta momenta;
+  std::array<std::vector<Vector>, 3> arms;  // to each body's centre, in the latest three samples
+  const auto add_angular = [&](const std::vector<Vector>& own) {
+    Vector& sum = momenta.angular.emplace_back(Vector::Zero());
+    for (std::size_t b = 0; b < bodies.size(); ++b) {
+      sum += bodies[b].mass / mass * own[b].cross(Vector((arms[2][b] - arms[0][b]) * kRate / 2));
+    }
+  };
+  for (int k = 0; k < samples.count(); ++k) {
+    const Pose& pose = samples.pose(k);
+    const Vector centre = momenta.centres.emplace_back(centre_of_mass(samples.ragdoll, pose));
+    std::ranges::rotate(arms, arms.begin() + 1);
+    arms[2].resize(bodies.size());
+    for (std::size_t b = 0; b < bodies.size(); ++b) {
+      arms[2][b] = pose[b].position + pose[b].rotation * bodies[b].com - centre;
+    }
+    // The first and the last sample take their neighbours' velocities.
+    if (k == 2) {
+      add_angular(arms[0]);
+    }
+    if (k >= 2) {
+      add_angular(arms[1]);
+    }
+  }
+  add_angular(arms[2]);
+  return momenta;
+}
+
 }  // namespace
 
 Samples::Samples(const Ragdoll& human, const Trajectory& motion)
-    : ragdoll(human), points(floor_points(human)) {
-  for (int k = 0; k <= motion.duration() * kRate; ++k) {
-    poses.push_back(pose_at_time(human, motion, k / kRate));
+    : ragdoll(human),
+      points(floor_points(human)),
+      motion_(motion),
+      count_(static_cast<int>(motion.duration() * kRate) + 1),
+      kept_(std::min(count_, kKeptPoses), {-1, {}}) {}
+
+const Pose& Samples::pose(int sample) const {
+  auto& [number, kept] = kept_[sample % kKeptPoses];
+  if (number != sample) {
+    kept = pose_at_time(ragdoll, motion_, sample / kRate);
+    number = sample;
   }
+  return kept;
 }
 
 std::vector<Rest> find_rests(const Samples& samples) {
+  const std::vector<Group> groups = group_points(samples.points);
+  std::vector<RestFinder> finders;
+  finders.reserve(groups.size());
+  for (const Group& group : groups) {
+    finders.emplace_back(samples, group);
+  }
+  for (int k = 0; k <= samples.count(); ++k) {
+    for (RestFinder& finder : finders) {
+      finder.advance(k);
+    }
+  }
   std::vector<Rest> rests;
-  for (const Group& group : group_points(samples.points)) {
-    RestFinder(samples, group).find(rests);
+  for (RestFinder& finder : finders) {
+    std::ranges::move(finder.rests, std::back_inserter(rests));
   }
   std::ranges::stable_sort(rests, {}, &Rest::first);
   return rests;
 }
 
 Shortfall::Shortfall(const Samples& samples, const Scene& scene, double reach) {
-  const Ragdoll& ragdoll = samples.ragdoll;
-  std::vector<Vector> centres;
-  for (const Pose& pose : samples.poses) {
-    centres.push_back(centre_of_mass(ragdoll, pose));
-  }
-  std::vector<Vector> momenta(centres.size(), Vector::Zero());  // angular, for a mass of 1
-  for (std::size_t b = 0; b < ragdoll.bodies.size(); ++b) {
-    std::vector<Vector> arms;
-    for (const Pose& pose : samples.poses) {
-      arms.emplace_back(pose[b].position + pose[b].rotation * ragdoll.bodies[b].com -
-                        centres[arms.size()]);
-    }
-    const std::vector<Vector> velocities = rates_of(arms);
-    const double share = ragdoll.bodies[b].mass / ragdoll.mass();
-    for (std::size_t k = 0; k < arms.size(); ++k) {
-      momenta[k] += share * arms[k].cross(velocities[k]);
-    }
-  }
+  const auto [centres, momenta] = momenta_of(samples);
   const auto accelerations = smoothed(rates_of(rates_of(centres)), kNeedSmoothing * kRate);
   const auto moments = smoothed(rates_of(momenta), kNeedSmoothing * kRate);
+  needs_.reserve(samples.count());
+  std::vector<Vector> contacts;
   for (int k = 0; k < samples.count(); ++k) {
     const Vector force = accelerations[k] / kEarthGravity + Vector::UnitZ();
     const Vector aim =
         Vector::UnitZ().cross(moments[k]) / (kEarthGravity * std::max(force.z(), kMinForce));
     Need& need = needs_.emplace_back(Need{centres[k], force, aim});
+    const Pose& pose = samples.pose(k);
+    contacts.clear();
     for (const FloorPoint& point : samples.points) {
-      if (scene.height(point, samples.poses[k]) < (is_hand(point.body) ? kHandReach : reach)) {
-        need.contacts.push_back(point.place(samples.poses[k]));
+      if (scene.height(point, pose) < (is_hand(point.body) ? kHandReach : reach)) {
+        contacts.push_back(point.place(pose));
       }
     }
+    need.add(contacts);
+  }
+}
+
+void Shortfall::Need::add(const std::vector<Vector>& more) {
+  has_contact = has_contact || !more.empty();
+  is_met = shortfall(*this, more) == 0;
+  if (is_met) {
+    contacts = std::vector<Vector>();
+  } else {
+    contacts.insert(contacts.end(), more.begin(), more.end());
   }
 }
 
 double Shortfall::shortfall(const Need& need, const std::vector<Vector>& more) {
-  if (need.force.z() < kMinForce) {
+  if (need.is_met || need.force.z() < kMinForce) {
     return 0;
   }
   // The distance to a convex hull is the greatest by which any direction separates the two.
@@ -229,7 +290,7 @@ double Shortfall::gain(const Rest& rest) const {
 
 double Shortfall::share_alone(const Rest& rest) const {
   const auto alone = std::count_if(needs_.begin() + rest.first, needs_.begin() + rest.end,
-                                   [](const Need& need) { return need.contacts.empty(); });
+                                   [](const Need& need) { return !need.has_contact; });
   return static_cast<double>(alone) / (rest.end - rest.first);
 }
 
@@ -238,7 +299,7 @@ void Shortfall::add(const Rest& rest) {
   const int margin = rest.part == kSeat || rest.part == kBack ? 8 : 2;
   for (int k = std::max(rest.first - margin, 0); k < rest.end + margin && k < std::ssize(needs_);
        ++k) {
-    needs_[k].contacts.insert(needs_[k].contacts.end(), rest.points.begin(), rest.points.end());
+    needs_[k].add(rest.points);
   }
 }
 

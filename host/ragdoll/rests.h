@@ -29,15 +29,24 @@ struct Rest {
   const Vector& place() const { return points[0]; }
 };
 
-/// A humanoid's motion, sampled at `kRate`.
-struct Samples {
+/// A humanoid's motion, sampled at `kRate`. Poses are made on demand, and only recent ones are
+/// kept, so the ragdoll and the motion must not change while this is in use.
+class Samples {
+ public:
   Samples(const Ragdoll& human, const Trajectory& motion);
+
+  int count() const { return count_; }
+  /// The reference holds until the next call.
+  const Pose& pose(int sample) const;
+  Vector position(int sample, int body) const { return pose(sample)[body].position; }
 
   const Ragdoll& ragdoll;
   std::vector<FloorPoint> points;
-  std::vector<Pose> poses;
 
-  int count() const { return static_cast<int>(poses.size()); }
+ private:
+  const Trajectory& motion_;
+  int count_;
+  mutable std::vector<std::pair<int, Pose>> kept_;  // each with its sample's number
 };
 
 /// In order of their start.
@@ -64,7 +73,10 @@ class Shortfall {
   struct Need {
     Vector centre, force;  // the centre of mass, and the force in weights
     Vector aim;            // where the line of action passes the centre's height, from the centre
-    std::vector<Vector> contacts = {};
+    std::vector<Vector> contacts = {};  // dropped once the need is met
+    bool has_contact = false, is_met = false;
+
+    void add(const std::vector<Vector>& more);
   };
 
   static double shortfall(const Need& need, const std::vector<Vector>& more);

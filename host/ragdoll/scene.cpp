@@ -8,6 +8,11 @@ Footing Scene::footing(const Vector& centre, double radius) const {
   Footing nearest{centre.z() - radius - floor};
   for (const Obstacle& obstacle : obstacles) {
     const Shape& shape = obstacle.shape;
+    // Most shapes of a large scene are too far away to be the nearest.
+    const double reach = nearest.gap + radius + shape.size.lpNorm<1>();
+    if ((centre - shape.position).squaredNorm() > reach * reach) {
+      continue;
+    }
     const Vector own = shape.rotation.conjugate() * (centre - shape.position);
     kernel::ObstacleModel<double> model{};
     model.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};

@@ -4,6 +4,7 @@
 
 #include <Eigen/LU>
 #include <algorithm>
+#include <unordered_set>
 
 #include "host/core/text.h"
 
@@ -11,12 +12,10 @@ namespace tumble::supports {
 namespace {
 
 // Lengths are in metres.
-constexpr double kSphereSpacing = 0.06;
 constexpr double kOnSurface = 0.03;   // how far a rest may be from its support's top
 constexpr double kMaxSinking = 0.04;  // how far the motion may dip under it, which grounding mends
 /// Both of those, for a hand, a knee or toes, which a ragdoll's rigid shapes place less exactly.
 constexpr double kLoosely = 0.09;
-constexpr double kSweep = 0.03;           // a sphere that moves further between samples is sweeping
 constexpr double kMinTreadHeight = 0.06;  // a lower one is just an uneven floor
 constexpr double kMinLooseWidth = 0.2;    // of a support for such parts alone, to be believed
 /// A hand may sink this much further, since many sources do not show that it lies flat.
@@ -30,8 +29,6 @@ constexpr double kMaxStride = 1.1;  // rests that are further apart share no sup
 constexpr double kMinSlope = 1.5 * kDegree, kMaxSlope = 20 * kDegree;
 constexpr int kRampRests = 4;
 constexpr double kMinRampRise = 0.08;
-
-using Rectangle = Eigen::AlignedBox2d;
 
 /// A support as it is being fitted. `top` has its origin on the top face, and its Z out of it.
 struct Tread {
@@ -61,32 +58,26 @@ Rectangle outline_of(const Rest& rest, const Tread& tread) {
   return outline;
 }
 
+Rectangle padded(const Rectangle& rectangle, double by) {
+  return {rectangle.min().array() - by, rectangle.max().array() + by};
+}
+
+template <class Transform>
+BoxTree tree_of_places(const std::vector<const Rest*>& rests, const Transform& transform) {
+  std::vector<Box> boxes(rests.size());
+  std::ranges::transform(rests, boxes.begin(),
+                         [&](const Rest* rest) { return Box(transform(rest->place())); });
+  return BoxTree(boxes);
+}
+
 /// How far each kind of sphere may be under a tread's top.
 struct Sinking {
   double still, sweeping, hand;
 };
 
-using Spheres = std::vector<SweptSpace::Sphere>;
-
-/// The spheres, in the frame of `top`, that dip under it within `reach` of an outline.
-Spheres spheres_near(const Placement& top, const Rectangle& outline, double reach,
-                     const SweptSpace& space) {
-  const Matrix to_local = top.rotation.conjugate().toRotationMatrix();
-  Spheres near;
-  for (const auto& [centre, radius, is_hand, is_sweeping] : space.spheres) {
-    if (to_local.row(2).dot(centre - top.position) < radius) {
-      const Vector at = to_local * (centre - top.position);
-      if (outline.squaredExteriorDistance(at.head<2>()) < (reach + radius) * (reach + radius)) {
-        near.push_back({at, radius, is_hand, is_sweeping});
-      }
-    }
-  }
-  return near;
-}
-
-/// Of those, the ones that would be inside a tread if it had no edges.
-Spheres spheres_under(const Spheres& near, bool is_solid, const Sinking& allowed) {
-  Spheres under;
+/// Of some spheres in a tread's frame, the ones that would be inside it if it had no edges.
+SphereSet spheres_under(const std::vector<Sphere>& near, bool is_solid, const Sinking& allowed) {
+  std::vector<Sphere> under;
   for (const auto& [at, radius, is_hand, is_sweeping] : near) {
     const double sinking = is_hand ? allowed.hand : is_sweeping ? allowed.sweeping : allowed.still;
     if (at.z() - radius < -sinking && (is_solid || at.z() + radius > -kSlab)) {
@@ -96,28 +87,20 @@ Spheres spheres_under(const Spheres& near, bool is_solid, const Sinking& allowed
           {at, std::sqrt(std::max(0.0, radius * radius - above * above)), is_hand, is_sweeping});
     }
   }
-  return under;
-}
-
-bool is_clear(const Rectangle& outline, const Spheres& spheres, double gap) {
-  return std::ranges::none_of(spheres, [&](const SweptSpace::Sphere& sphere) {
-    const double room = std::max(sphere.radius + gap, 1e-3);
-    return outline.squaredExteriorDistance(sphere.centre.head<2>()) < room * room;
-  });
+  return SphereSet(std::move(under));
 }
 
 /// Takes in those of `others` that the tread can reach without blocking the motion, from `seed`
 /// outward, and then widens it.
 Tread grown(Tread tread, const Rest& seed, const std::vector<const Rest*>& others,
-            const Spheres& near) {
-  const Spheres under = spheres_under(near, tread.is_solid, {kMaxSinking, 0, kMaxSinking});
-  const Spheres far_under =
+            const std::vector<Sphere>& near) {
+  const SphereSet far_under =
       spheres_under(near, tread.is_solid, {kLoosely, kMaxSinking, kLoosely + kHandSlack});
   const auto take = [&](const Rest& rest) {
     for (const Vector& point : rest.points) {
       const Rectangle wider = Rectangle(tread.outline).extend(tread.local(point).head<2>());
       const bool is_first = &point == rest.points.data();
-      if (is_clear(wider, far_under, -kMaxSinking)) {
+      if (far_under.is_clear(wider, -kMaxSinking)) {
         tread.outline = wider;
         tread.rests.insert(tread.rests.end(), is_first ? 1 : 0, &rest);
       } else if (is_first) {
@@ -126,27 +109,23 @@ Tread grown(Tread tread, const Rest& seed, const std::vector<const Rest*>& other
     }
   };
   take(seed);
-  std::vector<const Rest*> waiting = tread.rests.empty() ? std::vector<const Rest*>() : others;
-  const auto distance = [&](const Rest* rest) {
-    return tread.outline.exteriorDistance(tread.local(rest->place()).head<2>());
-  };
-  while (!waiting.empty()) {
-    const auto nearest = std::ranges::min_element(waiting, {}, distance);
-    if (distance(*nearest) > kMaxStride) {
-      break;
-    }
-    take(**nearest);
-    waiting.erase(nearest);
+  if (tread.rests.empty()) {
+    return tread;
   }
+  BoxTree waiting = tree_of_places(others, [&](const Vector& place) { return tread.local(place); });
+  while (const std::optional<int> nearest = waiting.take_nearest(tread.outline, kMaxStride)) {
+    take(*others[*nearest]);
+  }
+  const SphereSet under = spheres_under(near, tread.is_solid, {kMaxSinking, 0, kMaxSinking});
   constexpr int kSteps = 10;
-  for (int side = 0; side < 4 * kSteps && !tread.rests.empty(); ++side) {
+  for (int side = 0; side < 4 * kSteps; ++side) {
     // Only the new strip need be clear by the full gap.
     Rectangle strip = tread.outline;
     const int axis = side % 2;
     const double edge =
         side % 4 < 2 ? strip.min()[axis] - kMargin / kSteps : strip.max()[axis] + kMargin / kSteps;
     strip.min()[axis] = strip.max()[axis] = edge;
-    if (is_clear(strip, under, kSideGap * static_cast<double>(side >= 8))) {
+    if (under.is_clear(strip, kSideGap * static_cast<double>(side >= 8))) {
       tread.outline.extend(strip);
     }
   }
@@ -213,31 +192,38 @@ bool is_believable(const Tread& tread) {
 class SupportFitter {
  public:
   SupportFitter(const std::vector<Rest>& needed, const std::vector<Rest>& on_floor,
-                const SweptSpace& space)
+                const SphereSet& space)
       : space_(space) {
     for (const Rest& rest : needed) {
-      left_.push_back(&rest);
+      seeds_.push_back(&rest);
     }
-    all_ = left_;
+    left_.insert(seeds_.begin(), seeds_.end());
+    all_ = seeds_;
     for (const Rest& rest : on_floor) {
       all_.push_back(&rest);
     }
+    std::ranges::stable_sort(seeds_, {}, [](const Rest* rest) { return is_loose(*rest); });
     std::ranges::stable_sort(all_, {}, &Rest::first);
+    exact_ = most_exact(all_);
+    places_ = tree_of_places(all_, std::identity());
   }
 
   std::vector<Tread> fit(int max_count) {
     std::vector<Tread> treads;
-    while (!left_.empty() && std::ssize(treads) < max_count) {
-      const Rest& seed =
-          **std::ranges::min_element(left_, {}, [](const Rest* rest) { return is_loose(*rest); });
+    for (std::size_t s = 0; s < seeds_.size() && std::ssize(treads) < max_count; ++s) {
+      const Rest& seed = *seeds_[s];
+      if (!left_.contains(&seed)) {
+        continue;
+      }
       Tread best = level_tread(seed);
       const double to_beat = score(best) + 0.5;  // a level tread is the simpler
       for (const Tread& ramp : ramps_through(seed)) {
         best = score(ramp) > std::max(to_beat, score(best)) ? ramp : best;
       }
-      std::erase_if(left_, [&](const Rest* rest) {
-        return rest == &seed || std::ranges::count(best.rests, rest) > 0;
-      });
+      left_.erase(&seed);
+      for (const Rest* rest : best.rests) {
+        left_.erase(rest);
+      }
       if (is_believable(best)) {
         treads.push_back(std::move(best));
       }
@@ -251,29 +237,66 @@ class SupportFitter {
   double score(const Tread& tread) const {
     double explained = 0;
     for (const Rest* rest : tread.rests) {
-      explained += std::ranges::count(left_, rest) == 0 ? 0 : is_loose(*rest) ? 0.4 : 1;
+      explained += !left_.contains(rest) ? 0 : is_loose(*rest) ? 0.4 : 1;
     }
     const double width = tread.rests.empty() ? 0 : tread.outline.sizes().minCoeff();
     return explained + 0.4 * std::min(width, 2 * kMargin) +
            (tread.is_solid && width > 0 ? 0.03 : 0);
   }
 
-  Tread best_of(const std::vector<Placement>& tops, const Rest& seed,
-                const std::vector<const Rest*>& rests) const {
+  /// The rests whose places, in the frame of `top`, may be within a box. They are in order of time.
+  std::vector<const Rest*> rests_within(const Placement& top, const Box& region) const {
+    const Matrix to_local = top.rotation.conjugate().toRotationMatrix();
+    std::vector<int> found;
+    places_.for_each(
+        [&](const Box& box) { return region.intersects(seen_from(top, to_local, box)); },
+        [&](int r) { found.push_back(r); });
+    std::ranges::sort(found);
+    std::vector<const Rest*> rests(found.size());
+    std::ranges::transform(found, rests.begin(), [&](int r) { return all_[r]; });
+    return rests;
+  }
+
+  /// The solid tread and the slab that grow from a seed, over the rests within a window.
+  std::array<Tread, 2> grown_within(const Rectangle& window, const Placement& top, const Rest& seed,
+                                    bool only_left) const {
+    const Tread plane{top};
+    std::vector<const Rest*> others =
+        rests_within(top, {Vector(window.min().x(), window.min().y(), -kLoosely - kHandSlack),
+                           Vector(window.max().x(), window.max().y(), kLoosely)});
+    std::erase_if(others, [&](const Rest* rest) {
+      return rest == &seed || (only_left && !left_.contains(rest)) || !lies_on(*rest, plane);
+    });
+    Rectangle widest = outline_of(seed, plane);
+    for (const Rest* rest : others) {
+      widest.extend(outline_of(*rest, plane));
+    }
+    const std::vector<Sphere> near =
+        space_.near(top, widest, std::numbers::sqrt2 * kMargin + kSideGap, 0);
+    return {grown({top, {}, true}, seed, others, near),
+            grown({top, {}, false}, seed, others, near)};
+  }
+
+  /// The same over all rests, at a cost that follows the treads' size and not the clip's. The
+  /// window widens until it holds every rest that they could reach.
+  std::array<Tread, 2> grown_from(const Placement& top, const Rest& seed, bool only_left) const {
+    constexpr double kFirstReach = 4 * kMaxStride, kWidening = 4;
+    for (double reach = kFirstReach;; reach *= kWidening) {
+      const Rectangle window = padded(outline_of(seed, {top}), reach);
+      std::array<Tread, 2> treads = grown_within(window, top, seed, only_left);
+      if (std::ranges::all_of(treads, [&](const Tread& tread) {
+            return tread.rests.empty() || window.contains(padded(tread.outline, kMaxStride));
+          })) {
+        return treads;
+      }
+    }
+  }
+
+  /// With `only_left`, the tread takes in only rests that still need a support.
+  Tread best_of(const std::vector<Placement>& tops, const Rest& seed, bool only_left) const {
     Tread best;
     for (const Placement& top : tops) {
-      const Tread plane{top};
-      std::vector<const Rest*> others = rests;
-      std::erase_if(others,
-                    [&](const Rest* rest) { return rest == &seed || !lies_on(*rest, plane); });
-      Rectangle widest = outline_of(seed, plane);
-      for (const Rest* rest : others) {
-        widest.extend(outline_of(*rest, plane));
-      }
-      const Spheres near =
-          spheres_near(top, widest, std::numbers::sqrt2 * kMargin + kSideGap, space_);
-      for (const bool is_solid : {true, false}) {
-        const Tread tread = grown({top, {}, is_solid}, seed, others, near);
+      for (const Tread& tread : grown_from(top, seed, only_left)) {
         best = score(tread) > score(best) ? tread : best;
       }
     }
@@ -281,11 +304,12 @@ class SupportFitter {
   }
 
   Tread level_tread(const Rest& seed) const {
+    const Vector around(2 * kMaxStride, 2 * kMaxStride, 2 * kOnSurface);
     std::vector<double> heights;
-    for (const Rest* rest : left_) {
+    for (const Rest* rest : rests_within({seed.place()}, Box(-around, around))) {
       const Vector apart = rest->place() - seed.place();
-      if (is_loose(*rest) == is_loose(seed) && std::abs(apart.z()) < 2 * kOnSurface &&
-          apart.norm() < 2 * kMaxStride) {
+      if (left_.contains(rest) && is_loose(*rest) == is_loose(seed) &&
+          std::abs(apart.z()) < 2 * kOnSurface && apart.norm() < 2 * kMaxStride) {
         heights.push_back(apart.z());
       }
     }
@@ -296,23 +320,22 @@ class SupportFitter {
       tops.push_back(
           {seed.place() + Vector(0, 0, lift), from_rotation_vector({0, 0, degrees * kDegree})});
     }
-    return best_of(tops, seed, left_);
+    return best_of(tops, seed, true);
   }
 
   /// Tries the plane of each run of rests that has the seed, and fits it again to all that it
   /// meets.
   std::vector<Tread> ramps_through(const Rest& seed) const {
     std::vector<Tread> ramps;
-    const std::vector<const Rest*> exact = most_exact(all_);
-    const auto at = std::ranges::lower_bound(exact, seed.first, {}, &Rest::first) - exact.begin();
-    const int most = std::clamp(static_cast<int>(exact.size()), kRampRests, 8 * kRampRests);
+    const auto at = std::ranges::lower_bound(exact_, seed.first, {}, &Rest::first) - exact_.begin();
+    const int most = std::clamp(static_cast<int>(exact_.size()), kRampRests, 8 * kRampRests);
     for (const int count : {kRampRests, 3 * kRampRests, most}) {
       for (auto first = std::max<std::ptrdiff_t>(at - count + 1, 0);
-           first <= at && first + count <= std::ssize(exact); first += count / kRampRests) {
-        Tread ramp{plane_through({exact.begin() + first, exact.begin() + first + count})};
+           first <= at && first + count <= std::ssize(exact_); first += count / kRampRests) {
+        Tread ramp{plane_through({exact_.begin() + first, exact_.begin() + first + count})};
         for (int round = 0; round < 3 && is_near_plane(ramp, seed); ++round) {
           ramp = best_of({ramp.rests.empty() ? ramp.top : plane_through(most_exact(ramp.rests))},
-                         seed, all_);
+                         seed, false);
         }
         if (is_ramp(ramp) && is_near_plane(ramp, seed)) {
           ramps.push_back(std::move(ramp));
@@ -326,8 +349,11 @@ class SupportFitter {
     return lies_on(seed, ramp) && slope_of(ramp) > kMinSlope && slope_of(ramp) < kMaxSlope;
   }
 
-  const SweptSpace& space_;
-  std::vector<const Rest*> left_, all_;  // those that still need a support, and all, by time
+  const SphereSet& space_;
+  std::vector<const Rest*> seeds_;        // those that need a support, with the loose ones last
+  std::vector<const Rest*> all_, exact_;  // by time
+  BoxTree places_;                        // of `all_`
+  std::unordered_set<const Rest*> left_;  // those that still need a support
 };
 
 Support to_support(const Tread& tread) {
@@ -359,37 +385,15 @@ Support to_support(const Tread& tread) {
 
 }  // namespace
 
-SweptSpace::SweptSpace(const Samples& samples) {
-  for (const Shape& shape : samples.ragdoll.shapes) {
-    const Shape capsule = as_capsule(shape);
-    const int gaps = 1 + static_cast<int>(2 * capsule.size[1] / kSphereSpacing);
-    for (int i = 0; i <= gaps; ++i) {
-      const Vector own = capsule.position +
-                         capsule.rotation * Vector(0, 0, capsule.size[1] * (2.0 * i / gaps - 1));
-      for (const Pose& pose : samples.poses) {
-        const Vector centre = pose[shape.body].position + pose[shape.body].rotation * own;
-        const bool is_first = &pose == samples.poses.data();
-        const Vector step = is_first ? Vector::Zero() : Vector(centre - spheres.back().centre);
-        if (is_first || step.norm() > kSweep / 2) {
-          spheres.push_back(
-              {centre, capsule.size[0], is_hand(shape.body), step.head<2>().norm() > kSweep});
-        }
-      }
-    }
-  }
-}
-
-bool has_room_under(const Rest& rest, const SweptSpace& space, bool is_lenient) {
+bool has_room_under(const Rest& rest, const SphereSet& space, bool is_lenient) {
   const Rectangle spot(Eigen::Vector2d::Zero());
-  return is_clear(
-      spot,
-      spheres_under(spheres_near({rest.place()}, spot, 0, space), false,
-                    {kMaxSinking, kMaxSinking, kMaxSinking + (is_lenient ? kHandSlack : 0)}),
-      -kMaxSinking);
+  return spheres_under(space.near({rest.place()}, spot, 0, kMaxSinking), false,
+                       {kMaxSinking, kMaxSinking, kMaxSinking + (is_lenient ? kHandSlack : 0)})
+      .is_clear(spot, -kMaxSinking);
 }
 
 std::vector<Support> fit_supports(const std::vector<Rest>& needed,
-                                  const std::vector<Rest>& on_floor, const SweptSpace& space,
+                                  const std::vector<Rest>& on_floor, const SphereSet& space,
                                   int max_count) {
   std::vector<Support> all;
   std::ranges::transform(SupportFitter(needed, on_floor, space).fit(max_count),

@@ -1,27 +1,13 @@
 // The fewest simple shapes that lie under some rests, and stand in the way of none of the motion.
 #pragma once
 
-#include "host/ragdoll/rests.h"
+#include "host/ragdoll/swept_space.h"
 
 namespace tumble::supports {
 
-/// Spheres that cover all the space that the body passes through.
-struct SweptSpace {
-  struct Sphere {
-    Vector centre;
-    double radius;
-    bool is_hand;
-    bool is_sweeping;  // whether it moves fast enough to catch on a surface that it grazes
-  };
-
-  explicit SweptSpace(const Samples& samples);
-
-  std::vector<Sphere> spheres;
-};
-
 /// Whether the motion leaves room for even the smallest support under a rest. If `is_lenient`,
 /// fingers may point into it.
-bool has_room_under(const Rest& rest, const SweptSpace& space, bool is_lenient);
+bool has_room_under(const Rest& rest, const SphereSet& space, bool is_lenient);
 
 struct Support {
   Shape box;
@@ -31,7 +17,7 @@ struct Support {
 /// `needed` are in order of time. `on_floor` are the feet's rests there, from which a ramp may
 /// rise. There are at most `max_count` supports, for the earliest rests.
 std::vector<Support> fit_supports(const std::vector<Rest>& needed,
-                                  const std::vector<Rest>& on_floor, const SweptSpace& space,
+                                  const std::vector<Rest>& on_floor, const SphereSet& space,
                                   int max_count);
 
 }  // namespace tumble::supports

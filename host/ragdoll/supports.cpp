@@ -73,13 +73,18 @@ class Explanation {
 
   std::vector<Unsupported> unsupported() const {
     std::vector<Unsupported> spans;
+    const std::vector<double> hands = resting_hand_heights();
     int first = 0;
     for (int k = 0; k <= samples_.count(); ++k) {
       if (k < samples_.count() && shortfall_.at(k) > kLargeShortfall) {
         continue;
       }
       if (k - first > kMinUnsupportedTime * kRate) {
-        spans.push_back({first / kRate, (k - 1) / kRate, reason_at((first + k) / 2)});
+        const int middle = (first + k) / 2;
+        const bool hangs = hands[middle] > samples_.position(middle, humanoid::kChest).z();
+        spans.push_back({first / kRate, (k - 1) / kRate,
+                         hangs ? "the body hangs or pulls by its hands, and a ragdoll has no grip"
+                               : "no part of the body stays still where a support could bear it"});
       }
       first = k + 1;
     }
@@ -106,27 +111,22 @@ class Explanation {
         continue;
       }
       if (!space_) {
-        space_.emplace(samples_);
+        space_ = swept_space(samples_);
       }
-      const bool may_lie_flat = part == kHand && has_climbed();
+      const bool may_lie_flat = part == kHand && has_climbed_;
       const Rest placed = may_lie_flat ? laid_flat(*rest) : *rest;
       if (has_room_under(placed, *space_, may_lie_flat)) {
         shortfall_.add(placed);
         needed_.push_back(placed);
+        has_climbed_ = has_climbed_ || (part == kFoot && placed.place().z() > kHandReach);
       }
     }
-  }
-
-  bool has_climbed() const {
-    return std::ranges::any_of(needed_, [](const Rest& rest) {
-      return rest.part == kFoot && rest.place().z() > kHandReach;
-    });
   }
 
   /// Many sources keep a hand in line with its forearm, though one that bears load lies flat.
   Rest laid_flat(Rest hand) const {
     constexpr double kUpright = 0.14, kFlat = 0.03;  // m, from the wrist down to the rest
-    const double wrist = samples_.poses[(hand.first + hand.end) / 2][hand.body].position.z();
+    const double wrist = samples_.position((hand.first + hand.end) / 2, hand.body).z();
     for (Vector& point : hand.points) {
       point.z() = wrist - point.z() > kUpright ? wrist - kFlat : point.z();
     }
@@ -137,28 +137,29 @@ class Explanation {
     if (reach < kOnAnyFloor && rest.part != kSeat && rest.part != kBack) {
       return rest.part == kFoot ? kMinLaterFootGain : kMinLaterGain;
     }
-    const Vector travel =
-        samples_.poses[rest.end - 1][0].position - samples_.poses[rest.first][0].position;
+    const Vector travel = samples_.position(rest.end - 1, 0) - samples_.position(rest.first, 0);
     const bool vaults = travel.norm() > kVaultingSpeed * (rest.end - rest.first) / kRate;
     const bool may_be_idle =
         rest.part == kHand && needed_.empty() && !vaults && shortfall_.share_alone(rest) < 0.5;
     return may_be_idle ? kMinLeaningGain : kMinGain[rest.part];
   }
 
-  const char* reason_at(int sample) const {
-    const Pose& pose = samples_.poses[sample];
-    const bool hangs = std::ranges::any_of(rests_, [&](const Rest& rest) {
-      return rest.part == kHand && rest.first <= sample && sample < rest.end &&
-             rest.place().z() > pose[humanoid::kChest].position.z();
-    });
-    return hangs ? "the body hangs or pulls by its hands, and a ragdoll has no grip"
-                 : "no part of the body stays still where a support could bear it";
+  /// At each sample, the height of the higher hand that is at rest.
+  std::vector<double> resting_hand_heights() const {
+    std::vector<double> heights(samples_.count(), -HUGE_VAL);
+    for (const Rest& rest : rests_) {
+      for (int k = rest.first; k < rest.end && rest.part == kHand; ++k) {
+        heights[k] = std::max(heights[k], rest.place().z());
+      }
+    }
+    return heights;
   }
 
   Samples samples_;
   Shortfall shortfall_;
   std::vector<Rest> rests_, needed_, on_floor_;
-  std::optional<SweptSpace> space_;
+  std::optional<SphereSet> space_;
+  bool has_climbed_ = false;  // whether a foot has needed a support that is well above the floor
 };
 
 /// The fit makes the soles differ in depth so that both reach one floor, which they need not here.
@@ -192,7 +193,7 @@ bool level_soles(Ragdoll& human, Trajectory& motion, const Scene& scene) {
   for (const Rest& rest : find_rests(samples)) {
     const Vector normal = scene.footing(rest.place() + Vector(0, 0, 0.05), 0).normal;
     // The heel rises late in a stance.
-    const Pose& pose = samples.poses[(2 * rest.first + rest.end) / 3];
+    const Pose& pose = samples.pose((2 * rest.first + rest.end) / 3);
     const Vector tilt = to_rotation_vector(
         rotation_between(Vector::UnitZ(), pose[rest.body].rotation.conjugate() * normal));
     for (int axis = 0; axis < 2 && rest.part == kFoot && tilt.norm() < kMaxFlatTilt; ++axis) {
