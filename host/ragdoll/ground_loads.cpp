@@ -5,6 +5,7 @@
 
 #include "host/motion/smoothing.h"
 #include "host/ragdoll/inverse_dynamics.h"
+#include "host/ragdoll/load_solver.h"
 
 namespace tumble {
 namespace {
@@ -25,31 +26,17 @@ constexpr double kHoverSpeed = 0.4;
 constexpr double kHoverBelief = 0.3;
 constexpr double kMinBelief = 0.01;
 
-// The weights of the squared terms, beside 1 for the total force. Forces are in body weights.
-constexpr double kMomentWeight = 5;    // the total moment that is left unexplained
-constexpr double kLeverWeight = 0.5;   // each body's moment about the pivot
-constexpr double kPivotHeight = 0.2;   // m above the centre of mass, where walking forces meet
-constexpr double kChangeWeight = 0.5;  // each body's first difference in time
-constexpr double kBendWeight = 0.3;    // and its second
-constexpr double kLoadWeight = 0.015;  // each point's force, over the belief that it touches
-constexpr double kFriction = 0.8;
-constexpr int kRounds = 300;
+/// The weight of each point's squared force, over the squared belief that it touches.
+constexpr double kLoadWeight = 0.015;
+/// A long clip is solved this many keys at a time, which bounds the memory and changes no bit.
+constexpr int kKeysAtOnce = 1 << 15;
 
-struct Contact {
-  int point, body;
-  Vector arm;  // from the centre of mass
-  double penalty;
-  double level;
-  Vector force = Vector::Zero();
-  Vector trial = Vector::Zero();  // the force at which the next gradient is taken
+/// The force and the moment at each key, in body weights and about the centre of mass.
+struct NeededLoads {
+  std::vector<Vector> forces, moments;
 };
 
-struct Key {
-  Vector force, moment;  // that the motion needs, about the centre of mass
-  std::vector<Contact> contacts = {};
-};
-
-std::vector<Key> needed_loads(const Ragdoll& ragdoll, const Trajectory& motion) {
+NeededLoads needed_loads(const Ragdoll& ragdoll, const Trajectory& motion) {
   const double weight = ragdoll.mass() * kEarthGravity;
   const double end = std::min(kEndTime, motion.duration() / 2);
   const std::size_t count = static_cast<std::size_t>(motion.duration() / kStep) + 2;
@@ -67,21 +54,16 @@ std::vector<Key> needed_loads(const Ragdoll& ragdoll, const Trajectory& motion) 
     forces.emplace_back(whole.force / weight);
     moments.emplace_back(whole.torque / weight);
   }
-  forces = smoothed(forces, kForceSmoothing / kStep);
-  moments = smoothed(moments, kMomentSmoothing / kStep);
-  std::vector<Key> keys;
-  for (std::size_t k = 0; k < count; ++k) {
-    keys.push_back({forces[k], moments[k]});
-  }
-  return keys;
+  return {smoothed(forces, kForceSmoothing / kStep), smoothed(moments, kMomentSmoothing / kStep)};
 }
 
 /// The speed above which a point bears no load. The faster the body travels, the more a planted
 /// foot seems to slide in a capture, and the shorter its stance is beside the smoothing.
 double sliding_speed(double travel) { return 0.2 + 0.3 * travel + 0.2 * travel * travel; }
 
-std::vector<Contact> find_contacts(const Ragdoll& ragdoll, const std::vector<FloorPoint>& points,
-                                   const PoseWindow& window, const Scene& scene, double floor) {
+std::vector<LoadContact> find_contacts(const Ragdoll& ragdoll,
+                                       const std::vector<FloorPoint>& points,
+                                       const PoseWindow& window, const Scene& scene, double floor) {
   const auto& [step, before, now, after] = window;
   const Vector centre = centre_of_mass(ragdoll, now);
   const double sliding =
@@ -93,7 +75,7 @@ std::vector<Contact> find_contacts(const Ragdoll& ragdoll, const std::vector<Flo
   for (std::size_t b = 1; b < now.size(); ++b) {
     lowest[ragdoll.bodies[b].parent] = -HUGE_VAL;
   }
-  std::vector<Contact> contacts;
+  std::vector<LoadContact> contacts;
   for (int p = 0; p < std::ssize(points); ++p) {
     const FloorPoint& point = points[p];
     const Vector place = point.place(now);
@@ -113,97 +95,6 @@ std::vector<Contact> find_contacts(const Ragdoll& ragdoll, const std::vector<Flo
   }
   return contacts;
 }
-
-Vector nearest_within_friction(const Vector& force) {
-  const double across = force.head<2>().norm();
-  if (across <= kFriction * force.z()) {
-    return force;
-  }
-  const double up = std::max(0.0, (force.z() + kFriction * across) / (1 + kFriction * kFriction));
-  const double scale = up > 0 ? kFriction * up / across : 0;
-  return {force.x() * scale, force.y() * scale, up};
-}
-
-/// The gradient of the terms on a body's change in time, at key k of its total forces.
-Vector smoothness_gradient(const std::vector<Vector>& totals, int k) {
-  const int last = static_cast<int>(totals.size()) - 1;
-  Vector gradient =
-      kChangeWeight * (2 * totals[k] - totals[std::max(k - 1, 0)] - totals[std::min(k + 1, last)]);
-  for (int middle = std::max(k - 1, 1); middle <= std::min(k + 1, last - 1); ++middle) {
-    gradient += kBendWeight * (middle == k ? -2 : 1) *
-                (totals[middle - 1] - 2 * totals[middle] + totals[middle + 1]);
-  }
-  return gradient;
-}
-
-/// Minimises the weighted squares by accelerated projected gradients (FISTA).
-class LoadSolver {
- public:
-  LoadSolver(std::vector<Key>& keys, std::size_t bodies)
-      : keys_(keys), totals_(bodies), levers_(bodies), counts_(bodies) {
-    for (const Key& key : keys) {
-      for (const Contact& contact : key.contacts) {
-        totals_[contact.body].resize(keys.size(), Vector::Zero());
-      }
-    }
-  }
-
-  void solve() {
-    for (int round = 0; round < kRounds; ++round) {
-      for (int k = 0; k < std::ssize(keys_); ++k) {
-        add_up(k);
-      }
-      for (int k = 0; k < std::ssize(keys_); ++k) {
-        descend(k, round / (round + 3.0));
-      }
-    }
-  }
-
- private:
-  void add_up(int k) {
-    for (const Contact& contact : keys_[k].contacts) {
-      totals_[contact.body][k].setZero();
-    }
-    for (const Contact& contact : keys_[k].contacts) {
-      totals_[contact.body][k] += contact.trial;
-    }
-  }
-
-  void descend(int k, double momentum) {
-    const Vector pivot(0, 0, kPivotHeight);
-    Key& key = keys_[k];
-    for (const Contact& contact : key.contacts) {
-      levers_[contact.body].setZero();
-      counts_[contact.body] = 0;
-    }
-    Wrench excess{-key.force, -key.moment};
-    double curvature = 0;  // a bound, which makes the step short enough
-    for (const Contact& contact : key.contacts) {
-      excess.add(contact.trial, contact.arm);
-      levers_[contact.body] += (contact.arm - pivot).cross(contact.trial);
-      ++counts_[contact.body];
-      curvature += 1 + kMomentWeight * contact.arm.squaredNorm() +
-                   kLeverWeight * (contact.arm - pivot).squaredNorm();
-    }
-    for (Contact& contact : key.contacts) {
-      const Vector gradient = excess.force + kMomentWeight * excess.torque.cross(contact.arm) +
-                              kLeverWeight * levers_[contact.body].cross(contact.arm - pivot) +
-                              smoothness_gradient(totals_[contact.body], k);
-      const double bound =
-          curvature + counts_[contact.body] * (4 * kChangeWeight + 16 * kBendWeight);
-      const Vector next =
-          nearest_within_friction((bound * contact.trial - gradient) / (bound + contact.penalty));
-      contact.trial = next + momentum * (next - contact.force);
-      contact.force = next;
-    }
-  }
-
-  std::vector<Key>& keys_;
-  std::vector<std::vector<Vector>> totals_;  // [body][key], of the trial forces
-  // For each body, at the key in hand: its moment about the pivot, and its number of contacts.
-  std::vector<Vector> levers_;
-  std::vector<int> counts_;
-};
 
 }  // namespace
 
@@ -237,23 +128,32 @@ std::vector<double> floor_heights(const Ragdoll& ragdoll, const Trajectory& moti
 
 GroundLoads estimate_ground_loads(const Ragdoll& ragdoll, const Trajectory& motion,
                                   const Scene& scene) {
-  std::vector<Key> keys = needed_loads(ragdoll, motion);
+  const NeededLoads needed = needed_loads(ragdoll, motion);
   const std::vector<FloorPoint> points = floor_points(ragdoll);
   const std::vector<double> floor = floor_heights(ragdoll, motion, scene);
-  for (std::size_t k = 0; k < keys.size(); ++k) {
-    const double time = static_cast<double>(k) * kStep;
+  const auto key_at = [&](int k) -> LoadKey {
+    const double time = k * kStep;
     const auto key =
         std::min(static_cast<std::size_t>(time / motion.frame_time()), floor.size() - 1);
-    keys[k].contacts =
-        find_contacts(ragdoll, points, {ragdoll, motion, time, kStep}, scene, floor[key]);
-  }
-  LoadSolver(keys, ragdoll.bodies.size()).solve();
+    return {needed.forces[k], needed.moments[k],
+            find_contacts(ragdoll, points, {ragdoll, motion, time, kStep}, scene, floor[key])};
+  };
+  const int count = static_cast<int>(needed.forces.size());
   GroundLoads loads;
-  for (const Key& key : keys) {
-    std::vector<PointLoad>& loaded = loads.keys.emplace_back();
-    for (const Contact& contact : key.contacts) {
-      if (contact.force.z() > 0) {
-        loaded.push_back({contact.point, contact.force, contact.level});
+  loads.keys.resize(count);
+  for (int first = 0; first < count; first += kKeysAtOnce) {
+    const int end = std::min(first + kKeysAtOnce, count);
+    const int from = std::max(first - kLoadReach, 0);
+    std::vector<LoadKey> keys;
+    for (int k = from; k < std::min(end + kLoadReach, count); ++k) {
+      keys.push_back(key_at(k));
+    }
+    solve_loads(keys, ragdoll.bodies.size());
+    for (int k = first; k < end; ++k) {
+      for (const LoadContact& contact : keys[k - from].contacts) {
+        if (contact.force.z() > 0) {
+          loads.keys[k].push_back({contact.point, contact.force, contact.level});
+        }
       }
     }
   }

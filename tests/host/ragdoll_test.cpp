@@ -4,6 +4,7 @@
 #include "host/ragdoll/humanoid.h"
 #include "host/ragdoll/inverse_dynamics.h"
 #include "host/ragdoll/joint_range.h"
+#include "host/ragdoll/load_solver.h"
 #include "tests/support/helpers.h"
 
 namespace tumble::test {
@@ -15,6 +16,26 @@ Fit fit_walk(const FitOptions& options = {}) {
 
 Pose pose_of(const Fit& fit, int key) {
   return pose_bodies(fit.ragdoll, fit.motion.root(key), fit.motion.rotations(key));
+}
+
+TEST(GroundLoads, AKeysBitsDependOnlyOnKeysWithinReach) {
+  constexpr int kKeys = kLoadReach + 40, kCut = 7;
+  std::vector<LoadKey> whole;
+  for (int k = 0; k < kKeys; ++k) {
+    LoadKey& key = whole.emplace_back(LoadKey{{std::sin(k), 0, 1}, {0, 0.1 * std::cos(k), 0}});
+    for (int p = 0; p <= k / 5 % 3; ++p) {
+      key.contacts.push_back({p, p / 2, {0.1 * p, 0, -0.9}, 0.015, 0});
+    }
+  }
+  // The cut also changes which keys are solved side by side.
+  std::vector<LoadKey> part(whole.begin() + kCut, whole.end());
+  solve_loads(whole, 2);
+  solve_loads(part, 2);
+  for (int k = kCut + kLoadReach; k < kKeys; ++k) {
+    EXPECT_TRUE(k / 5 % 3 > 0 ||
+                whole[k].contacts[0].force.z() > 0.1);  // a lone contact bears load
+    EXPECT_EQ(whole[k].contacts[0].force, part[k - kCut].contacts[0].force);
+  }
 }
 
 TEST(Mass, CapsuleInertiaAgreesWithASumOverItsVolume) {
