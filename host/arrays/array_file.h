@@ -14,7 +14,7 @@ class ArrayFile {
   static ArrayFile of_bytes(std::string bytes);
 
   const Datum& root() const { return *root_; }
-  bool is_full() const { return heap_->is_full(); }
+  Heap& heap() const { return *heap_; }
 
  private:
   ArrayFile() = default;

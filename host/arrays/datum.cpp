@@ -8,6 +8,7 @@ namespace tumble::arrays {
 namespace {
 
 constexpr std::size_t kMaxKeptBytes = std::size_t{2} << 30;
+constexpr std::size_t kSpareBytes = 16 << 20;
 constexpr std::size_t kMaxListDepth = 4;
 constexpr std::size_t kMaxNames = 1 << 12;
 constexpr std::size_t kMaxNameBytes = 1 << 10;
@@ -115,6 +116,7 @@ Datum* Heap::add_lazily(std::function<Datum*()> load) {
 
 std::string_view Heap::keep(std::string bytes) {
   text_bytes_ += bytes.size();
+  needed_bytes_ = std::max(needed_bytes_, bytes.size());
   if (text_bytes_ > kMaxKeptBytes) {
     throw ContentError("it unpacks to over the limit of 2 GiB; split the file");
   }
@@ -123,7 +125,8 @@ std::string_view Heap::keep(std::string bytes) {
 
 bool Heap::is_full() const {
   const auto locked = lock();
-  return value_count_ > kMaxValues || text_bytes_ > kMaxKeptBytes;
+  return value_count_ > kMaxValues ||
+         text_bytes_ > std::min(kMaxKeptBytes, kSpareBytes + 4 * needed_bytes_);
 }
 
 }  // namespace tumble::arrays

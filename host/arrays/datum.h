@@ -50,8 +50,11 @@ class Heap {
   Datum* add_lazily(std::function<Datum*()> load);
   /// Throws ContentError once the texts that are kept reach 2 GiB.
   std::string_view keep(std::string bytes);
-  /// Whether one of those two limits has been passed.
+  /// Whether to read the file afresh for its next motion: it has passed one of those two limits, or
+  /// the members that were unpacked since `mark_needed` take several times what any motion needs.
   bool is_full() const;
+  /// Notes that every motion needs all that is kept so far.
+  void mark_needed() { needed_bytes_ = text_bytes_; }
 
   /// Whatever is read from the file on demand is read under this lock.
   std::unique_lock<std::recursive_mutex> lock() const { return std::unique_lock(mutex_); }
@@ -63,6 +66,7 @@ class Heap {
   std::deque<std::function<Datum*()>> loaders_;
   std::deque<std::string> texts_;
   std::size_t value_count_ = 0, text_bytes_ = 0;
+  std::size_t needed_bytes_ = 0;  // as marked, or the largest text
 };
 
 }  // namespace tumble::arrays

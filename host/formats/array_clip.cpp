@@ -95,12 +95,14 @@ Clip read_motion(const ArrayMotions& motions, const ReadRequest& request) {
 
 class ArrayTakeReader : public TakeReader {
  public:
-  explicit ArrayTakeReader(ArrayMotions motions) : motions_(std::move(motions)) {}
+  explicit ArrayTakeReader(ArrayMotions motions) : motions_(std::move(motions)) {
+    motions_.file.heap().mark_needed();
+  }
 
   Clip read(const ReadRequest& request) const override {
     return arrays::naming_file(request.path, [&] { return read_motion(motions_, request); });
   }
-  bool is_full() const override { return motions_.file.is_full(); }
+  bool is_full() const override { return motions_.file.heap().is_full(); }
 
  private:
   ArrayMotions motions_;

@@ -108,7 +108,11 @@ HashedClip read_take(const ReadRequest& request, const ClipFormat& format) {
   };
   auto shared = open_once<ParsedTakes>(request, [&] { return parse_takes(request, format); });
   try {
-    return read_from(*shared);
+    HashedClip clip = read_from(*shared);
+    if (shared->reader->is_full()) {
+      close_open_files();
+    }
+    return clip;
   } catch (const InputError&) {
     if (!shared->reader->is_full()) {
       throw;

@@ -46,7 +46,7 @@ class TakeReader {
 
   /// The take that the request names. Throws InputError.
   virtual Clip read(const ReadRequest& request) const = 0;
-  /// Whether the takes that were read have, together, reached a limit on what a file may unpack.
+  /// Whether the takes that were read have unpacked so much that it should be parsed afresh.
   virtual bool is_full() const { return false; }
 };
 

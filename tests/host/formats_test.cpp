@@ -1,5 +1,6 @@
 #include <regex>
 
+#include "host/arrays/datum.h"
 #include "host/formats/bvh.h"
 #include "host/motion/pose.h"
 #include "tests/support/helpers.h"
@@ -28,6 +29,19 @@ const std::string kSmall =
 
 std::string edited(const std::string& from, const std::string& to) {
   return std::regex_replace(kSmall, std::regex(from), to);
+}
+
+TEST(Arrays, ManyUnpackedMembersFillAHeapButOneLargeOneDoesNot) {
+  arrays::Heap batch;
+  batch.keep(std::string(32 << 20, 0));
+  EXPECT_FALSE(batch.is_full());
+  arrays::Heap members;
+  for (int i = 0; i < 32; ++i) {
+    members.keep(std::string(1 << 20, 0));
+  }
+  EXPECT_TRUE(members.is_full());
+  members.mark_needed();
+  EXPECT_FALSE(members.is_full());
 }
 
 TEST(Bvh, ChannelsComposeInTheirOrderAndTheRootsReplaceItsOffset) {
