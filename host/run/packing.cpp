@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 #include "host/core/error.h"
 #include "host/core/hash.h"
 #include "host/core/text.h"
+#include "host/formats/takes.h"
 #include "host/ragdoll/humanoid.h"
 #include "host/run/cost.h"
 #include "host/store/reference_rows.h"
@@ -47,6 +49,11 @@ std::vector<Estimate> estimate(const Manifest& manifest, const Job& job,
   const bool follows = job.follows_clip();
   const bool has_reference = job.stores_clip_reference();
   const bool has_end = std::ranges::count(job.events, EventRule::kEnd, &EventRule::type) > 0;
+  // The takes of a file share the cost of reading it.
+  std::unordered_map<std::string, double> file_episodes;
+  for (const Task& task : tasks) {
+    file_episodes[take_of(manifest.clips[task.clip].path).file] += static_cast<double>(task.count);
+  }
   std::vector<Estimate> all;
   for (const Task& task : tasks) {
     const PlannedClip& clip = manifest.clips[task.clip];
@@ -55,7 +62,7 @@ std::vector<Estimate> estimate(const Manifest& manifest, const Job& job,
     const double seconds =
         follows ? std::min(length, job.duration.value_or(length)) : job.duration.value_or(length);
     const double reading = static_cast<double>(std::max<std::int64_t>(clip.stamp.bytes, 0)) /
-                           kClipBytesPerSecond / static_cast<double>(task.count);
+                           kClipBytesPerSecond / file_episodes[take_of(clip.path).file];
     // An unknown rig is costed as a humanoid, but sized as the largest possible rig.
     const int bodies =
         clip.bodies > 0 ? std::min(clip.bodies, kernel::kMaxBodies) : kernel::kMaxBodies;

@@ -54,6 +54,7 @@ def test_a_file_is_not_read_again_for_each_take(suffix: str, tmp_path: Path) -> 
         before = bytes_read()
         work()
         assert (bytes_read() - before) / PADDING < TAKES / 2, name
+    assert len(list(made.glob("*.h5"))) <= 2, "the plan charges each take for the whole file"
 
 
 def test_each_take_is_its_own_and_none_is_stale(tmp_path: Path) -> None:
