@@ -286,6 +286,16 @@ def test_an_episodes_events_are_read_without_the_others(tmp_path):
     assert none.keys() == events.keys() and none["force"].shape == (0, 3)
 
 
+def test_a_loop_over_episodes_does_not_read_a_column_for_each(made, monkeypatch) -> None:
+    data, reads = tumble.open(made[0]), []
+    read = data._store.read
+    monkeypatch.setattr(data._store, "read", lambda *args: reads.append(args[1]) or read(*args))
+    paths = [episode["path"] for episode in data]
+    assert all(len(episode.scene["pos"]) == 0 for episode in data)
+    assert len(paths) > 10 and max(map(reads.count, reads)) <= 3
+    assert paths == list(tumble.open(made[0]).episodes["path"])
+
+
 def test_an_episode_has_its_own_scene(tmp_path):
     job = ROOT / "tests/end_to_end/clutter.toml"
     made = tumble.run(WALK, tmp_path / "out.h5", job=job, episodes=5, duration=0.1)

@@ -1,6 +1,7 @@
 """The arrays of datasets, by episode, across their files and rigs."""
 
 import os
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ Array = NDArray[Any]
 # Datasets are closed, oldest first, while more files than this may be open.
 _MAX_OPEN_FILES = 256
 _MAX_OPEN_IN_A_DATASET = 128
+# A read of its own costs about as much as this many more rows in another.
+_ROWS_IN_A_READ = 256
 
 
 class Store:
@@ -37,9 +40,12 @@ class Store:
         self.block_of = np.repeat(np.arange(len(blocks)), counts)
         self._starts = np.cumsum([0, *counts])
         self._tables: dict[tuple[int, str], Array] = {}
+        self._partial_reads: Counter[tuple[int, str]] = Counter()
         # These are the same in all of a dataset's blocks of one rig.
         self._names: dict[tuple[int, str, str], list[str]] = {}
         self._shapes: dict[tuple[int, str, str], list[int]] = {}
+        self._columns: dict[tuple[int, str], dict[str, str]] = {}
+        self._no_rows: dict[tuple[int, str, str], Array] = {}
         self._layouts: dict[tuple[int, str], Rig] = {}
 
     def native(self, dataset: int) -> _native.Dataset:
@@ -101,6 +107,21 @@ class Store:
                 self._tables[block, name] = table
         return table
 
+    def _rows(self, block: int, name: str, first: int, count: int) -> Array:
+        """Some rows of a column. One that `_table` caches is read whole once that pays."""
+        if (table := self._tables.get((block, name))) is not None:
+            return table[first : first + count].copy()
+        key = self.datasets[block], self.rigs[block], name
+        if count == 0 and key in self._no_rows:
+            return self._no_rows[key].copy()
+        rows = self.read(block, name, first, count)
+        self._no_rows.setdefault(key, rows[:0].copy())
+        self._partial_reads[block, name] += 1
+        episodes = self._starts[block + 1] - self._starts[block]
+        if rows.ndim == 1 and self._partial_reads[block, name] > 1 + episodes // _ROWS_IN_A_READ:
+            self._table(block, name)
+        return rows
+
     def names(self, block: int, group: str) -> list[str]:
         key = self.datasets[block], self.rigs[block], group
         if key not in self._names:
@@ -113,6 +134,12 @@ class Store:
 
     def columns(self, block: int) -> dict[str, str]:
         """Where each column of the episode table is stored."""
+        key = self.datasets[block], self.rigs[block]
+        if key not in self._columns:
+            self._columns[key] = self._find_columns(block)
+        return self._columns[key]
+
+    def _find_columns(self, block: int) -> dict[str, str]:
         columns = {name: f"episodes/{name}" for name in self.names(block, "episodes")}
         for name in self.names(block, "clips"):
             columns[f"clips/{name}"] = f"clips/{name}"
@@ -123,6 +150,8 @@ class Store:
 
     def column(self, episodes: Array, name: str) -> Array:
         """A column's values for some episodes. Where a block lacks it, they are "" or NaN."""
+        if len(episodes) == 1 and (piece := self._piece(episodes, name)) is not None:
+            return piece
         blocks = self.block_of[episodes]
         order = np.argsort(blocks, kind="stable")
         groups = np.split(episodes[order], np.flatnonzero(np.diff(blocks[order])) + 1)
@@ -151,8 +180,8 @@ class Store:
             return np.full(len(rows), self.datasets[block]) if name == "dataset_index" else None
         if stored.startswith("clips/"):
             rows = self._table(block, "episodes/clip")[rows]
-        if len(rows) == 1 and (block, stored) not in self._tables:
-            return self.read(block, stored, int(rows[0]), 1)
+        if len(rows) == 1:
+            return self._rows(block, stored, int(rows[0]), 1)
         return np.asarray(self._table(block, stored)[rows])
 
     def length(self, episode: int) -> int:
@@ -173,7 +202,7 @@ class Store:
         block, row = self.row(episode)
         first, end = self._table(block, f"{table}/episode").searchsorted([row, row + 1]).tolist()
         names = self.names(block, table)
-        return {name: self.read(block, f"{table}/{name}", first, end - first) for name in names}
+        return {name: self._rows(block, f"{table}/{name}", first, end - first) for name in names}
 
     def scene(self, episode: int) -> dict[str, Array]:
         if self._has(self.row(episode)[0], "scene"):
