@@ -177,6 +177,11 @@ std::string toml_lines(const ClipOptions& options) {
 bool is_rig_file(const std::string& rig) { return lower_case(rig).ends_with(".toml"); }
 
 bool ClipRule::matches(const std::string& path) const {
+  // A job may have a rule for each of thousands of clips, and nearly all fail this quick test.
+  if (path.find(std::string_view(match).substr(match.find_last_of("*?]") + 1)) ==
+      std::string::npos) {
+    return false;
+  }
   const bool is_name = match.find('/') == std::string::npos;
   const std::string pattern = is_name || match.starts_with('/') ? match : "*/" + match;
   const std::string subject = is_name ? path.substr(path.rfind('/') + 1) : path;
