@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <span>
+#include <tuple>
 
 #include "kernels/math/vec3.h"
 
@@ -75,7 +76,9 @@ struct Layout {
   int first, last;  // the nearest neighbours that the key has, from −2 to 2
   std::vector<std::pair<int, int>> bodies = {};  // each that touches, and its number of contacts
 
-  auto operator<=>(const Layout&) const = default;
+  bool operator<(const Layout& other) const {
+    return std::tie(first, last, bodies) < std::tie(other.first, other.last, other.bodies);
+  }
 };
 
 struct KeyPair {

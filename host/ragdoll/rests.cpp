@@ -168,7 +168,7 @@ Momenta momenta_of(const Samples& samples) {
   for (int k = 0; k < samples.count(); ++k) {
     const Pose& pose = samples.pose(k);
     const Vector centre = momenta.centres.emplace_back(centre_of_mass(samples.ragdoll, pose));
-    std::ranges::rotate(arms, arms.begin() + 1);
+    std::rotate(arms.begin(), arms.begin() + 1, arms.end());
     arms[2].resize(bodies.size());
     for (std::size_t b = 0; b < bodies.size(); ++b) {
       arms[2][b] = pose[b].position + pose[b].rotation * bodies[b].com - centre;
