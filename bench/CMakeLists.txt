@@ -24,3 +24,17 @@ if(DEFINED TUMBLE_FLAGS_avx2 OR DEFINED TUMBLE_FLAGS_neon)
   target_compile_options(tumble_stages PRIVATE ${TUMBLE_FLAGS_avx2} ${TUMBLE_FLAGS_neon})
   target_compile_definitions(tumble_stages PRIVATE TUMBLE_SAMPLE_CLIP="${PROJECT_SOURCE_DIR}/datasets/walk.bvh")
 endif()
+
+# A peer for compare_engines.py. docs/development.md says how to install it.
+find_package(Jolt QUIET)
+if(Jolt_FOUND)
+  # Jolt's package turns its profiler and renderer on by our build type, not by the library's own.
+  get_target_property(jolt_builds Jolt::Jolt IMPORTED_CONFIGURATIONS)
+  if(jolt_builds STREQUAL "DISTRIBUTION")
+    get_target_property(definitions Jolt::Jolt INTERFACE_COMPILE_DEFINITIONS)
+    list(FILTER definitions EXCLUDE REGEX "CONFIG:Debug,Release.*JPH_(PROFILE_ENABLED|DEBUG_RENDERER)")
+    set_target_properties(Jolt::Jolt PROPERTIES INTERFACE_COMPILE_DEFINITIONS "${definitions}")
+  endif()
+  add_executable(jolt_falls jolt_falls.cpp)
+  target_link_libraries(jolt_falls PRIVATE Jolt::Jolt nlohmann_json::nlohmann_json)
+endif()

@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Times `drop` and `track` on one core beside MuJoCo, on the same model, starts and step rate.
+"""Times Tumble on one core beside MuJoCo and Jolt, on the same model and starts, with their errors.
 
 Tumble's time is the whole process: reading the clip, fitting, stepping, and writing the default
-fields to disk. MuJoCo's is its stepping alone: at its default settings, and at the fastest that
-neither diverge, nor sink twice as deep, nor fail to come to rest. They take turns, so that a busy
-spell slows all alike, and each ratio is the median of the rounds'. Where there is a GPU and
-`mujoco-warp` is installed, both are timed on it too.
+fields to disk. A peer's is its stepping alone. MuJoCo runs `drop` and `track`: at its default
+settings, and at the fastest that neither diverge, nor sink twice as deep, nor fail to come to rest.
+Jolt runs `drop`, if build/jolt_falls has been built. The engines take turns, so that a busy spell
+slows all alike, and each ratio is the median of the rounds'. Where there is a GPU and `mujoco-warp`
+is installed, Tumble and MuJoCo are timed on it too.
 """
 
 import argparse
@@ -15,75 +16,112 @@ import os
 import statistics
 import subprocess
 import tempfile
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import jolt_scenes
 import mujoco
-from mujoco_scenes import SETTINGS, Scene
-from runs import ROOT, processor, stored_steps, time_run
+import mujoco_scenes
+from engine_errors import Rig, Trial, stored_poses
+from engine_table import to_table
+from runs import ROOT, processor, stored_seconds, time_run
 
 GPU_EPISODES = 8192
+# Each row's flags. Only limp bodies take fewer steps where they can.
+TUMBLE_ROWS = {"Tumble": [], "Tumble, uncompressed": ["--compress=none"]}
+LIMP_ROWS = {"Tumble, every step": ["--set=physics.adaptive=false"]}
 
 
-def fastest_stable(scene: Scene) -> dict[str, int]:
-    timings = [scene.time(settings) for settings in SETTINGS]
-    usual = timings[0]
-    if usual.diverged:
+def fastest_stable(scene: mujoco_scenes.MujocoScene, rig: Rig) -> dict[str, int]:
+    trials = [scene.time(settings) for settings in mujoco_scenes.SETTINGS]
+    if trials[0].diverged:
         raise SystemExit("MuJoCo diverged at its default settings, so its time would mislead")
-    stable = [
-        (own.steps_per_second, i)
-        for i, own in enumerate(timings)
-        if not own.diverged
-        and own.depth_mm <= 2 * usual.depth_mm + 1
-        and own.end_speed <= 2 * usual.end_speed + 0.02
-    ]
-    return SETTINGS[max(stable)[1]]
+    usual = rig.errors(trials[0].poses)
+
+    def is_stable(trial: Trial) -> bool:
+        if trial.diverged:
+            return False
+        own = rig.errors(trial.poses)
+        comes_to_rest = own.end_speed <= 2 * usual.end_speed + 0.02
+        return comes_to_rest and own.depth_mm <= 2 * usual.depth_mm + 1
+
+    _, best = max((trial.speed, i) for i, trial in enumerate(trials) if is_stable(trial))
+    return mujoco_scenes.SETTINGS[best]
+
+
+def take_turns(
+    engines: dict[str, Callable[[], Trial]], ours: list[str], rounds: int, rig: Rig
+) -> dict[str, dict[str, Any]]:
+    """A row for each engine. Its `ratios` say how many times as fast each of `ours` is."""
+    speeds: dict[str, list[float]] = {name: [] for name in engines}
+    last: dict[str, Trial] = {}
+    for _ in range(rounds):
+        for name, engine in engines.items():
+            last[name] = engine()
+            speeds[name].append(last[name].speed)
+    return {
+        name: {
+            "simulated_seconds_per_second": statistics.median(own),
+            "ratios": {
+                tumble: statistics.median(a / b for a, b in zip(speeds[tumble], own, strict=True))
+                for tumble in ours
+            },
+            "diverged": last[name].diverged,
+            **asdict(rig.errors(last[name].poses)),
+        }
+        for name, own in speeds.items()
+    }
 
 
 def compare(args: argparse.Namespace, preset: str, folder: Path) -> dict[str, Any]:
-    out = folder / "out.h5"
     job = [args.clip, f"--preset={preset}", "--duration=4", "--device=cpu"]
-    time_run(
-        args.tumble,
-        out,
-        *job,
-        f"--episodes={args.mujoco_episodes}",
-        "--fields=+motor_target,+reference_pos",
+    starts, out, model = folder / "starts.h5", folder / "out.h5", folder / f"{preset}.xml"
+    fields = "--fields=+motor_target,+reference_pos"
+    time_run(args.tumble, starts, *job, f"--episodes={args.peer_episodes}", fields)
+    subprocess.run(
+        [args.tumble, "rig", args.clip, f"--set=preset={preset}", "-o", model],
+        check=True,
+        stdout=subprocess.DEVNULL,
     )
-    rig = folder / f"{preset}.xml"
-    subprocess.run([args.tumble, "rig", args.clip, f"--set=preset={preset}", "-o", rig], check=True)
-    scene = Scene(preset, rig, out, args.mujoco_episodes)
-    settings = {"mujoco_default": {}, "mujoco_fastest": fastest_stable(scene)}
-    rates: dict[str, list[float]] = {}
-    report: dict[str, Any] = {}
-    for _ in range(args.rounds):
-        for name, compress in (("mujoco_default", "none"), ("mujoco_fastest", "fast")):
-            seconds, _ = time_run(
-                args.tumble, out, *job, f"--episodes={args.episodes}", f"--compress={compress}"
-            )
-            rates.setdefault(f"tumble_{compress}", []).append(stored_steps(out) / seconds)
-            timing = scene.time(settings[name])
-            rates.setdefault(name, []).append(timing.steps_per_second)
-            report[name] = {"settings": settings[name], **asdict(timing)}
-    for name, values in rates.items():
-        report.setdefault(name, {})["steps_per_second"] = round(statistics.median(values))
-        for peer in settings if name.startswith("tumble") else []:
-            ratios = [ours / theirs for ours, theirs in zip(values, rates[peer], strict=True)]
-            report[name][f"times_{peer}"] = round(statistics.median(ratios), 1)
+    rig = Rig(starts)
+
+    def time_tumble(*flags: str, cores: int = 1) -> Trial:
+        seconds, _ = time_run(args.tumble, out, *job, *flags, cores=cores)
+        return Trial(stored_seconds(out) / seconds, stored_poses(out, args.peer_episodes))
+
+    ours = TUMBLE_ROWS | (LIMP_ROWS if preset == "drop" else {})
+    engines: dict[str, Callable[[], Trial]] = {
+        name: partial(time_tumble, f"--episodes={args.episodes}", *flags)
+        for name, flags in ours.items()
+    }
+    scene = mujoco_scenes.MujocoScene(preset, model, starts, args.peer_episodes)
+    fastest = fastest_stable(scene, rig)
+    engines["MuJoCo"] = partial(scene.time, {})
+    engines["MuJoCo, fastest"] = partial(scene.time, fastest)
+    jolt = None
+    if preset == "drop" and args.jolt.exists():
+        jolt = jolt_scenes.JoltScene(args.jolt, model, starts, args.peer_episodes)
+        engines |= {name: partial(jolt.time, own) for name, own in jolt_scenes.SETTINGS.items()}
+
+    rows = take_turns(engines, list(ours), args.rounds, rig)
+    notes = [
+        f"MuJoCo {mujoco.__version__}. Its fastest settings: {fastest or 'its default'}.",
+        "A ball joint in MuJoCo has only the widest of its limits, so it passes the others freely.",
+    ]
+    if jolt:
+        notes.append(f"Jolt {jolt.library}.")
+    elif preset == "drop":
+        notes.append(f"Jolt is skipped, as there is no {args.jolt.name}: see docs/development.md.")
+    report: dict[str, Any] = {"rows": rows, "notes": notes}
     if has_warp_and_gpu():
-        cores = len(os.sched_getaffinity(0))
-        seconds, _ = time_run(
-            args.tumble,
-            out,
-            *job,
-            "--device=cuda",
-            f"--episodes={GPU_EPISODES}",
-            "--compress=none",
-            cores=cores,
-        )
-        report["tumble_cuda"] = {"steps_per_second": round(stored_steps(out) / seconds)}
-        report["mujoco_warp"] = {"steps_per_second": round(scene.time_on_gpu(GPU_EPISODES))}
+        flags = "--device=cuda", f"--episodes={GPU_EPISODES}", "--compress=none"
+        report["on_gpu"] = {
+            "Tumble": time_tumble(*flags, cores=len(os.sched_getaffinity(0))).speed,
+            "MuJoCo Warp": scene.time_on_gpu(GPU_EPISODES),
+        }
     return report
 
 
@@ -96,48 +134,33 @@ def has_warp_and_gpu() -> bool:
     return bool(warp.is_cuda_available())
 
 
-def plot(scenes: dict[str, dict[str, Any]], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    labels = {
-        "tumble_none": "Tumble, with its file",
-        "tumble_fast": "Tumble, compressed",
-        "mujoco_fastest": "MuJoCo, fastest",
-        "mujoco_default": "MuJoCo, default",
-    }
-    figure = Figure(figsize=(8, 1.9), layout="constrained")
-    for axes, (preset, report) in zip(
-        figure.subplots(1, 2, sharey=True), scenes.items(), strict=True
-    ):
-        rates = [report[name]["steps_per_second"] / 1e3 for name in labels]
-        axes.bar_label(
-            axes.barh(list(labels.values()), rates, color=["C0", "C0", "C7", "C7"]), fmt=" %.0f"
-        )
-        axes.set(
-            title=preset,
-            xlabel="thousand steps a second on one core",
-            xlim=(0, 1.2 * max(rates)),
-            ylim=(3.6, -0.6),
-        )
-    figure.savefig(path, dpi=100)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path, nargs="?", default=ROOT / "datasets" / "walk.bvh")
     parser.add_argument("--tumble", type=Path, default=ROOT / "build" / "tumble")
+    parser.add_argument("--jolt", type=Path, default=ROOT / "build" / "jolt_falls")
     parser.add_argument("--episodes", type=int, default=2048)
-    parser.add_argument("--mujoco-episodes", type=int, default=32, help="the first so many")
+    parser.add_argument(
+        "--peer-episodes",
+        type=int,
+        default=32,
+        help="the peers run the first so many, on which all errors are measured",
+    )
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--plot", type=Path, metavar="FILE.png")
+    parser.add_argument("--json", type=Path, metavar="FILE.json", help="for plot_engines.py")
     args = parser.parse_args()
+    args.jolt = args.jolt.absolute()
+    if not 0 < args.peer_episodes <= args.episodes or args.rounds < 1:
+        parser.error("there must be a round, and from one peer episode to as many as --episodes")
+    report: dict[str, Any] = {"processor": processor(), "clip": args.clip.name}
+    report |= {key: getattr(args, key) for key in ("episodes", "peer_episodes", "rounds")}
     with tempfile.TemporaryDirectory() as name:
-        scenes = {preset: compare(args, preset, Path(name)) for preset in ("drop", "track")}
-    sizes = {key: getattr(args, key) for key in ("episodes", "mujoco_episodes", "rounds")}
-    about = {"processor": processor(), "mujoco_version": mujoco.__version__, "clip": args.clip.name}
-    print(json.dumps(about | sizes | scenes, indent=2))
-    if args.plot:
-        plot(scenes, args.plot)
+        report["presets"] = {
+            preset: compare(args, preset, Path(name)) for preset in ("drop", "track")
+        }
+    print(to_table(report))
+    if args.json:
+        args.json.write_text(json.dumps(report, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
 """Tumble's `drop` and `track` episodes, stepped by MuJoCo with no Python in the loop."""
 
 import time
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import h5py
 import mujoco
 import numpy as np
+from engine_errors import Trial
 from mujoco import rollout
 from mujoco_states import Array, first_frames, set_state
 from scipy.spatial.transform import Rotation
@@ -32,14 +32,6 @@ SETTINGS: list[dict[str, int]] = [
 
 # Some of those diverge, which is counted; MuJoCo would also write a log file of it.
 mujoco.set_mju_user_warning(lambda _: None)
-
-
-@dataclass
-class Timing:
-    steps_per_second: float
-    diverged: int
-    depth_mm: float  # the mean of each episode's deepest into the floor
-    end_speed: float  # the median of the roots'
 
 
 def load_tracking(path: str) -> mujoco.MjModel:
@@ -80,7 +72,7 @@ def clip_controls(model: mujoco.MjModel, dataset: Path, steps_per_frame: int) ->
     return np.repeat(np.column_stack([*columns, root, targets[:, 0]]), steps_per_frame, axis=0)
 
 
-class Scene:
+class MujocoScene:
     """Each episode starts from the first frame of Tumble's."""
 
     def __init__(self, preset: str, rig: Path, dataset: Path, episodes: int) -> None:
@@ -90,24 +82,26 @@ class Scene:
         model = self.load()
         data = mujoco.MjData(model)
         with h5py.File(dataset) as file:
-            steps_per_frame = round(file.attrs["step_rate"] / file.attrs["fps"])
+            self.steps_per_frame = round(file.attrs["step_rate"] / file.attrs["fps"])
             (frames,) = (rig["episodes/length"][0] for rig in file["rigs"].values())
-        self.steps = int(frames - 1) * steps_per_frame
+        self.steps = int(frames - 1) * self.steps_per_frame
         self.controls = (
-            clip_controls(model, dataset, steps_per_frame) if preset == "track" else None
+            clip_controls(model, dataset, self.steps_per_frame) if preset == "track" else None
         )
         starts = first_frames(dataset, episodes)
+        self.names = starts[0].names
         self.starts = np.zeros((len(starts), mujoco.mj_stateSize(model, STATE)))
         for start, state in zip(starts, self.starts, strict=True):
             set_state(model, data, start)
             mujoco.mj_getState(model, data, state, STATE)
 
-    def time(self, settings: dict[str, int]) -> Timing:
+    def time(self, settings: dict[str, int]) -> Trial:
         model = self.load()
         for key, value in settings.items():
             setattr(model.opt, key, value)
         data = mujoco.MjData(model)
-        seconds, diverged, depths, speeds = 0.0, 0, [], []
+        bodies = [model.body(name).id for name in self.names]
+        seconds, diverged, poses = 0.0, 0, []
         for start in self.starts:
             began = time.perf_counter()
             states, _ = rollout.rollout(
@@ -118,17 +112,13 @@ class Scene:
                 bool(data.warning.number.any())
                 or np.abs(states[0, :, 1 + model.nq :][:, :3]).max() > 50
             )
-            depths.append(max(floor_depth(model, data, state) for state in states[0, ::8]))
-            speeds.append(np.linalg.norm(states[0, -1, 1 + model.nq :][:3]))
-        return Timing(
-            len(depths) * self.steps / seconds,
-            int(diverged),
-            1e3 * float(np.mean(depths)),
-            float(np.median(speeds)),
-        )
+            frames = states[0, self.steps_per_frame - 1 :: self.steps_per_frame]
+            poses.append([pose_at(model, data, state, bodies) for state in frames])
+        simulated = len(poses) * self.steps * model.opt.timestep
+        return Trial(simulated / seconds, np.array(poses), int(diverged))
 
     def time_on_gpu(self, worlds: int, steps: int | None = None) -> float:
-        """Steps a second by MuJoCo Warp, with each step's controls copied in on the device."""
+        """Simulated seconds a second by MuJoCo Warp, with the controls copied in on the device."""
         import mujoco_warp
         import warp
 
@@ -165,11 +155,10 @@ class Scene:
         seconds = time.perf_counter() - began
         if not np.isfinite(data.qpos.numpy()).all():
             raise SystemExit("MuJoCo Warp diverged, so its time would mislead")
-        return worlds * (steps or self.steps) / seconds
+        return worlds * (steps or self.steps) * float(model.opt.timestep) / seconds
 
 
-def floor_depth(model: mujoco.MjModel, data: mujoco.MjData, state: Array) -> float:
+def pose_at(model: mujoco.MjModel, data: mujoco.MjData, state: Array, bodies: list[int]) -> Array:
     mujoco.mj_setState(model, data, state, STATE)
     mujoco.mj_kinematics(model, data)
-    mujoco.mj_collision(model, data)
-    return float(-data.contact.dist[(data.contact.geom == 0).any(axis=1)].min(initial=0))
+    return np.hstack([data.xpos[bodies], data.xquat[bodies]])

@@ -52,7 +52,12 @@ def core_seconds(tumble: Path, out: Path, *args: object) -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def stored_steps(dataset: Path) -> float:
+def stored_seconds(dataset: Path) -> float:
     with h5py.File(dataset) as file:
         frames = sum(int(rig["episodes/length"][()].sum()) for rig in file["rigs"].values())
-        return frames * float(file.attrs["step_rate"] / file.attrs["fps"])
+        return frames / float(file.attrs["fps"])
+
+
+def stored_steps(dataset: Path) -> float:
+    with h5py.File(dataset) as file:
+        return stored_seconds(dataset) * float(file.attrs["step_rate"])

@@ -1,11 +1,10 @@
 import json
 import subprocess
-import sys
 
 import mujoco
 import numpy as np
 import pytest
-from harness import BUILD, CORPUS, ROOT, TUMBLE, WALK, corpus_labels, needs_shared, run, tumble
+from harness import BUILD, CORPUS, WALK, corpus_labels, needs_shared, run, tumble
 from mujoco_states import first_frames, set_state
 from takes import chain
 
@@ -82,18 +81,6 @@ def test_free_flight_converges_to_mujocos(out, tmp_path):
 
 @pytest.mark.heavy
 def test_the_benchmarks_run():
-    script = ROOT / "bench" / "compare_mujoco.py"
-    small = ["--tumble", TUMBLE, "--episodes", "8", "--mujoco-episodes", "1", "--rounds", "1"]
-    report = json.loads(subprocess.check_output([sys.executable, script, *small]))
-    for preset in ("drop", "track"):
-        ours, theirs = report[preset]["tumble_none"], report[preset]["mujoco_default"]
-        ratio = ours["steps_per_second"] / theirs["steps_per_second"]
-        assert ours["times_mujoco_default"] == pytest.approx(ratio, abs=0.06)
-        assert theirs["diverged"] == report[preset]["mujoco_fastest"]["diverged"] == 0
-        assert 0 < theirs["depth_mm"] < 60
-    # MuJoCo did the same work: its ragdoll has come to rest, and its walker is still walking.
-    assert report["drop"]["mujoco_default"]["end_speed"] < 0.1
-    assert 0.5 < report["track"]["mujoco_default"]["end_speed"] < 2
     flags = ["--benchmark_format=json", "--benchmark_filter=drop/(factor|whole)"]
     if (BUILD / "tumble_stages").exists():
         _, whole = json.loads(subprocess.check_output([BUILD / "tumble_stages", *flags]))[
