@@ -68,11 +68,14 @@ void fitting(benchmark::State& state, const std::string& path) {
 
 void compressing(benchmark::State& state, const std::string& clip) {
   const Workload work(clip, "drop");
-  const Piece piece = work.simulate("");
   double bytes = 0;
   for ([[maybe_unused]] auto iteration : state) {
+    // Compressing overwrites the frames.
+    state.PauseTiming();
+    const Piece piece = work.simulate("");
+    state.ResumeTiming();
     for (Chunk& chunk : ChunkCutter(find_fields(work.job.fields)).cut(piece)) {
-      bytes += static_cast<double>(chunk.in_piece.size_bytes());
+      bytes += static_cast<double>(chunk.values.size_bytes());
       chunk.encode(Compression::kFast);
     }
   }

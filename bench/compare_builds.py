@@ -10,21 +10,22 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from runs import ROOT, processor, stored_steps, time_run
+from runs import ROOT, processor, stored_seconds, time_run
 
-EPISODES = {"drop": 2048, "track": 2048, "unassisted": 1}
+# Each preset's episodes.
+EPISODES = {"drop": 2048, "fall": 2048, "track": 2048, "unassisted": 1, "stumble": 16}
 
 
 def compare(args: argparse.Namespace, preset: str, out: Path) -> dict[str, float]:
     job = [args.clip, f"--preset={preset}", f"--episodes={EPISODES[preset]}", "--duration=4"]
 
     def rate(tumble: Path) -> float:
-        seconds, _ = time_run(tumble, out, *job, "--device=cpu", "--compress=none")
-        return stored_steps(out) / seconds
+        seconds, _ = time_run(tumble, out, *job, "--device=cpu")
+        return stored_seconds(out) / seconds
 
     rounds = [(rate(args.tumble), rate(args.other)) for _ in range(args.rounds)]
     return {
-        "steps_per_second": round(statistics.median(ours for ours, _ in rounds)),
+        "simulated_seconds_per_second": round(statistics.median(ours for ours, _ in rounds), 1),
         "times_other": round(statistics.median(ours / other for ours, other in rounds), 2),
     }
 

@@ -56,8 +56,3 @@ def stored_seconds(dataset: Path) -> float:
     with h5py.File(dataset) as file:
         frames = sum(int(rig["episodes/length"][()].sum()) for rig in file["rigs"].values())
         return frames / float(file.attrs["fps"])
-
-
-def stored_steps(dataset: Path) -> float:
-    with h5py.File(dataset) as file:
-        return stored_seconds(dataset) * float(file.attrs["step_rate"])

@@ -21,7 +21,8 @@ using Pack = HWY_NAMESPACE::Pack;
 constexpr int kFrames = 120;
 
 HostBatch one_tile(const std::string& clip, const std::string& preset) {
-  const Job job = load_job({preset, "", {{"duration", "4", ""}}, {clip}});
+  const Job job =
+      load_job({preset, "", {{"duration", "4", ""}, {"physics.adaptive", "false", ""}}, {clip}});
   const std::shared_ptr<const Source> source = load_source(clip, job);
   std::vector<Episode> episodes;
   episodes.reserve(kLanes<Pack>);
@@ -47,6 +48,7 @@ std::vector<Stage> list_stages(const StepSettings& settings) {
       {"ground_contacts", [&](C c, T clock) { find_ground_contacts<V>(c, settings, clock); }},
       {"self_contacts", [](C c, T clock) { find_self_contacts(c, true, clock); }},
       {"factor", [&](C c, T clock) { factor<V>(c, settings, clock); }},
+      {"self_masses", [](C c, T) { size_self_contacts(c); }},
       {"sweep_inward", [&](C c, T) { sweep_inward<V>(c, settings, Pack(0)); }},
       {"sweep_outward", [&](C c, T) { sweep_outward<V>(c, settings, Pack(1)); }},
       {"self_residuals", [](C c, T) { measure_self_contacts(c); }},

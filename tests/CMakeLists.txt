@@ -16,7 +16,7 @@ target_link_libraries(tumble_double_step PUBLIC tumble_sim tumble_physics)
 
 tumble_tests(kernel_tests
   SOURCES kernels/math_test.cpp kernels/closed_form_test.cpp kernels/dense_solve_test.cpp
-          kernels/ground_test.cpp kernels/launcher_test.cpp kernels/pressure_test.cpp
+          kernels/gears_test.cpp kernels/ground_test.cpp kernels/launcher_test.cpp kernels/pressure_test.cpp
   LIBRARIES tumble_double_step tumble_cpu tumble_cuda random123_headers)
 tumble_tests(host_tests
   SOURCES host/core_test.cpp host/formats_test.cpp host/motion_test.cpp host/points_test.cpp

@@ -76,6 +76,10 @@ class ScratchFolder {
   const fs::path path;
 };
 
+double motion_rate(const Job& job, const RunSummary& run) {
+  return static_cast<double>(run.frames) / job.fps / run.seconds;
+}
+
 nlohmann::ordered_json bench_row(const Job& job, const Ragdoll& model, const RunSummary& run,
                                  bool writes) {
   return {{"scene", job.preset},
@@ -87,6 +91,7 @@ nlohmann::ordered_json bench_row(const Job& job, const Ragdoll& model, const Run
           {"written", writes},
           {"seconds", run.seconds},
           {"steps_per_second", static_cast<double>(run.steps) / run.seconds},
+          {"simulated_seconds_per_second", motion_rate(job, run)},
           {"diverged", run.diverged},
           {"lost", run.lost},
           {"mean_depth_mm", 1000 * run.floor_depth / static_cast<double>(run.episodes)},
@@ -97,13 +102,13 @@ nlohmann::ordered_json bench_row(const Job& job, const Ragdoll& model, const Run
 }
 
 void print_bench_row(const Job& job, const Ragdoll& model, const RunSummary& run, bool writes) {
-  fmt::print("{:<11}{:<14}{:>4}{:>10}{:>6}{:>13}{:>8}{:>6.1f} /{:>5.1f}  {:016x}  {}, {}\n",
+  fmt::print("{:<11}{:<14}{:>4}{:>10}{:>6}{:>13}{:>10}{:>8}{:>6.1f} /{:>5.1f}  {:016x}  {}, {}\n",
              job.preset, fmt::format("{} {}", model.rig.substr(0, 8), model.bodies.size()),
              job.step_rate(), grouped(run.episodes), writes ? "yes" : "no",
              grouped(std::llround(static_cast<double>(run.steps) / run.seconds)),
-             run.diverged + run.lost, 1000 * run.floor_depth / static_cast<double>(run.episodes),
-             1000 * run.max_floor_depth, run.state_hash, run.device,
-             counted(run.threads, "thread"));
+             grouped(std::llround(motion_rate(job, run))), run.diverged + run.lost,
+             1000 * run.floor_depth / static_cast<double>(run.episodes), 1000 * run.max_floor_depth,
+             run.state_hash, run.device, counted(run.threads, "thread"));
   std::fflush(stdout);
 }
 
@@ -122,9 +127,9 @@ ExitStatus bench(const Arguments& args) {
   const std::string clip = bench.clip.empty() ? (folder.path / "walk.bvh").string() : bench.clip;
   write_file(folder.path / "walk.bvh", sample_clip(), false);
   if (!args.json) {
-    fmt::print("{:<11}{:<14}{:>4}{:>10}{:>6}{:>13}{:>8}{:>13}  {:<16}  device\n", "scene",
-               "model, bodies", "Hz", "episodes", "file", "steps/s", "failed", "depth, mm",
-               "state hash");
+    fmt::print("{:<11}{:<14}{:>4}{:>10}{:>6}{:>13}{:>10}{:>8}{:>13}  {:<16}  device\n", "scene",
+               "model, bodies", "Hz", "episodes", "file", "steps/s", "sim s/s", "failed",
+               "depth, mm", "state hash");
   }
   nlohmann::ordered_json report{{"software", kSoftware},
                                 {"physics_version", kPhysicsVersion},

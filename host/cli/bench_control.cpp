@@ -24,6 +24,7 @@ RunSummary run_controlled(const Job& job, const RunOptions& options) {
       step();
     }
     summary.seconds += watch.seconds();
+    summary.frames += job.episodes * half;
     summary.steps += job.episodes * half * job.steps_per_frame();
   };
   const auto add_to_hash = [&](const void* floats, std::int64_t width) {

@@ -83,13 +83,14 @@ void print_summary(const Job& job, const RunOptions& options, const RunSummary& 
     print_row("planner", fmt::format("searched for {:.3g}% of the frames",
                                      100 * static_cast<double>(summary.searched_frames) / frames));
   }
+  const double motion = static_cast<double>(summary.frames) / job.fps / summary.seconds;
   const auto steps = static_cast<double>(summary.steps);
   print_row("speed",
             job.planner.enabled
-                ? fmt::format("{:.1f} s of motion a second, at {} Hz",
-                              steps / job.step_rate() / summary.seconds, job.step_rate())
-                : fmt::format("{} steps a second, at {} Hz",
-                              grouped(std::llround(steps / summary.seconds)), job.step_rate()));
+                ? fmt::format("{:.1f} s of motion a second, at {} Hz", motion, job.step_rate())
+                : fmt::format("{} steps and {} s of motion a second, at {} Hz",
+                              grouped(std::llround(steps / summary.seconds)),
+                              grouped(std::llround(motion)), job.step_rate()));
   print_row("device", fmt::format("{}, {}", summary.device, counted(summary.threads, "thread")));
 }
 

@@ -7,6 +7,7 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/hash.h"
+#include "host/core/wide.h"
 
 namespace tumble {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::string_view kSealLabel = "\ntumble seal ";
 
 }  // namespace
 
-Seal::Sum Seal::weigh(std::uint64_t at, std::span<const std::byte> bytes) {
+TUMBLE_WIDE Seal::Sum Seal::weigh(std::uint64_t at, std::span<const std::byte> bytes) {
   Sum sum = 0;
   const auto take = [&](std::size_t count) {
     std::uint64_t word = 0;

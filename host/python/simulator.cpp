@@ -116,9 +116,8 @@ void set_poses(Simulator& simulator, Simulator::Indices characters, std::span<co
   simulator.set_poses(characters, {root_pos, root_vel, joint_quat, joint_vel});
 }
 
-/// The version of a pickled state. Raise it, and migrate the older ones, when a tile's layout
-/// changes.
-constexpr int kStateVersion = 1;
+/// The version of a pickled state. Version 1 held a tile's raw words, under names of their own.
+constexpr int kStateVersion = 2;
 
 nb::dict pickle_snapshot(const Simulator::Snapshot& snapshot) {
   nb::dict all;
@@ -130,17 +129,14 @@ nb::dict pickle_snapshot(const Simulator::Snapshot& snapshot) {
     episodes.emplace_back(assignment.clip, assignment.number);
   }
   all["episodes"] = episodes;
-  const std::vector<std::string> names = Simulator::array_names();
-  for (std::size_t a = 0; a < names.size(); ++a) {
-    if (const std::span words = snapshot.words[a]; !words.empty()) {
-      all[names[a].c_str()] = nb::bytes(words.data(), words.size_bytes());
-    }
+  for (const auto& [name, words] : snapshot.named_arrays()) {
+    all[name.c_str()] = nb::bytes(words.data(), std::span(words).size_bytes());
   }
   return all;
 }
 
 void unpickle_snapshot(Simulator::Snapshot& place, const nb::dict& all) {
-  if (nb::cast<int>(all["version"]) != kStateVersion) {
+  if (nb::cast<int>(all["version"]) > kStateVersion) {
     throw InputError("a later Tumble saved this state; upgrade to that one");
   }
   const auto [actions, torques, forces] = nb::cast<std::tuple<bool, bool, bool>>(all["has"]);
@@ -149,10 +145,10 @@ void unpickle_snapshot(Simulator::Snapshot& place, const nb::dict& all) {
        nb::cast<std::vector<std::pair<std::int64_t, std::int64_t>>>(all["episodes"])) {
     snapshot.assignments.push_back({clip, number});
   }
-  for (const std::string& name : Simulator::array_names()) {
-    std::vector<float>& words = snapshot.words.emplace_back();
-    if (all.contains(name.c_str())) {
-      const auto bytes = nb::cast<nb::bytes>(all[name.c_str()]);
+  for (const auto& [name, value] : all) {
+    if (nb::isinstance<nb::bytes>(value)) {
+      const auto bytes = nb::cast<nb::bytes>(value);
+      std::vector<float>& words = snapshot.stored[nb::cast<std::string>(name)];
       words.resize(bytes.size() / sizeof(float));
       std::memcpy(words.data(), bytes.data(), std::span(words).size_bytes());
     }

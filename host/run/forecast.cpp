@@ -14,6 +14,16 @@
 namespace tumble {
 namespace {
 
+std::size_t stored_bytes(const Job& job, std::span<const float> values, std::size_t width) {
+  if (std::ranges::all_of(values, [](float value) { return value == 0; })) {
+    return 0;
+  }
+  std::vector<std::uint8_t> bytes;
+  const auto room = [&](std::size_t size) { return bytes.resize(size), bytes.data(); };
+  return job.compress == Compression::kFast ? compress_chunk(values, width, room).size()
+                                            : values.size_bytes();
+}
+
 constexpr std::int64_t kCountedEpisodes = 256;  // of each clip
 constexpr std::size_t kSampledClips = 16;
 constexpr int kSampledFrames = 600;  // of each episode
@@ -45,8 +55,7 @@ struct Sample {
         const std::span values(piece.outputs[output].get(),
                                piece.rows * piece.row_shape().floats(output));
         plain += static_cast<double>(values.size_bytes());
-        stored +=
-            static_cast<double>(encode_chunk(values, job.compress == Compression::kFast).size());
+        stored += static_cast<double>(stored_bytes(job, values, piece.row_shape().floats(output)));
       }
     }
     seconds += watch.seconds();

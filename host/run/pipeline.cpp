@@ -113,17 +113,16 @@ class Pipeline {
     }
   }
 
-  void cut(WorkItem& item) { files_.cut(item); }
+  void cut(WorkItem& item) {
+    if (item.piece) {
+      hash_last_rows(*item.piece);
+    }
+    files_.cut(item);
+  }
 
   void compress(WorkItem& item) {
     for (Chunk& chunk : item.chunks) {
       chunk.encode(job_.compress);
-    }
-    // The item may wait a long time for the disk, so free all but the positions, which are hashed.
-    for (int output = 0; item.piece && output < kernel::kOutputCount; ++output) {
-      if (output != kernel::kBodyPos) {
-        item.piece->outputs[output] = nullptr;
-      }
     }
   }
 
@@ -171,12 +170,21 @@ class Pipeline {
     }
   }
 
-  void count(const Piece& piece) {
+  void hash_last_rows(const Piece& piece) {
     // The first episode may have begun in an earlier piece.
     std::int64_t rows = piece.rows;
     for (const kernel::EpisodeResult& result : piece.results) {
       rows -= result.frames;
     }
+    const std::lock_guard lock(summary_mutex_);
+    for (const kernel::EpisodeResult& result : piece.results) {
+      if (rows += result.frames; result.frames > 0) {
+        hash_row(piece, rows - 1);
+      }
+    }
+  }
+
+  void count(const Piece& piece) {
     for (std::size_t e = 0; e < piece.episodes.size(); ++e) {
       const kernel::EpisodeResult& result = piece.results[e];
       ++summary_.episodes;
@@ -185,13 +193,10 @@ class Pipeline {
       summary_.fell += result.alarm_frame >= 0 ? 1 : 0;
       summary_.frames += result.frames;
       summary_.searched_frames += piece.episodes[e].searched_frames;
-      summary_.steps += std::int64_t{result.frames} * job_.steps_per_frame();
+      summary_.steps += std::int64_t{result.frames} * job_.steps_per_frame() - result.steps_saved;
       summary_.judged_frames += result.judged_frames;
       summary_.floor_depth += result.floor_depth;
       summary_.max_floor_depth = std::max<double>(summary_.max_floor_depth, result.floor_depth);
-      if (rows += result.frames; result.frames > 0) {
-        hash_row(piece, rows - 1);
-      }
       summary_.error += result.error;
       // The step counts weights under standard gravity, which a weightless episode keeps.
       const double gravity = piece.episodes[e].instance->character().gravity;

@@ -60,6 +60,11 @@ bool Job::uses_feedback() const {
          !uses_state(BodyState::kKeyframed);
 }
 
+bool Job::takes_gears() const {
+  return physics.adaptive && !planner.enabled &&
+         (uses_state(BodyState::kUnpowered) || has_reflexes);
+}
+
 bool Job::uses_state(BodyState state) const {
   const auto has_it = [&](const auto& rule) { return rule.state == state; };
   return any_rule(*this, has_it) || std::ranges::any_of(events, has_it);
@@ -138,7 +143,9 @@ kernel::StepSettings Job::step_settings() const {
           physics.self_collision,
           physics.joint_limits,
           uses,
-          frames_per_period()};
+          frames_per_period(),
+          physics.adaptive,
+          static_cast<float>(physics.limp_friction)};
 }
 
 OutputSet Job::produced_outputs() const {

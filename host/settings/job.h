@@ -66,6 +66,8 @@ struct Job {
     Distribution gravity = kEarthGravity;
     bool self_collision = true;
     bool joint_limits = true;
+    bool adaptive = true;
+    double limp_friction = 1;
   } physics;
 
   /// A soft covering, at each contact point. With no stiffness the floor is hard.
@@ -122,6 +124,8 @@ struct Job {
   bool is_assisted() const;
   /// Whether a clip's later episodes follow feedback about one plan.
   bool uses_feedback() const;
+  /// Whether much of its stepping may be of limp characters, in low gears.
+  bool takes_gears() const;
   /// Whether that feedback should carry most episodes, with no search.
   bool carries_episodes() const {
     return episodes > 1 && events.empty() && !recovers() && uses_feedback();

@@ -95,6 +95,8 @@ Keys<Job> make_settings() {
       K::drawn("physics.gravity", TUMBLE_MEMBER(physics.gravity), {0, 100}, "m/s^2"),
       K::boolean("physics.self_collision", TUMBLE_MEMBER(physics.self_collision)),
       K::boolean("physics.joint_limits", TUMBLE_MEMBER(physics.joint_limits)),
+      K::boolean("physics.adaptive", TUMBLE_MEMBER(physics.adaptive)),
+      K::number("physics.limp_friction", TUMBLE_MEMBER(physics.limp_friction), {0, 100}),
 
       K::boolean("contact.soft", TUMBLE_MEMBER(fit.is_padded)),
       K::drawn("floor.stiffness", TUMBLE_MEMBER(floor.stiffness), {0, 1e9}, "N/m"),

@@ -17,6 +17,8 @@ namespace {
 
 constexpr std::size_t kMaxBatchEpisodes = 64;
 constexpr std::size_t kBatchBytes = std::size_t{16} << 20;
+/// Where characters go limp, a batch is this much larger, to fill the vectors of every gear.
+constexpr std::size_t kRoomForGears = 4;
 constexpr std::size_t kMaxBatchBytes = std::size_t{192} << 20;
 
 /// A small batch of one piece, stepped by the thread that collects it. Each thread has its own.
@@ -59,9 +61,10 @@ class CpuBackend : public Backend {
 
   BatchLimits limits(const Source& /*source*/) const override {
     const std::size_t lanes = set_.lanes;
+    const std::size_t room = job_.takes_gears() ? kRoomForGears : 1;
     const std::size_t threads = tbb::this_task_arena::max_concurrency();
-    return {kMaxBatchEpisodes,   lanes, kBatchBytes,
-            kMaxBatchBytes,      false, job_.planner.enabled ? 0 : lanes * threads,
+    return {room * kMaxBatchEpisodes, lanes, room * kBatchBytes,
+            kMaxBatchBytes,           false, job_.planner.enabled ? 0 : lanes * threads,
             job_.planner.enabled};
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "host/sim/policy.h"
 
@@ -10,12 +11,19 @@ namespace {
 
 constexpr int kMaxRetries = 3;
 constexpr int kDefaultKnots = PlannerState::kMaxKnots - kMaxRetries;
-constexpr float kNoise = 0.02F;  // rad
+// In rad. Small noise fits the errors' slopes best, but an upset or a retry needs other motions.
+constexpr float kFineNoise = 0.009F;
+constexpr float kNoise = 0.02F;
+/// A knot's first round draws this many samples, unless it is hard, and each later one a block
+/// more.
+constexpr int kFirstSamples = 2 * kernel::kBlock;
 // Search rounds per knot, at an effort of 1. Past the minimum, the search continues while each
 // round lowers the cost by kWorthwhileGain.
-constexpr double kMinRounds = 4;
+constexpr double kMinRounds = 3;
 constexpr double kMaxRounds = 30;
-constexpr double kWorthwhileGain = 0.006;
+constexpr double kFewestRounds = 2;  // at any effort, since the first has few samples
+constexpr double kWorthwhileGain = 0.008;
+constexpr double kHardCare = 4.0 / 3;   // on both of those, where the task is hard
 constexpr float kGainSmoothing = 0.4F;  // the newest round's share of the running mean
 constexpr double kFirstKnotEffort = 3;  // where there is no earlier plan to start from
 constexpr int kKnotsBackPerRetry = 4;
@@ -187,6 +195,8 @@ void PlannerState::stop_if_due() {
   }
 }
 
+float PlannerState::least_noise() const { return task_.is_hard ? kNoise : kFineNoise; }
+
 void PlannerState::begin_search() {
   const double clip_left =
       episode_.source->fit.motion.duration() - episode_.start_time - task_.frame / job_.fps;
@@ -200,6 +210,8 @@ void PlannerState::begin_search() {
   }
   task_.keeps_samples = false;
   task_.plan_column = 0;
+  task_.is_hard = level() > 0 || recovery_ != nullptr;
+  task_.samples = task_.is_hard ? settings_.samples : kFirstSamples;
   task_.bearing = bearing_joints();
   task_.strictness = 1;
   task_.footing = is_upset(task_.frame) ? kFootingWeight : 0;
@@ -207,7 +219,7 @@ void PlannerState::begin_search() {
     task_.bearing |= kLegJoints;
     task_.strictness = kSteppingStrictness;
   }
-  task_.noise = kNoise * static_cast<float>(1 + level());
+  task_.noise = least_noise() * static_cast<float>(1 + level());
   rounds_ = 0;
   phase_ = kSearch;
 }
@@ -246,20 +258,24 @@ void PlannerState::after_search(const kernel::SearchReport& report) {
   ++rounds_;
   is_searched_ = true;
   task_.keeps_samples = true;
-  task_.plan_column = (task_.plan_column + kernel::kBlock) % settings_.samples;
+  task_.plan_column = task_.samples < settings_.samples
+                          ? std::exchange(task_.samples, task_.samples + kernel::kBlock)
+                          : (task_.plan_column + kernel::kBlock) % task_.samples;
   const float gain = report.cost_before - report.cost;
   gain_ = rounds_ == 1 ? gain : std::lerp(gain_, gain, kGainSmoothing);
   const bool is_first = !task_.follows && (knot_ == 0 || is_cold_);
   const double effort = job_.planner.effort * (is_first ? kFirstKnotEffort : 1 + 0.5 * level());
-  const bool is_worth_more = gain_ * effort > kWorthwhileGain || report.pose_error > kGoodPose;
+  const double care = task_.is_hard ? kHardCare : 1;
+  const bool is_worth_more =
+      gain_ * effort * care > kWorthwhileGain || report.pose_error > kGoodPose;
   // In a retried passage, or while stepping, every second round uses wider noise.
   const bool is_stepping = recovery_ && recovery_->is_stepping(task_.frame);
   const float widening = is_stepping ? kSteppingNoise : static_cast<float>(1 + level());
-  task_.noise = kNoise * (rounds_ % 2 == 0 ? widening : 1);
+  task_.noise = least_noise() * (rounds_ % 2 == 0 ? widening : 1);
   const double most = !is_stepping                      ? kMaxRounds
                       : report.pose_error > kFallenPose ? kDesperateRounds
                                                         : kSteppingRounds;
-  if (rounds_ < effort * (is_worth_more ? most : kMinRounds)) {
+  if (rounds_ < std::max(effort * (is_worth_more ? most : care * kMinRounds), kFewestRounds)) {
     return;
   }
   phase_ = kAdvance;

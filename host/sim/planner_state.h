@@ -49,6 +49,7 @@ class PlannerState {
   /// Whether it has left the clip's own path for good, and so may step or fall but not backtrack.
   bool is_upset(int frame) const;
   void stop_if_due();
+  float least_noise() const;
   void begin_search();
   void give_up();
   int level() const { return knot_ <= retry_end_ ? retries_ : 0; }

@@ -1,6 +1,5 @@
 #include "host/sim/record.h"
 
-#include <Eigen/LU>
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -303,9 +302,8 @@ void fill_record(const kernel::Topology& topology, const CharacterInstance& char
                    to_float(conditions.reaction_time)};
   for (int b = 0; b < topology.bodies; ++b) {
     const Body& body = ragdoll.bodies[b];
-    record.body_model[b] = {to_float(body.mass),   convert(body.com),
-                            convert(body.inertia), convert(Matrix(body.inertia.inverse())),
-                            convert(body.anchor),  0};
+    record.body_model[b] = {to_float(body.mass), convert(body.com), convert(body.inertia),
+                            convert(body.anchor), 0};
     record.joint_model[b] = {convert(body.parent_frame),    convert(body.child_frame),
                              to_float(body.swing_limit[0]), to_float(body.swing_limit[1]),
                              to_float(body.twist_limit[0]), to_float(body.twist_limit[1]),

@@ -6,6 +6,7 @@
 
 #include "host/sim/backend.h"
 #include "host/sim/schedule.h"
+#include "host/sim/stored_state.h"
 
 namespace tumble {
 
@@ -37,9 +38,14 @@ class Simulator {
   struct Snapshot {
     std::uint64_t identity = 0;  // a hash of the job and its clips
     bool has_actions = false, has_torques = false, has_forces = false;
-    /// One that has only its clip and number is drawn again when it is restored.
     std::vector<Assignment> assignments = {};
+    kernel::RigSize rig = {};
     std::vector<std::vector<float>> words = {};  // of each of the simulator's arrays
+    /// One that was stored has these in place of `rig` and `words`. Its assignments have only their
+    /// clips and numbers, and are drawn again when it is restored.
+    NamedArrays stored = {};
+
+    NamedArrays named_arrays() const;
   };
 
   /// The user's numbers. With none, the argument was left out.
@@ -53,9 +59,6 @@ class Simulator {
     std::span<const float> root_pos, root_vel;     // [character][3]
     std::span<const float> joint_quat, joint_vel;  // [character][body][4] and [3], as the fields
   };
-
-  /// A name for each of `Snapshot::words`.
-  static std::vector<std::string> array_names();
 
   /// Character i starts as episode i / C of clip i mod C.
   Simulator(Job job, std::vector<std::shared_ptr<const Source>> sources, const Options& options);
@@ -138,6 +141,7 @@ class Simulator {
   Snapshot begin(std::span<const Assignment> assignments) const;
   void settle(std::span<const float> records, std::span<const kernel::EpisodePlan> plans,
               Snapshot& snapshot) const;
+  Snapshot from_stored(const Snapshot& snapshot) const;
   void start(Indices characters, std::span<const Assignment> assignments);
   void place(const Snapshot& snapshot, Indices characters);
   void store_plans(Indices characters);

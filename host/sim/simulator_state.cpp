@@ -72,18 +72,72 @@ void set_joints(const kernel::Tree& tree, const kernel::Record<float>& record,
   }
 }
 
-}  // namespace
-
-std::vector<std::string> Simulator::array_names() {
+/// A name for each of the simulator's arrays. Only a state of version 1 holds the tiles and the
+/// results whole.
+std::vector<std::string> array_names() {
   std::vector<std::string> names = field_names(false);
   names.insert(names.end(), {"tiles", "results", "actions", "forces"});
   return names;
 }
 
+[[noreturn]] void refuse_as_damaged() {
+  throw InputError("the state is damaged, since its arrays do not fit its job; save it again");
+}
+
+}  // namespace
+
+NamedArrays Simulator::Snapshot::named_arrays() const {
+  NamedArrays all = stored;
+  const std::vector<std::string> names = array_names();
+  for (std::size_t a = 0; a < words.size(); ++a) {
+    if (a == kTiles || a == kResults) {
+      add_named(a == kTiles ? tile_layout(rig) : result_layout(), words[a], all);
+    } else if (!words[a].empty()) {
+      all[names[a]] = words[a];
+    }
+  }
+  return all;
+}
+
+/// The characters begin their episodes anew, and take every array that was stored.
+Simulator::Snapshot Simulator::from_stored(const Snapshot& snapshot) const {
+  const auto is_known = [&](const Assignment& assignment) {
+    return assignment.clip >= 0 && assignment.clip < std::ssize(sources_);
+  };
+  if (!std::ranges::all_of(snapshot.assignments, is_known)) {
+    refuse_as_damaged();
+  }
+  NamedArrays arrays = snapshot.stored;
+  for (const auto& [name, layout] : {std::pair("tiles", version_1_tile_layout(*rig_)),
+                                     std::pair("results", version_1_result_layout())}) {
+    if (const auto old = arrays.extract(name)) {
+      if (old.mapped().size() != snapshot.assignments.size() * layout.words) {
+        refuse_as_damaged();
+      }
+      add_named(layout, old.mapped(), arrays);
+    }
+  }
+  Snapshot whole = begin(snapshot.assignments);
+  const std::vector<std::string> names = array_names();
+  for (int a = 0; a < kArrayCount; ++a) {
+    const auto width = static_cast<int>(arrays_[a].width);
+    const WordLayout layout = a == kTiles     ? tile_layout(*rig_)
+                              : a == kResults ? result_layout()
+                                              : WordLayout{width, {{names[a], 0, 1, width, width}}};
+    if (width > 0 && !put_named(layout, arrays, whole.words[a])) {
+      refuse_as_damaged();
+    }
+  }
+  if (!arrays.contains("body.pos") || !arrays.contains("result.clock")) {
+    refuse_as_damaged();
+  }
+  return whole;
+}
+
 Simulator::Snapshot Simulator::save(Indices characters) const {
   check(characters);
   const kernel::Features& uses = settings_.features;
-  Snapshot snapshot{identity_, uses.actions, uses.torques, uses.given_forces};
+  Snapshot snapshot{identity_, uses.actions, uses.torques, uses.given_forces, {}, *rig_};
   for (const std::int64_t character : characters) {
     snapshot.assignments.push_back(assignments_[character]);
   }
@@ -105,19 +159,8 @@ void Simulator::restore(const Snapshot& snapshot, Indices characters) {
     throw InputError("the state is of {}, and not of {}; name as many, or save only one",
                      counted(static_cast<long long>(count), "character"), characters.size());
   }
-  const auto is_known = [&](const Assignment& assignment) {
-    return assignment.clip >= 0 && assignment.clip < std::ssize(sources_);
-  };
-  const auto fits = [&](const std::vector<float>& words, const Array& array) {
-    return words.size() == count * array.width;
-  };
-  if (!std::ranges::all_of(snapshot.assignments, is_known) ||
-      !std::ranges::equal(snapshot.words, arrays_, fits)) {
-    throw InputError("the state is damaged, since its arrays do not fit its job; save it again");
-  }
-  if (count > 0 && !snapshot.assignments[0].schedule) {
-    place({.assignments = begin(snapshot.assignments).assignments, .words = snapshot.words},
-          characters);
+  if (snapshot.words.empty()) {
+    place(from_stored(snapshot), characters);
   } else {
     place(snapshot, characters);
   }
@@ -165,6 +208,7 @@ void Simulator::set_poses(Indices characters, const Poses& poses) {
     span.start += span.per_step * results[i].clock * settings_.steps_per_frame;
     results[i].status = kernel::Status::kWhole;
     results[i].frames = results[i].clock;
+    results[i].pace = {};
   }
   if (!characters.empty()) {
     settle(records, plans, snapshot);

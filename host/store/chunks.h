@@ -2,6 +2,7 @@
 // keep it to one thread.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -16,22 +17,31 @@ namespace tumble {
 /// enough to compress.
 inline constexpr std::int64_t kChunkRows = 256;
 
+/// A chunk is encoded where it lies, so its bytes are not copied until they go to the file.
 struct Chunk {
   std::string rig;
   std::size_t field;  // an index among the stored fields
   std::int64_t first_row;
-  std::span<const float> in_piece;  // its values, if one piece holds them all
-  std::vector<float> gathered;      // its values otherwise
-  std::vector<std::uint8_t> encoded;
+  /// They lie in a piece, or in `gathered`. At least one more float follows them in either.
+  std::span<float> values;
+  std::vector<float> gathered;
+  /// It stays empty if all values are zero, since HDF5 reads an unwritten chunk as zeros.
+  std::span<std::uint8_t> encoded = {};
+  std::uint32_t checksum = 0;
 
+  /// Overwrites the values.
   void encode(Compression compression);
+
+  /// Calls `write` with the bytes that the file holds. For that moment the checksum covers what
+  /// follows the chunk, so no other thread may be using its piece.
+  void lend(const std::function<void(std::span<const std::uint8_t>)>& write) const;
 };
 
 class ChunkCutter {
  public:
   explicit ChunkCutter(std::vector<Field> fields) : fields_(std::move(fields)) {}
 
-  /// Returns the chunks that this piece completes. The piece must outlive their encoding.
+  /// Returns the chunks that this piece completes. The piece must outlive them.
   std::vector<Chunk> cut(const Piece& piece);
   /// Returns each array's last chunk, padded with zeros.
   std::vector<Chunk> finish();

@@ -6,16 +6,19 @@
 #include <bit>
 #include <cstring>
 #include <memory>
-#include <stdexcept>
+
+#include "host/core/wide.h"
+#include "host/store/row_deflate.h"
 
 namespace tumble {
 namespace {
 
 using Bytes = std::vector<std::uint8_t>;
+constexpr std::size_t kMaxStored = 0xFFFF;  // bytes in a block that is not compressed
 static_assert(std::endian::native == std::endian::little);
 
 /// HDF5's shuffle filter: the first byte of every value, then the second of every value, and so on.
-void shuffle(std::span<const float> values, std::uint8_t* __restrict out) {
+TUMBLE_WIDE void shuffle(std::span<const float> values, std::uint8_t* __restrict out) {
   const std::size_t count = values.size();
   const auto* __restrict in = reinterpret_cast<const std::uint8_t*>(values.data());
   for (std::size_t i = 0; i < count; ++i) {
@@ -26,50 +29,14 @@ void shuffle(std::span<const float> values, std::uint8_t* __restrict out) {
   }
 }
 
-void put_stored_blocks(std::span<const std::uint8_t> bytes, Bytes& out) {
+std::uint8_t* put_stored_blocks(std::span<const std::uint8_t> bytes, std::uint8_t* out) {
   while (!bytes.empty()) {
-    const std::size_t size = std::min<std::size_t>(bytes.size(), 0xFFFF);
-    const auto byte = [](std::size_t x) { return static_cast<std::uint8_t>(x); };
-    out.insert(out.end(), {0, byte(size), byte(size >> 8), byte(~size), byte(~size >> 8)});
-    out.insert(out.end(), bytes.data(), bytes.data() + size);
+    const std::size_t size = std::min<std::size_t>(bytes.size(), kMaxStored);
+    for (const std::size_t byte : {std::size_t{0}, size, size >> 8, ~size, ~size >> 8}) {
+      *out++ = static_cast<std::uint8_t>(byte);
+    }
+    out = std::copy_n(bytes.data(), size, out);
     bytes = bytes.subspan(size);
-  }
-}
-
-void put_deflated(std::span<const std::uint8_t> bytes, Bytes& out) {
-  struct Compressor {
-    isal_zstream stream;
-    std::uint8_t memory[ISAL_DEF_LVL1_DEFAULT];
-  };
-  thread_local const auto kCompressor = std::make_unique<Compressor>();
-  const std::size_t start = out.size();
-  // At worst the bytes are stored as they are, with five more for each block.
-  out.resize(start + bytes.size() + bytes.size() / 1024 + 64);
-  isal_zstream& stream = kCompressor->stream;
-  isal_deflate_stateless_init(&stream);
-  stream.level = 1;
-  stream.level_buf = kCompressor->memory;
-  stream.level_buf_size = sizeof kCompressor->memory;
-  stream.end_of_stream = 1;
-  stream.next_in = const_cast<std::uint8_t*>(bytes.data());  // ISA-L only reads it
-  stream.avail_in = static_cast<std::uint32_t>(bytes.size());
-  stream.next_out = out.data() + start;
-  stream.avail_out = static_cast<std::uint32_t>(out.size() - start);
-  if (isal_deflate_stateless(&stream) != COMP_OK) {
-    throw std::runtime_error("ISA-L could not compress a chunk");
-  }
-  out.resize(start + stream.total_out);
-}
-
-/// A zlib stream whose first `noise` bytes are stored as they are.
-Bytes to_zlib(std::span<const std::uint8_t> bytes, std::size_t noise) {
-  Bytes out{0x78, 0x01};
-  out.reserve(bytes.size() + bytes.size() / 64 + 256);
-  put_stored_blocks(bytes.first(noise), out);
-  put_deflated(bytes.subspan(noise), out);
-  const std::uint32_t adler = isal_adler32(1, bytes.data(), bytes.size());
-  for (int shift = 24; shift >= 0; shift -= 8) {
-    out.push_back(static_cast<std::uint8_t>(adler >> shift));
   }
   return out;
 }
@@ -87,7 +54,7 @@ bool from_zlib(std::span<const std::uint8_t> bytes, Bytes& out) {
 
 }  // namespace
 
-std::uint32_t fletcher32(std::span<const std::uint8_t> bytes) {
+TUMBLE_WIDE std::uint32_t fletcher32(std::span<const std::uint8_t> bytes) {
   // HDF5 sums big-endian words, modulo 65535 with 65535 for a non-zero multiple. Swapping a word's
   // bytes multiplies it by 256 in that modulus, so native words are summed, in lanes that the
   // compiler vectorises, and the swap is made once at the end.
@@ -132,32 +99,34 @@ std::uint32_t fletcher32(std::span<const std::uint8_t> bytes) {
   return finish(sum_of_sums) << 16 | finish(sum);
 }
 
-Bytes encode_chunk(std::span<const float> values, bool compress) {
+std::span<std::uint8_t> compress_chunk(std::span<const float> values, std::size_t width,
+                                       const std::function<std::uint8_t*(std::size_t)>& room) {
   const std::size_t count = values.size();
-  const auto is_zero = [](float value) { return std::bit_cast<std::uint32_t>(value) == 0; };
-  if (std::ranges::all_of(values, is_zero)) {
-    return {};
+  thread_local Bytes scratch;
+  scratch.resize(std::max(scratch.size(), 4 * count + deflate_rows_bound(4 * count)));
+  const std::span planes(scratch.data(), 4 * count);
+  shuffle(values, planes.data());
+  // Low bytes of simulated values are noise, which is stored as it is. Only where many values are
+  // zero is there anything to gain in them. A zero high byte is a good enough test for that.
+  std::uint32_t zeros = 0;
+  for (const std::uint8_t high : planes.last(count)) {
+    zeros += high == 0 ? 1 : 0;
   }
-  Bytes out;
-  if (compress) {
-    const auto planes = std::make_unique_for_overwrite<std::uint8_t[]>(4 * count);
-    shuffle(values, planes.get());
-    // A zero high byte is a good enough test for a zero value.
-    const auto zeros =
-        static_cast<std::size_t>(std::count(&planes[3 * count], planes.get() + 4 * count, 0));
-    // Low bytes of simulated values are noise, on which deflate spends most of its time for
-    // nothing. Only where many values are zero is there anything to gain in them.
-    out = to_zlib({planes.get(), 4 * count}, zeros > count / 2 ? 0 : 3 * count);
-  } else {
-    const auto* bytes = reinterpret_cast<const std::uint8_t*>(values.data());
-    out.reserve(4 * count + 4);
-    out.assign(bytes, bytes + 4 * count);
+  const std::size_t noise = zeros > count / 2 ? 0 : 3 * count;
+  std::uint8_t* const spare = planes.data() + planes.size();
+  const std::span deflated(spare, deflate_rows(planes.subspan(noise), width, spare));
+
+  const std::size_t blocks = (noise + kMaxStored - 1) / kMaxStored;
+  std::uint8_t* const start = room(2 + 5 * blocks + noise + deflated.size() + 4);
+  std::uint8_t* out = start;
+  *out++ = 0x78;  // zlib's header
+  *out++ = 0x01;
+  out = std::ranges::copy(deflated, put_stored_blocks(planes.first(noise), out)).out;
+  const std::uint32_t adler = isal_adler32(1, planes.data(), planes.size());
+  for (int shift = 24; shift >= 0; shift -= 8) {
+    *out++ = static_cast<std::uint8_t>(adler >> shift);
   }
-  const std::uint32_t checksum = fletcher32(out);
-  for (int shift = 0; shift < 32; shift += 8) {
-    out.push_back(static_cast<std::uint8_t>(checksum >> shift));
-  }
-  return out;
+  return {start, out};
 }
 
 bool decode_chunk(std::span<const std::uint8_t> bytes, bool compressed, std::size_t count,

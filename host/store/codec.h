@@ -2,14 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
 namespace tumble {
 
-/// Applies shuffle, deflate and Fletcher-32 with `compress`, and otherwise Fletcher-32 alone.
-/// Returns nothing if all values are zero, since HDF5 reads an unwritten chunk as zeros.
-std::vector<std::uint8_t> encode_chunk(std::span<const float> values, bool compress);
+/// Applies shuffle and deflate to rows of `width` values. The bytes go to room(size), which is
+/// called once the values have been read, and so may be their own memory.
+std::span<std::uint8_t> compress_chunk(std::span<const float> values, std::size_t width,
+                                       const std::function<std::uint8_t*(std::size_t)>& room);
 
 /// Decodes a chunk of `count` floats into `values`, from index `first`. False if it is damaged.
 bool decode_chunk(std::span<const std::uint8_t> bytes, bool compressed, std::size_t count,

@@ -76,6 +76,12 @@ Handle text_type() {
   return type;
 }
 
+Handle with_small_buffer() {
+  Handle transfer(H5Pcreate(H5P_DATASET_XFER));
+  check(H5Pset_buffer(transfer, std::size_t{16} << 10, nullptr, nullptr));
+  return transfer;
+}
+
 Handle with_parents() {
   Handle properties(H5Pcreate(H5P_LINK_CREATE));
   check(H5Pset_create_intermediate_group(properties, 1));

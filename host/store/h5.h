@@ -60,6 +60,8 @@ Handle text_type();
 
 /// Link properties that create any missing parent groups.
 Handle with_parents();
+/// For a read or a write. By default, HDF5 clears a megabyte for each one that converts its values.
+Handle with_small_buffer();
 
 /// File access without locks, which fail on NFS and Lustre. Finished files are never written again.
 Handle without_locking();

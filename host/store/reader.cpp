@@ -53,7 +53,8 @@ std::vector<T> read_rows(hid_t file, const std::string& path, hid_t type, RowRan
       shape[0] = rows.count;
     }
     const Handle in_memory(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
-    check(H5Dread(array, type, in_memory, space, H5P_DEFAULT, static_cast<void*>(values.data())));
+    check(H5Dread(array, type, in_memory, space, h5::with_small_buffer(),
+                  static_cast<void*>(values.data())));
   }
   return values;
 }

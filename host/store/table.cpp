@@ -40,10 +40,7 @@ void append(hid_t array, h5::Shape& shape, hid_t type, const void* values, std::
   const Handle in_file(H5Dget_space(array));
   check(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, added.data(), nullptr));
   const Handle in_memory(H5Screate_simple(static_cast<int>(added.size()), added.data(), nullptr));
-  // By default, HDF5 clears a megabyte of buffer for each write that converts its values.
-  const Handle transfer(H5Pcreate(H5P_DATASET_XFER));
-  check(H5Pset_buffer(transfer, 16 * kChunkNumbers, nullptr, nullptr));
-  check(H5Dwrite(array, type, in_memory, in_file, transfer, values));
+  check(H5Dwrite(array, type, in_memory, in_file, h5::with_small_buffer(), values));
 }
 
 }  // namespace

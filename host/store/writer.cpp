@@ -22,7 +22,7 @@ h5::Shape frame_shape(const Field& field, kernel::RowShape row) {
 
 Handle make_frames_array(hid_t file, const std::string& group, const Field& field,
                          kernel::RowShape row, const Job& job) {
-  // The same filters, in the same order, as `encode_chunk` applies.
+  // The same filters, in the same order, as `Chunk::encode` applies.
   const Handle properties(H5Pcreate(H5P_DATASET_CREATE));
   if (job.compress == Compression::kFast) {
     check(H5Pset_shuffle(properties));
@@ -125,8 +125,10 @@ class RigWriter {
   void add_chunk(const Chunk& chunk) {
     if (!chunk.encoded.empty()) {
       const hsize_t offset[] = {static_cast<hsize_t>(chunk.first_row), 0, 0};
-      check(H5Dwrite_chunk(frames_[chunk.field], H5P_DEFAULT, 0, offset, chunk.encoded.size(),
-                           chunk.encoded.data()));
+      chunk.lend([&](std::span<const std::uint8_t> bytes) {
+        check(H5Dwrite_chunk(frames_[chunk.field], H5P_DEFAULT, 0, offset, bytes.size(),
+                             bytes.data()));
+      });
     }
   }
 

@@ -24,13 +24,16 @@ struct RunFrames {
 
   TUMBLE_INLINE const Topology& rig() const { return *batch.rig; }
 
-  template <class R>
-  TUMBLE_INLINE void operator()(int episode, const TileMemory<R>& memory) const {
-    const TileRun<R> run(batch, count, &episode, memory);
+  static constexpr bool compiles(Variant /*variant*/) { return true; }
+  Variant variant() const { return variant_for(batch.settings, count); }
+
+  template <Variant V, class R>
+  TUMBLE_INLINE void run(int episode, const TileMemory<R>& memory) const {
+    const TileRun<R, V> tile(batch, count, &episode, memory);
     if (begins) {
-      run.begin();
+      tile.begin();
     }
-    run.run(frames);
+    tile.run(frames);
   }
 };
 

@@ -1,7 +1,9 @@
 // The two ways to map characters to threads, and the choice between them.
 //
-// A `Work` has the rig's `count`, `rig()` on the device, and an operator() that takes a character's
-// number and its TileMemory.
+// A `Work` has the rig's `count`, `rig()` on the device, the `variant()` that it needs, and
+// run<V>(), which takes a character's number and its TileMemory. Teams have a kernel for each
+// variant that it `compiles`. One thread for a character, which is seldom the faster, has only the
+// general one.
 #pragma once
 
 #include <bit>
@@ -11,6 +13,7 @@
 
 #include "kernels/cuda/runtime.h"
 #include "kernels/data/character.h"
+#include "kernels/physics/variant.h"
 
 #ifdef __CUDACC__
 #include "kernels/cuda/warp_team.h"
@@ -36,7 +39,8 @@ struct ByThread {
   Tiles tiles;
 
   TUMBLE_INLINE void operator()(int character) const {
-    work(character, TileMemory<ThreadReal>{tiles.of<ThreadReal>(character)});
+    work.template run<Variant::kGeneral>(character,
+                                         TileMemory<ThreadReal>{tiles.of<ThreadReal>(character)});
   }
 };
 
@@ -67,7 +71,7 @@ inline int warps_in_a_block(const RigSize& count, int warps) {
 }
 
 /// Every team of a warp runs, so `Work` must cope with characters past its last.
-template <class Work>
+template <class Work, Variant V>
 __global__ void each_team(const __grid_constant__ Work work, Tiles tiles, int first, int end) {
   extern __shared__ int shared_words[];
   const int* tree = reinterpret_cast<const int*>(&work.rig().tree);
@@ -86,16 +90,35 @@ __global__ void each_team(const __grid_constant__ Work work, Tiles tiles, int fi
   const int character = leader + static_cast<int>(lane);
   TeamReal* tile = tiles.of<TeamReal>(character);
   int* hot = shared_words + (kTreeBytes + threadIdx.y * warp_bytes(work.count)) / sizeof(int);
-  work(character, TileMemory<TeamReal>{tile, tile, reinterpret_cast<TeamReal*>(hot + lane),
-                                       reinterpret_cast<const Tree*>(shared_words)});
+  work.template run<V>(character,
+                       TileMemory<TeamReal>{tile, tile, reinterpret_cast<TeamReal*>(hot + lane),
+                                            reinterpret_cast<const Tree*>(shared_words)});
 }
 
-/// Lets the kernel have all the shared memory that a block can. Returns whether the rig fits.
+template <class Work>
+auto team_kernel(Variant variant) {
+  return variant == Variant::kUnpowered ? each_team < Work,
+         Work::compiles(Variant::kUnpowered) ? Variant::kUnpowered : Variant::kGeneral >
+                                        : variant == Variant::kPowered ? each_team < Work,
+         Work::compiles(Variant::kPowered) ? Variant::kPowered : Variant::kGeneral >
+                                                                       : variant == Variant::kSoft
+         ? each_team < Work,
+         Work::compiles(Variant::kSoft) ? Variant::kSoft : Variant::kGeneral >
+         : each_team<Work, Variant::kGeneral>;
+}
+
+/// Lets the kernels have all the shared memory that a block can. Returns whether the rig fits.
 template <class Work>
 bool prepare_teams(const RigSize& count) {
   const int limit = max_shared_bytes();
-  check(cudaFuncSetAttribute(each_team<Work>, cudaFuncAttributeMaxDynamicSharedMemorySize, limit),
-        "asking for the shared memory");
+  for (const Variant variant :
+       {Variant::kUnpowered, Variant::kPowered, Variant::kSoft, Variant::kGeneral}) {
+    if (variant == Variant::kGeneral || Work::compiles(variant)) {
+      check(cudaFuncSetAttribute(team_kernel<Work>(variant),
+                                 cudaFuncAttributeMaxDynamicSharedMemorySize, limit),
+            "asking for the shared memory");
+    }
+  }
   return kTreeBytes + warp_bytes(count) <= limit;
 }
 
@@ -132,8 +155,9 @@ void launch_characters(const Stream& stream, const Work& work, int characters, i
     if (team == kTeam) {
       const int warps = (count * kTeam + kWarpSize - 1) / kWarpSize;
       const int together = warps_in_a_block(work.count, warps);
-      each_team<<<(warps + together - 1) / together, dim3(kWarpSize, together),
-                  kTreeBytes + together * warp_bytes(work.count), stream.handle()>>>(
+      const auto kernel = team_kernel<Work>(work.variant());
+      kernel<<<(warps + together - 1) / together, dim3(kWarpSize, together),
+               kTreeBytes + together * warp_bytes(work.count), stream.handle()>>>(
           work, tiles, first, first + count);
       check(cudaGetLastError(), "launching the step");
       continue;

@@ -15,9 +15,13 @@ struct SteppingStage {
 
   TUMBLE_INLINE const Topology& rig() const { return *search.batch.rig; }
 
-  template <class R>
-  TUMBLE_INLINE void operator()(int character, const TileMemory<R>& memory) const {
-    run_stepping_stage(stage, search, character / width, character % width, memory);
+  /// The presets that plan have soft contacts.
+  static constexpr bool compiles(Variant variant) { return variant == Variant::kSoft; }
+  Variant variant() const { return variant_for(search.batch.settings, count); }
+
+  template <Variant V, class R>
+  TUMBLE_INLINE void run(int character, const TileMemory<R>& memory) const {
+    run_stepping_stage<V>(stage, search, character / width, character % width, memory);
   }
 };
 

@@ -43,8 +43,11 @@ struct ImitationStage {
 
   TUMBLE_INLINE const Topology& rig() const { return *batch.rig; }
 
-  template <class R>
-  TUMBLE_INLINE void operator()(int episode, const TileMemory<R>& memory) const {
+  static constexpr bool compiles(Variant /*variant*/) { return false; }
+  static Variant variant() { return Variant::kGeneral; }
+
+  template <Variant, class R>
+  TUMBLE_INLINE void run(int episode, const TileMemory<R>& memory) const {
     const ImitationTile<R> tile(batch, task, count, &episode, memory);
     acts ? tile.act() : tile.observe();
   }

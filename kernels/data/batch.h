@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/data/outputs.h"
+#include "kernels/data/pace.h"
 #include "kernels/data/policy.h"
 #include "kernels/data/step_settings.h"
 
@@ -62,7 +63,8 @@ struct EpisodeResult {
   float fastest_descent = 0;  // m/s
   int moving_frames = 0;      // up to the last frame in which the character moved
   int stretches_done = 0;
-  int clock = 0;  // frames stepped so far, valid or not
+  int clock = 0;        // frames stepped so far, valid or not
+  int steps_saved = 0;  // in the valid frames, by low gears and sleep
 
   int judged_frames = 0;  // frames in which it was meant to follow its clip
   float error = 0;        // the sum over those of the bodies' mean distance from the reference, m
@@ -74,6 +76,8 @@ struct EpisodeResult {
   // Sums over the good frames, in body weights.
   float assist_lift = 0;   // net upward assistance
   float assist_force = 0;  // its magnitudes added over the bodies; 0 only if nothing helped
+
+  Pace pace;
 };
 
 TUMBLE_INLINE bool is_under_way(const EpisodePlan& plan, const EpisodeResult& result) {

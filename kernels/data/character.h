@@ -80,12 +80,15 @@ struct Character : Record<R> {
   Wrench<R>* given;  // about the centre of mass
   GivenTorque<R>* given_torque;
   Vec3<R>* blend_pos;
-  ContactSurface<R>* surface;
+  ContactSoftness<R>* softness;
+  Mat3<R>* contact_axes;  // two tangents and the normal
   Uniform<R>* candidate_pair;
   ClosePair<R>* close_pair;
   SelfContact<R>* cold_self;
   SceneSlot<R>* scene_slot;  // for each point
+  R* rolling_damping;
   R* gain_input;
+  R* benched;  // a copy of `stepped_reals`, while the character waits for its neighbours
 
   // Hot scratch.
   StepScratch<R>* scratch;
@@ -94,6 +97,7 @@ struct Character : Record<R> {
   JointSolve<R>* joint;
   ContactRow<R>* contact;
   SelfContact<R>* hot_self;
+  R* reach;  // of each shape: its odometer after this step. It is read before `hot_self` is written
 
   TUMBLE_INLINE const Link& link(int b) const { return tree->link[b]; }
   TUMBLE_INLINE int parent(int b) const { return tree->link[b].parent; }
@@ -149,19 +153,16 @@ TUMBLE_INLINE void lay_out_record(const RigSize& rig, Cursor& cursor, Record<R>&
 }
 
 template <class Cursor, class R>
-TUMBLE_INLINE void lay_out_memory(const RigSize& rig, Cursor& cursor, Character<R>& c) {
+TUMBLE_INLINE void lay_out_stepped(const RigSize& rig, Cursor& cursor, Character<R>& c) {
   cursor.take(c.joint_memory, rig.bodies);
   cursor.take(c.body_memory, rig.bodies);
   cursor.take(c.point_load, rig.points);
   cursor.take(c.placed, rig.shapes);
   cursor.take(c.pair_memory, rig.pairs);
-  cursor.take(c.joint_target, rig.bodies);
   cursor.take(c.action, rig.bodies);
-  cursor.take(c.target, rig.bodies);
   cursor.take(c.body_tally, rig.bodies);
   cursor.take(c.tally, 1);
   cursor.take(c.invariants, 1);
-  cursor.take(c.last_quats, rig.bodies);
   cursor.take(c.extra_tally, rig.bodies);
   cursor.take(c.pin_memory, rig.bodies);
   cursor.take(c.point_approach, rig.points);
@@ -170,7 +171,25 @@ TUMBLE_INLINE void lay_out_memory(const RigSize& rig, Cursor& cursor, Character<
   cursor.take(c.obstacle_due, rig.shapes * rig.obstacles);
   cursor.take(c.pressure, with_scene(rig, rig.bodies));
   cursor.take(c.reflex, 1);
+}
+
+/// The arrays that follow those are set once a frame, or from the clip.
+template <class Cursor, class R>
+TUMBLE_INLINE void lay_out_memory(const RigSize& rig, Cursor& cursor, Character<R>& c) {
+  lay_out_stepped(rig, cursor, c);
+  cursor.take(c.joint_target, rig.bodies);
+  cursor.take(c.target, rig.bodies);
+  cursor.take(c.last_quats, rig.bodies);
   cursor.take(c.control, rig.controls);
+}
+
+/// How many Reals of a tile a limp character's steps change, from the bodies' state on.
+TUMBLE_INLINE int stepped_reals(const RigSize& rig) {
+  Character<float> c{};
+  TileCursor<float, true> cursor{};
+  cursor.take(c.body, rig.bodies);
+  lay_out_stepped(rig, cursor, c);
+  return cursor.used;
 }
 
 template <class Cursor, class R>
@@ -183,11 +202,14 @@ TUMBLE_INLINE void lay_out_cold(const RigSize& rig, Cursor& cursor, Character<R>
   cursor.take(c.given, rig.bodies);
   cursor.take(c.given_torque, rig.bodies);
   cursor.take(c.blend_pos, rig.bodies);
-  cursor.take(c.surface, rig.points);
+  cursor.take(c.softness, rig.points);
+  cursor.take(c.contact_axes, rig.points);
   cursor.take(c.candidate_pair, rig.pairs);
   cursor.take(c.close_pair, rig.pairs);
   cursor.take(c.cold_self, rig.pairs);
   cursor.take(c.scene_slot, with_scene(rig, rig.points));
+  cursor.take(c.rolling_damping, rig.bodies);
+  cursor.take(c.benched, stepped_reals(rig));
   cursor.take(c.gain_input, rig.controls > 0 ? PolicyLayout(rig, 1).inputs : 0);
 }
 
@@ -202,8 +224,10 @@ TUMBLE_INLINE void lay_out_hot(const RigSize& rig, Cursor& cursor, Character<R>&
 
 template <class Cursor, class R>
 TUMBLE_INLINE void lay_out_shared(const RigSize& rig, Cursor& cursor, Character<R>& c) {
+  static_assert(kHotSelfContacts * kRealsIn<R, SelfContact<R>> >= kMaxShapes);
   lay_out_hot(rig, cursor, c);
   cursor.take(c.body, rig.bodies);
+  cursor.take(c.reach, 0);
   cursor.take(c.hot_self, kHotSelfContacts);
 }
 
@@ -218,6 +242,7 @@ TUMBLE_INLINE TileSize tile_size(const RigSize& rig) {
   size.kept = tile.used;
   lay_out_cold(rig, tile, c);
   lay_out_hot(rig, tile, c);
+  tile.take(c.reach, rig.shapes);
   size.whole = tile.used;
   lay_out_shared(rig, shared, c);
   size.shared = shared.used;
@@ -254,6 +279,7 @@ TUMBLE_INLINE Character<R> view_tile(const Topology& rig, const RigSize& count,
     c.tree = memory.tree;
   } else {
     lay_out_hot(count, cursor, c);
+    cursor.take(c.reach, count.shapes);
     c.tree = &rig.tree;
   }
   return c;

@@ -5,8 +5,8 @@
 
 namespace tumble::kernel {
 
-/// The plane through the world's origin that the character meets. Without `Features::surfaces` it
-/// must be level and hard.
+/// The plane through the world's origin that the character meets. It must be hard without
+/// `Features::surfaces`, and level without `Features::slope`.
 template <class R>
 struct GroundModel {
   Vec3<R> normal;
@@ -30,9 +30,8 @@ struct BodyModel {
   R mass;
   Vec3<R> com;
   Sym3<R> inertia;  // about the centre of mass
-  Sym3<R> inverse_inertia;
-  Vec3<R> anchor;  // the body's origin in its parent's frame
-  R reach;         // an upper bound on its shapes' distance from its origin
+  Vec3<R> anchor;   // the body's origin in its parent's frame
+  R reach;          // an upper bound on its shapes' distance from its origin
 };
 
 /// Properties that only some jobs use.

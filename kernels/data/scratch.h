@@ -95,8 +95,7 @@ struct ContactRow {
 
 /// The surface at a contact.
 template <class R>
-struct ContactSurface {
-  Mat3<R> axes;  // two tangents and the normal
+struct ContactSoftness {
   R friction;
   R softness;                    // 1/(1 + M·c), for a compliance c
   R core_softness, core_offset;  // once the soft layer is flat, λ_n = y_n·softness − offset
@@ -131,7 +130,7 @@ template <class R>
 struct JointSolve {
   LimitRow<R> swing, twist;
   MotorRow<R> motor;
-  R swing_damping;  // from the curve of the swing limit, if that has a row
+  R added_damping;  // from the curve of the swing limit, and from friction
 };
 
 /// A torque that a motor applies in place of its spring and damper.
@@ -176,6 +175,7 @@ struct SelfContact {
   R mass;            // zero in a lane that has no contact here
   R bias;
   R load, next_load;
+  R mobility[2];  // of each body along the normal
   Uniform<R, SelfKey> key;
   Uniform<R, SelfLinks> next;
 };

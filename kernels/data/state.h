@@ -41,7 +41,6 @@ struct PlacedCapsule {
   Vec3<R> centre, axis;  // the centre is from the root's origin
   R travel;              // about how far it will move in this step, with half the contact margin
   R odometer;            // an upper bound on its travel since the start
-  R reach;               // travel + odometer
 };
 
 template <class R>
@@ -123,6 +122,8 @@ struct SensorState {
 template <class R>
 struct Tally {
   Vec3<R> pivot;  // the root's position at the frame's start, which keeps moments small
+  R steps;        // that the sums are over
+  R is_limp;      // 1 or 0, for this frame
 };
 
 template <class R>

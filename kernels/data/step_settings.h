@@ -26,8 +26,10 @@ struct Features {
 
   bool pins = false;  // keyframed bodies among simulated ones, and locks
   bool restitution = false;
-  bool surfaces = false;  // each contact has a normal, a friction and a compliance of its own
-  bool loads = false;     // passive and self-contact loads are summed
+  bool surfaces = false;       // each contact has a friction and a compliance of its own
+  bool slope = false;          // with `surfaces`, the ground may be other than level
+  bool limp_friction = false;  // some character is limp in this frame
+  bool loads = false;          // passive and self-contact loads are summed
 };
 
 struct StepSettings {
@@ -39,6 +41,8 @@ struct StepSettings {
   bool joint_limits = true;
   Features features = {};
   int frames_per_period = 1;  // from one choice of a policy's controls to the next
+  bool adaptive = false;      // limp characters take fewer steps, and sleep
+  float limp_friction = 1;
 
   TUMBLE_INLINE float fps() const { return step_rate / static_cast<float>(steps_per_frame); }
 };

@@ -52,11 +52,13 @@ TUMBLE_STAGE void aim_idle_motors(const Character<R>& c) {
   each_joint(c, [&](int b) { c.motor_aim[b] = action_or_clip(c, b, c.motor_aim[b]); });
 }
 
-/// Each lane's row of `Batch::actions`.
+/// Each lane's row of `Batch::actions`, unless its reflexes have taken over.
 template <class R>
 TUMBLE_STAGE void read_actions(const Character<R>& c, const float* const* rows) {
+  const Mask<R> is_overruled = c.reflex->time > c.world->reaction_time;
   each_body(c, [&](int b) {
-    c.action[b] = {load_fours<R>(rows, 8 * b), load_fours<R>(rows, 8 * b + 4).v};
+    const JointTarget<R> given{load_fours<R>(rows, 8 * b), load_fours<R>(rows, 8 * b + 4).v};
+    c.action[b] = select_reals<R>(is_overruled, c.action[b], given);
   });
 }
 

@@ -18,12 +18,12 @@ TUMBLE_INLINE Vec3<R> mean_joint_velocity(const Character<R>& c, int b, const Li
   return exact_rotation_vector(negate_where(change.w < R(0), change)) * fps;
 }
 
-/// Only for the humanoid. It reads the frame's sums and the last frame's rotations, so it must come
-/// before the stages that renew those. `mean` is the inverse of the steps in a frame.
+/// Only for the humanoid. It reads the last frame's rotations, so it must come
+/// before the stage that renews those. `mean` is the inverse of the steps in a frame.
 template <class R>
 TUMBLE_STAGE void store_anatomical_joints(const Character<R>& c, const FrameRows<R>& rows,
                                           const R& mean) {
-  const R fps = R(rows.batch->settings.step_rate) * mean;
+  const R fps(rows.batch->settings.fps());
   each_body(c, [&](int b) {
     Vec3<R> angles = Vec3<R>::zero();
     Vec3<R> moments = Vec3<R>::zero();

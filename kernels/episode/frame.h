@@ -15,8 +15,8 @@ inline constexpr float kContactForce = 0.005F;
 inline constexpr float kContactHeight = 0.02F;
 
 template <class R>
-TUMBLE_INLINE R frame_mean(const FrameRows<R>& rows) {
-  return R(1) / R(static_cast<float>(rows.batch->settings.steps_per_frame));
+TUMBLE_INLINE R frame_mean(const Character<R>& c) {
+  return R(1) / c.tally->steps;
 }
 
 template <class R>
@@ -73,7 +73,7 @@ TUMBLE_STAGE void store_blend(const Character<R>& c, const FrameRows<R>& rows) {
 
 template <class R>
 TUMBLE_STAGE void store_contacts(const Character<R>& c, const FrameRows<R>& rows) {
-  const R min_force = summed_weight(c, rows.batch->settings) * kContactForce;
+  const R min_force = summed_weight(c, c.tally->steps) * kContactForce;
   each_body(c, [&](int b) {
     const R load = c.count.obstacles > 0 ? c.pressure[b].load : c.body_tally[b].ground.force.z;
     const Mask<R> is_keyframed = c.drive[b].keyframed > R(0);
@@ -103,7 +103,7 @@ TUMBLE_STAGE void store_centres(const Character<R>& c, const FrameRows<R>& rows)
   ground.add(Vec3<R>{R(0), R(0), pivot.z}, all.ground);
   const R over_mass = R(1) / c.world->mass;
   const Vec3<R> com = madd(all.moment, over_mass, pivot);
-  const R min_force = summed_weight(c, rows.batch->settings) * kContactForce;
+  const R min_force = summed_weight(c, c.tally->steps) * kContactForce;
   const R over_load = R(1) / max(ground.force.z, min_force);
   const Vec3<R> cop{nmadd(ground.torque.y, over_load, pivot.x),
                     madd(ground.torque.x, over_load, pivot.y), R(0)};
@@ -122,10 +122,10 @@ TUMBLE_STAGE void store_centres(const Character<R>& c, const FrameRows<R>& rows)
 
 template <class R>
 TUMBLE_STAGE void store_readings(const Character<R>& c, const FrameRows<R>& rows) {
-  const R mean = frame_mean(rows);
+  const R mean = frame_mean(c);
   Team<R>::each(c.count.sensors, [&](int s) {
     const SensorModel<R>& model = c.sensor[s];
-    SensorState<R>& state = c.sensor_state[s];
+    const SensorState<R>& state = c.sensor_state[s];
     rows.store(kImuAcc, s,
                take_reading(model.acc, state.acc, mean, rows.noise_key, 2 * s, rows.frame));
     rows.store(kImuGyro, s,
@@ -135,23 +135,22 @@ TUMBLE_STAGE void store_readings(const Character<R>& c, const FrameRows<R>& rows
 
 template <class R>
 TUMBLE_STAGE void store_extra_loads(const Character<R>& c, const FrameRows<R>& rows) {
-  const R mean = frame_mean(rows);
+  const R mean = frame_mean(c);
   each_body(c, [&](int b) {
-    ExtraTally<R>& tally = c.extra_tally[b];
+    const ExtraTally<R>& tally = c.extra_tally[b];
     const Vec3<R> to_pivot = c.tally->pivot - c.body[b].pos;
     rows.store(kPushForce, b, tally.push, to_pivot, mean);
     rows.store(kSelfForce, b, tally.self, to_pivot, mean);
     rows.store(kPassiveTorque, b, tally.passive * mean);
-    tally = {Wrench<R>::zero(), Wrench<R>::zero(), Vec3<R>::zero()};
   });
 }
 
 template <class R>
 TUMBLE_STAGE void store_bodies(const Character<R>& c, const FrameRows<R>& rows) {
-  const R mean = frame_mean(rows);
+  const R mean = frame_mean(c);
   each_body(c, [&](int b) {
     const BodyState<R>& body = c.body[b];
-    BodyTally<R>& tally = c.body_tally[b];
+    const BodyTally<R>& tally = c.body_tally[b];
     const Vec3<R> to_pivot = c.tally->pivot - body.pos;
     rows.store(kBodyPos, b, body.pos);
     rows.store(kBodyQuat, b, body.quat, c.last_quats[b].body);
@@ -160,10 +159,6 @@ TUMBLE_STAGE void store_bodies(const Character<R>& c, const FrameRows<R>& rows) 
     rows.store(kMotorTorque, b, tally.motor * mean);
     rows.store(kGroundForce, b, tally.ground, to_pivot, mean);
     rows.store(kAssistForce, b, tally.assist, to_pivot, mean);
-    tally = {Vec3<R>::zero(), Wrench<R>::zero(), Wrench<R>::zero()};
-    if (c.count.obstacles > 0) {
-      c.pressure[b] = {Vec3<R>::zero(), R(0)};
-    }
   });
 }
 
@@ -174,49 +169,64 @@ TUMBLE_INLINE void begin_frames(const Character<R>& c) {
     const Quat<R> none{R(1), Vec3<R>::zero()};
     c.last_quats[b] = {c.body[b].quat, c.body[b].quat, c.body[b].quat, none, none};
   });
+  Team<R>::once([&] { c.tally->steps = R(1); });
   begin_sensors(c);
 }
 
-/// Stores the state and the mean forces, and clears the sums for the next frame.
+TUMBLE_INLINE bool has_extra_loads(const Features& uses) {
+  return uses.pushes || uses.given_forces || uses.loads;
+}
+
+/// Clears the sums, for a frame of so many `steps`.
+template <class R>
+TUMBLE_STAGE void begin_sums(const Character<R>& c, const Features& uses, const R& steps,
+                             const R& is_limp) {
+  const Vec3<R> zero = Vec3<R>::zero();
+  each_body(c, [&](int b) {
+    c.body_tally[b] = {zero, {zero, zero}, {zero, zero}};
+    if (has_extra_loads(uses)) {
+      c.extra_tally[b] = {{zero, zero}, {zero, zero}, zero};
+    }
+    if (c.count.obstacles > 0) {
+      c.pressure[b] = {zero, R(0)};
+    }
+  });
+  Team<R>::each(c.count.sensors,
+                [&](int s) { c.sensor_state[s].acc.sum = c.sensor_state[s].gyro.sum = zero; });
+  Team<R>::once([&] { *c.tally = {c.body[0].pos, steps, is_limp}; });
+}
+
+/// Stores the state and the mean forces.
 template <class R>
 TUMBLE_INLINE void store_frame(const Character<R>& c, const FrameRows<R>& rows) {
-  const auto wants_any = [&](Output first, Output last) {
-    bool wanted = false;
-    for (int output = first; output <= last; ++output) {
-      wanted = wanted || rows.wants(Output(output));
-    }
-    return wanted;
-  };
-  if (wants_any(kJointQuat, kJointVel)) {
+  if (rows.wants_any(kJointQuat, kJointVel)) {
     store_joints(c, rows);
   }
-  if (wants_any(kMotorTarget, kReferenceQuat)) {
+  if (rows.wants_any(kMotorTarget, kReferenceQuat)) {
     store_targets(c, rows);
   }
-  if (wants_any(kBlendPos, kBlendQuat)) {
+  if (rows.wants_any(kBlendPos, kBlendQuat)) {
     store_blend(c, rows);
   }
   if (rows.wants(kContact)) {
     store_contacts(c, rows);
   }
-  if (wants_any(kComPos, kCop)) {
+  if (rows.wants_any(kComPos, kCop)) {
     store_centres(c, rows);
   }
   if (rows.wants(kBodyCop)) {
-    store_body_cops(c, rows, R(summed_weight(c, rows.batch->settings) * kContactForce));
+    store_body_cops(c, rows, R(summed_weight(c, c.tally->steps) * kContactForce));
   }
-  if (wants_any(kJointAngle, kJointPower)) {
-    store_anatomical_joints(c, rows, frame_mean(rows));
+  if (rows.wants_any(kJointAngle, kJointPower)) {
+    store_anatomical_joints(c, rows, frame_mean(c));
   }
   if (c.count.sensors > 0) {
     store_readings(c, rows);
   }
-  if (const Features& uses = rows.batch->settings.features;
-      uses.pushes || uses.given_forces || uses.loads) {
+  if (has_extra_loads(rows.batch->settings.features)) {
     store_extra_loads(c, rows);
   }
   store_bodies(c, rows);
-  Team<R>::once([&] { c.tally->pivot = c.body[0].pos; });
 }
 
 }  // namespace tumble::kernel

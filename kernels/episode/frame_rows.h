@@ -17,6 +17,14 @@ struct FrameRows {
 
   TUMBLE_INLINE bool wants(Output output) const { return batch->outputs[output] != nullptr; }
 
+  TUMBLE_INLINE bool wants_any(Output first, Output last) const {
+    bool wanted = false;
+    for (int output = first; output <= last; ++output) {
+      wanted = wanted || wants(Output(output));
+    }
+    return wanted;
+  }
+
   /// A frame's rows span hundreds of cold cache lines, so each step prefetches some of them.
   TUMBLE_INLINE void prefetch(int step, int steps) const {
     if constexpr (kLanes<R> != 1) {

@@ -33,10 +33,10 @@ struct FrameMeasures {
   R alarm = R(0);
 };
 
-/// The character's weight, as a frame's sums hold it.
+/// The character's weight, as sums over `steps` hold it.
 template <class R>
-TUMBLE_INLINE R summed_weight(const Character<R>& c, const StepSettings& settings) {
-  return c.world->mass * (kStandardGravity * static_cast<float>(settings.steps_per_frame));
+TUMBLE_INLINE R summed_weight(const Character<R>& c, const Like<R>& steps) {
+  return c.world->mass * (steps * kStandardGravity);
 }
 
 /// Each step records the worst depth and overshoot at its start. This adds those at the frame's
@@ -80,12 +80,9 @@ TUMBLE_STAGE FrameMeasures<R> measure_frame(const Character<R>& c, const StepSet
     }
     return terms;
   });
-  const BodyMemory<R> worst = Team<R>::fold(
-      c.count.bodies, BodyMemory<R>{R(0), R(0), R(0)}, [&](int b) { return c.body_memory[b]; },
-      [](const BodyMemory<R>& a, const BodyMemory<R>& b) {
-        return zip_reals<R>(a, b, [](const R& x, const R& y) -> R { return max(x, y); });
-      });
-  const R weight = summed_weight(c, settings);
+  const auto worst =
+      largest<R, BodyMemory<R>>(c.count.bodies, [&](int b) { return c.body_memory[b]; });
+  const R weight = summed_weight(c, c.tally->steps);
   const Mask<R> is_borne = all.trunk_force > weight * kImpactForce;
   const R descent = -c.body[0].vel.z;
   return {all.speed / R(static_cast<float>(c.count.bodies)),

@@ -175,9 +175,7 @@ TUMBLE_STAGE void apply_reflexes(const Character<R>& c, bool have_actions, const
   const R effort = R(1) - c.reflex->ease;
   const Landing<R> landing = c.rig->is_human ? foresee_landing(c) : Landing<R>{};
   const auto take_over = [&](auto& held, const auto& wanted) {
-    held = zip_reals<R>(wanted, held, [&](const R& now, const R& before) -> R {
-      return select(acts, now, before);
-    });
+    held = select_reals<R>(acts, wanted, held);
   };
   each_body(c, [&](int b) {
     BodyDrive<R>& drive = c.drive[b];

@@ -50,9 +50,10 @@ TUMBLE_STAGE void read_sensors(const Character<R>& c, const Clock<R>& clock) {
     const SensorModel<R>& model = c.sensor[s];
     SensorState<R>& state = c.sensor_state[s];
     const Quat<R> into_sensor = conjugate(blended(state.quat, body.quat, R(0.5F)) * model.rotation);
+    const R warp = model.warp / clock.share;
     const auto take = [&](const Vec3<R>& world, const R& range, ChannelState<R>& channel) {
       const Vec3<R> local = rotate(into_sensor, world);
-      channel.sum += clipped(filtered(local, model.warp, state.started > R(0), channel), range);
+      channel.sum += clipped(filtered(local, warp, state.started > R(0), channel), range);
     };
     const Vec3<R> vel = sensor_velocity(c, s);
     take(madd(vel - state.vel, clock.rate, -c.world->gravity), model.acc.range, state.acc);
@@ -63,9 +64,22 @@ TUMBLE_STAGE void read_sensors(const Character<R>& c, const Clock<R>& clock) {
   });
 }
 
-/// The frame's reading. It clears the sum. `stream` tells the channels of a character apart.
+/// Gives the sensors of characters that fall asleep the sums and the filters of a body at rest.
 template <class R>
-TUMBLE_INLINE Vec3<R> take_reading(const ChannelModel<R>& model, ChannelState<R>& state,
+TUMBLE_INLINE void rest_sensors(const Character<R>& c, const Mask<R>& sleeps) {
+  Team<R>::each(c.count.sensors, [&](int s) {
+    const SensorModel<R>& model = c.sensor[s];
+    SensorState<R>& state = c.sensor_state[s];
+    const Vec3<R> zero = Vec3<R>::zero();
+    const Vec3<R> up = rotate(conjugate(state.quat * model.rotation), -c.world->gravity);
+    const ChannelState<R> acc{zero, up, clipped(up, model.acc.range) * c.tally->steps};
+    state = select_reals<R>(sleeps, {zero, state.quat, R(1), acc, {zero, zero, zero}}, state);
+  });
+}
+
+/// The frame's reading. `stream` tells the channels of a character apart.
+template <class R>
+TUMBLE_INLINE Vec3<R> take_reading(const ChannelModel<R>& model, const ChannelState<R>& state,
                                    const R& mean, const std::uint64_t* keys, int stream,
                                    const int* frames) {
   Vec3<R> noise = Vec3<R>::zero();
@@ -75,9 +89,7 @@ TUMBLE_INLINE Vec3<R> take_reading(const ChannelModel<R>& model, ChannelState<R>
     set_lane(noise.y, lane, draw(1));
     set_lane(noise.z, lane, draw(2));
   }
-  const Vec3<R> reading = madd(noise, model.noise, madd(state.sum, mean, model.bias));
-  state.sum = Vec3<R>::zero();
-  return clipped(reading, model.range);
+  return clipped(madd(noise, model.noise, madd(state.sum, mean, model.bias)), model.range);
 }
 
 }  // namespace tumble::kernel

@@ -4,24 +4,28 @@
 #include "kernels/episode/events.h"
 #include "kernels/episode/feedback.h"
 #include "kernels/episode/frame.h"
+#include "kernels/episode/gears.h"
 #include "kernels/episode/reference.h"
-#include "kernels/episode/reflexes.h"
 #include "kernels/physics/step.h"
 
 namespace tumble::kernel {
 
 /// A lane whose episode is over keeps stepping and stores nothing. Lanes cannot affect each other.
-template <class R>
+template <class R, Variant V = Variant::kGeneral>
 class TileRun {
  public:
-  /// `episodes` has one for each lane. A lane whose number is past the batch's end shadows its last
-  /// episode, and stores nothing.
+  /// `episodes` has one for each lane. A lane whose number is past the batch's end shadows the
+  /// first lane that has one, or else the batch's last episode, and stores nothing.
   TUMBLE_INLINE TileRun(const Batch& batch, const RigSize& count, const int* episodes,
                         const TileMemory<R>& memory)
       : batch_(batch), tile_(memory.tile), c_(view_tile(*batch.rig, count, memory)) {
-    for (int lane = 0; lane < kLanes<R>; ++lane) {
+    int shadowed = batch.episodes - 1;
+    for (int lane = kLanes<R> - 1; lane >= 0; --lane) {
       is_real_[lane] = episodes[lane] < batch.episodes;
-      episode_[lane] = is_real_[lane] ? episodes[lane] : batch.episodes - 1;
+      shadowed = is_real_[lane] ? episodes[lane] : shadowed;
+    }
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      episode_[lane] = is_real_[lane] ? episodes[lane] : shadowed;
     }
   }
 
@@ -110,32 +114,41 @@ class TileRun {
   }
 
   TUMBLE_INLINE void run_frame() const {
-    const StepSettings& settings = batch_.settings;
-    const int steps = settings.steps_per_frame;
-    const Clock<R> clock(settings.step_rate);
+    const int all_steps = batch_.settings.steps_per_frame;
     FrameRows<R> rows{&batch_, row_shape(c_.count), {}, {}, {}};
     ReferenceCursor<R> cursor;
     cursor.references = batch_.references;
     for (int lane = 0; lane < kLanes<R>; ++lane) {
       rows.frame[lane] = result(lane).clock;
       rows.row[lane] = is_running(lane) ? row(lane, rows.frame[lane]) : -1;
-      cursor.set(lane, plan(lane).reference, std::int64_t{rows.frame[lane]} * steps);
+      cursor.set(lane, plan(lane).reference, std::int64_t{rows.frame[lane]} * all_steps);
     }
     take_inputs(rows.frame);
-    for (int i = 0; i < steps; ++i) {
+    settle_sleepers();
+    const FrameGears<R> gears = choose_steps();
+    const Clock<R> clock(batch_.settings.step_rate,
+                         max(gears.steps, R(1)) / R(static_cast<float>(all_steps)));
+    const StepSettings settings = gears.needs_of(batch_.settings);
+    // The clip has no hold on a limp character, so its targets matter only where they are seen.
+    const bool shows_clip = batch_.in_place || rows.wants_any(kMotorTarget, kBlendQuat);
+    const Bench<R> bench(c_, gears);
+    for (int i = 0; bench.goes_on(i); ++i) {
+      if (i == 0) {
+        begin_sums(afresh(c_), settings.features, gears.steps, gears.is_limp);
+      }
       if (batch_.stretches != nullptr) {
         each_real_lane([&](int lane) {
-          follow_schedule(batch_, plan(lane), std::int64_t{rows.frame[lane]} * steps + i,
+          follow_schedule(batch_, plan(lane), std::int64_t{rows.frame[lane]} * all_steps + i,
                           result(lane).stretches_done, tile_, lane);
         });
       }
-      rows.prefetch(i, steps);
+      rows.prefetch(i, static_cast<int>(get_lane(max(gears.steps, R(1)), 0)));
       // A target's velocity comes from the step before.
-      if (!settings.features.clip_at_frames || i + 2 >= steps) {
+      if (gears.any_driven && (!settings.features.clip_at_frames || i + 2 >= all_steps)) {
         read_reference(cursor, i + 1);
       }
       if (settings.features.actions) {
-        aim_motors(c_, steps - 1 - i, clock);
+        aim_motors(c_, all_steps - 1 - i, clock);
         if (batch_.in_place && !settings.features.clip_at_frames) {
           aim_idle_motors(c_);
         }
@@ -143,12 +156,48 @@ class TileRun {
       if (settings.features.reflexes) {
         apply_reflexes(afresh(c_), settings.features.actions, clock);
       }
-      step(c_, settings);
+      step<V>(c_, settings, clock);
       if (c_.count.sensors > 0) {
         read_sensors(afresh(c_), clock);
       }
     }
+    TUMBLE_ROLLED
+    for (int i = all_steps - 1; gears.any_limp && shows_clip && i <= all_steps; ++i) {
+      read_reference(cursor, i);
+    }
     end_frame(rows);
+  }
+
+  template <class Number>
+  TUMBLE_INLINE R of_lanes(const Number& number) const {
+    float numbers[kLanes<R>];
+    for (int lane = 0; lane < kLanes<R>; ++lane) {
+      numbers[lane] = static_cast<float>(number(lane));
+    }
+    return load_lanes<R>(numbers);
+  }
+
+  TUMBLE_INLINE R gears() const {
+    return of_lanes([&](int lane) { return result(lane).pace.gear; });
+  }
+
+  TUMBLE_INLINE void settle_sleepers() const {
+    const R settles = of_lanes([&](int lane) {
+      const Pace& pace = result(lane).pace;
+      return is_running(lane) && pace.gear == kAsleep && pace.still_frames < kSettlingFrames;
+    });
+    if (Team<R>::any_of(settles > R(0))) {
+      come_to_rest(afresh(c_), settles > R(0), batch_.settings.fps());
+    }
+  }
+
+  TUMBLE_INLINE FrameGears<R> choose_steps() const {
+    const R runs = of_lanes([&](int lane) { return is_running(lane); });
+    const R steps = of_lanes([&](int lane) {
+      return steps_in_gear(result(lane).pace.gear, batch_.settings.steps_per_frame);
+    });
+    return {steps, runs, min(gears(), R(1)), Team<R>::any_of((runs > R(0)) & (gears() < R(kFast))),
+            Team<R>::any_of((runs > R(0)) & (gears() > R(kDriven)))};
   }
 
   TUMBLE_INLINE PolicyPlace<R> policy_place(const int* frames) const {
@@ -191,6 +240,14 @@ class TileRun {
       find_rows(batch_.forces);
       read_given_forces(c_, rows);
     }
+    if (const Features& uses = batch_.settings.features; uses.given_forces || uses.torques) {
+      const R given = measure_given(afresh(c_), uses);
+      each_real_lane([&](int lane) {
+        if (get_lane(given, lane) > 0) {
+          result(lane).pace = {};
+        }
+      });
+    }
   }
 
   /// Sets the targets to the clip's pose at `steps` after the cursor.
@@ -211,6 +268,7 @@ class TileRun {
     each_real_lane([&](int lane) {
       if (is_running(lane)) {
         judge_frame(measures, lane, plan(lane), result(lane));
+        count_saved_steps(batch_.settings, result(lane));
       }
       result(lane).clock += result(lane).clock < INT32_MAX ? 1 : 0;
     });
@@ -219,6 +277,19 @@ class TileRun {
       rows.noise_key[lane] = plan(lane).noise_key;
     }
     store_frame(afresh(c_), rows);
+    if (batch_.settings.drive != Drive::kKeyframed) {
+      shift_gears();
+    }
+  }
+
+  TUMBLE_INLINE void shift_gears() const {
+    const Activity<R> activity = measure_activity(afresh(c_), batch_.settings.features);
+    each_real_lane([&](int lane) {
+      if (is_running(lane)) {
+        shift_gear(activity, lane, is_event_due(batch_, plan(lane), result(lane)), batch_.settings,
+                   result(lane).pace);
+      }
+    });
   }
 
   const Batch& batch_;

@@ -73,6 +73,17 @@ struct SpatialInertia {
     linear = add_outer(linear, along, n);
   }
 
+  /// The same for n = Z.
+  TUMBLE_INLINE void add_upright_mass(const Vec3<R>& r, const R& mass) {
+    const R my = r.y * mass;
+    angular.xx = madd(my, r.y, angular.xx);
+    angular.yy = madd(r.x * mass, r.x, angular.yy);
+    angular.xy = nmadd(my, r.x, angular.xy);
+    coupling.x.z = madd(mass, r.y, coupling.x.z);
+    coupling.y.z = nmadd(mass, r.x, coupling.y.z);
+    linear.zz = linear.zz + mass;
+  }
+
   /// The same inertia about another point, from which the present one lies at `r`.
   TUMBLE_INLINE SpatialInertia shifted(const Vec3<R>& r) const {
     // B′ = B + [r]C and A′ = A + [r]Bᵀ − B′[r].
@@ -94,5 +105,21 @@ struct SpatialInertia {
     *this = {angular + other.angular, coupling + other.coupling, linear + other.linear};
   }
 };
+
+/// The inverse of a spatial inertia, in factors. Under the torque n and the force f, a free body
+/// has a = linear·(f − hᵀ·n) and α = k·n − h·a.
+template <class R>
+struct FreeResponse {
+  Sym3<R> k;
+  Mat3<R> h;
+  Sym3<R> linear;
+};
+
+template <class R>
+TUMBLE_INLINE FreeResponse<R> free_response(const SpatialInertia<R>& body) {
+  const Sym3<R> k = inverse(body.angular);
+  const Mat3<R> h = full(k) * body.coupling;
+  return {k, h, inverse(body.linear - symmetric_product(transpose(body.coupling), transpose(h)))};
+}
 
 }  // namespace tumble::kernel

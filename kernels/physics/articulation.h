@@ -14,6 +14,7 @@
 #pragma once
 
 #include "kernels/physics/pins.h"
+#include "kernels/physics/self_collision.h"
 
 namespace tumble::kernel {
 
@@ -81,12 +82,10 @@ TUMBLE_INLINE SpatialInertia<R> factor_prescribed(const Character<R>& c, int b,
 
 template <class R>
 TUMBLE_INLINE void factor_root(const Character<R>& c, int b, const SpatialInertia<R>& body) {
-  const Sym3<R> k = inverse(body.angular);
-  const Mat3<R> h = full(k) * body.coupling;
-  c.solve[b].k = k;
-  c.solve[b].h = h;
-  c.scratch->root_mobility =
-      inverse(body.linear - symmetric_product(transpose(body.coupling), transpose(h)));
+  const FreeResponse<R> response = free_response(body);
+  c.solve[b].k = response.k;
+  c.solve[b].h = response.h;
+  c.scratch->root_mobility = response.linear;
 }
 
 template <Variant V, class R>
@@ -105,14 +104,12 @@ TUMBLE_STAGE void factor(const Character<R>& c, const StepSettings& settings,
   Team<R>::inward(*c.tree, assemble, [&](int b) {
     SpatialInertia<R> articulated = c.solve[b].inertia;
     each_child(c, b, [&](int child) { articulated += c.solve[child].inertia; });
+    measure_self_mobility(c, b, articulated);
     if (c.parent(b) < 0) {
       factor_root(c, b, articulated);
       return;
     }
-    R d = c.joint_model[b].damping * clock.h;
-    if (c.solve[b].joint.value.swing) {
-      d = madd(c.joint[b].swing_damping, clock.h, d);
-    }
+    R d = (c.joint_model[b].damping + c.joint[b].added_damping) * clock.h;
     if (has_motors<V>(settings)) {
       d = d + c.joint[b].motor.inertia;
     }

@@ -9,6 +9,8 @@
 //   y ← y + 1.3·(f − λ)     λ_n = max(y_n, 0)/(1 + M·c)     λ_t = y_t, cut to the length μ·λ_n
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/physics/dynamics.h"
 #include "kernels/physics/variant.h"
 
@@ -18,13 +20,15 @@ inline constexpr float kOverRelaxation = 1.3F;
 // M, as fractions of the character's mass: firm for a contact that is loaded or about to be, and
 // idle otherwise. The firm one is at least the body's own mass. With less, an impact would not be
 // solved in one step, and the remainder would bounce the body.
-inline constexpr float kFirmContactMass = 0.09F;
+inline constexpr float kFirmContactMass = 0.07F;
 inline constexpr float kIdleContactMass = 0.008F;
 // A contact is more certain to hold the more it bears and the further it is from slipping. So M
 // rises with both, in kg per newton, up to a fraction of the character's mass.
 inline constexpr float kMassForLoad = 0.14F;
 inline constexpr float kMassForGrip = 0.1F;
-inline constexpr float kMaxContactMass = 0.25F;
+/// It also rises with the deceleration that an impact needs, in kg per m/s².
+inline constexpr float kMassForImpact = 0.04F;
+inline constexpr float kMaxContactMass = 0.22F;
 /// A faster point is sliding, in m/s, even if a rise in friction leaves its force inside the cone.
 inline constexpr float kMaxStickingSpeed = 0.5F;
 /// A contact sticks while its sideways force is under this fraction of the friction cone's limit.
@@ -45,17 +49,34 @@ struct LevelSurface {
   }
 };
 
-template <class R>
-struct GeneralSurface : ContactSurface<R> {
-  TUMBLE_INLINE Vec3<R> to_local(const Vec3<R>& v) const { return this->axes * v; }
-  TUMBLE_INLINE Vec3<R> to_world(const Vec3<R>& v) const { return transpose(this->axes) * v; }
+/// Stands for the identity, as the axes of a level surface, and gives the same bits as that does.
+struct LevelAxes {};
+
+template <class T>
+TUMBLE_INLINE const T& operator*(LevelAxes /*axes*/, const T& value) {
+  return value;
+}
+
+TUMBLE_INLINE LevelAxes transpose(LevelAxes axes) { return axes; }
+
+/// `Axes` is a Mat3 of two tangents and the normal, or LevelAxes.
+template <class R, class Axes>
+struct SoftSurface : ContactSoftness<R> {
+  Axes axes;
+
+  TUMBLE_INLINE Vec3<R> to_local(const Vec3<R>& v) const { return axes * v; }
+  TUMBLE_INLINE Vec3<R> to_world(const Vec3<R>& v) const { return transpose(axes) * v; }
   TUMBLE_INLINE R normal_load(const R& trial) const {
     return max(max(trial, R(0)) * this->softness,
                madd(trial, this->core_softness, -this->core_offset));
   }
   TUMBLE_INLINE void add_mass(SpatialInertia<R>& inertia, const ContactRow<R>& row) const {
     inertia.add_point_mass(row.arm, row.tangent_mass, row.tangent_mass);
-    inertia.add_directed_mass(row.arm, this->axes.z, row.normal_mass - row.tangent_mass);
+    if constexpr (std::is_same_v<Axes, LevelAxes>) {
+      inertia.add_upright_mass(row.arm, row.normal_mass - row.tangent_mass);
+    } else {
+      inertia.add_directed_mass(row.arm, axes.z, row.normal_mass - row.tangent_mass);
+    }
   }
 };
 
@@ -66,16 +87,21 @@ TUMBLE_INLINE void each_contact(const Character<R>& c, int b, const StepSettings
   const int first = c.link(b).first_point;
   const int end = first + c.solve[b].rows.value.contacts;
   // The scene's rows come after the ground's.
-  const auto is_level = [&](int i) {
+  const auto is_hard = [&](int i) {
     return !has_surfaces<V>(settings) &&
            (!has_scene<V>(c.count) || c.contact[i].point.value < c.link(b).end_point);
   };
   int i = first;
-  for (; i < end && is_level(i); ++i) {
-    work(c.contact[i], LevelSurface<R>{c.drive[b].friction});
+  if (i < end && is_hard(i)) {
+    for (const LevelSurface<R> floor{c.drive[b].friction}; i < end && is_hard(i); ++i) {
+      work(c.contact[i], floor);
+    }
+  }
+  for (; V == Variant::kSoft && i < end; ++i) {
+    work(c.contact[i], SoftSurface<R, LevelAxes>{c.softness[i], {}});
   }
   for (; V == Variant::kGeneral && i < end; ++i) {
-    work(c.contact[i], GeneralSurface<R>{c.surface[i]});
+    work(c.contact[i], SoftSurface<R, Mat3<R>>{c.softness[i], c.contact_axes[i]});
   }
 }
 
@@ -109,7 +135,11 @@ TUMBLE_INLINE void start_contact(ContactRow<R>& row, const Mask<R>& near, const 
   const R sliding_mass = clamp<R>(grip / max(slip, R(kTiny)), idle, firm);
   const R across =
       select(near, select(sticks, firmer((grip - sideways) * kMassForGrip), sliding_mass), R(0));
-  const R up = select(near, select(carries, firmer(load.z * kMassForLoad), idle), R(0));
+  const R up = select(
+      near,
+      select(carries, firmer(madd(max(-bias.z, R(0)), R(kMassForImpact), load.z * kMassForLoad)),
+             idle),
+      R(0));
 
   row.tangent_mass = across;
   row.normal_mass = up;
@@ -125,7 +155,7 @@ TUMBLE_INLINE void start_contact(ContactRow<R>& row, const Mask<R>& near, const 
 ///
 /// M is put in series with the compliance, so for a very soft contact one iteration is exact.
 template <class R>
-TUMBLE_INLINE void soften_contact(ContactRow<R>& row, ContactSurface<R>& surface, const R& bias,
+TUMBLE_INLINE void soften_contact(ContactRow<R>& row, ContactSoftness<R>& surface, const R& bias,
                                   const R& compliance, const R& per_core_compliance, const R& s0) {
   const R core_compliance = compliance / madd(compliance, per_core_compliance, R(1));  // c and c₀
   const R expected = select(bias + s0 < R(0), core_compliance, compliance);

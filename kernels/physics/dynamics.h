@@ -83,6 +83,7 @@ TUMBLE_STAGE void begin_dynamics(const Character<R>& c) {
         find_free_load(c, b);
         c.solve[b].rows.value = {0, -1};
         c.solve[b].joint.value = {};
+        c.joint[b].added_damping = R(0);
       });
 }
 

@@ -15,11 +15,18 @@
 namespace tumble::kernel {
 
 inline constexpr float kGroundMargin = 0.004F;  // m, beyond the distance that a point closes
+/// Nothing holds a limp hand or foot back when an impact whips it, so those have this much more.
+inline constexpr float kLimpMargin = 0.008F;
 inline constexpr float kGroundCorrection = 0.2F;
 inline constexpr float kLookAhead = 1.5F;       // steps
 inline constexpr float kMinBounceSpeed = 0.2F;  // m/s
 inline constexpr float kCoreStiffness = 6;      // of the second spring, as a multiple of k
 inline constexpr float kFar = 1e30F;
+
+template <class R>
+TUMBLE_INLINE R contact_margin(const Character<R>& c) {
+  return madd(c.tally->is_limp, R(kLimpMargin), R(kGroundMargin));
+}
 
 template <class R>
 TUMBLE_INLINE R hard_allowance(const R& gap, const Clock<R>& clock) {
@@ -64,17 +71,23 @@ struct SoftLayer {
 };
 
 /// A plane, as one body meets it through a soft layer.
-template <class R>
-struct GeneralGround {
-  const Mat3<R>& axes;
+template <class R, class Axes = Mat3<R>>
+struct SoftGround {
+  static constexpr bool kIsLevel = std::is_same_v<Axes, LevelAxes>;
+
+  const Axes& axes;
   SoftLayer<R> layer;
 
-  TUMBLE_INLINE GeneralSurface<R> surface(const R& friction) const {
-    return {{axes, friction, R(1), R(0), R(0)}};
+  TUMBLE_INLINE SoftSurface<R, Axes> surface(const R& friction) const {
+    return {{friction, R(1), R(0), R(0)}, axes};
   }
   TUMBLE_INLINE Mat3<R> to_local(const Mat3<R>& rotation) const { return axes * rotation; }
   TUMBLE_INLINE Vec3<R> lowest(const Vec3<R>& centre, const R& radius) const {
-    return nmadd(axes.z, radius, centre);
+    if constexpr (kIsLevel) {
+      return LevelGround<R>().lowest(centre, radius);
+    } else {
+      return nmadd(axes.z, radius, centre);
+    }
   }
   TUMBLE_INLINE R past_padding(const R& gap) const { return gap - layer.padding; }
   /// `friction` is the body's own, which applies off the patches.
@@ -103,8 +116,11 @@ struct GeneralGround {
                                 const R& bias, const Clock<R>& clock) const {
     const R compliance = select(layer.stiffness > R(0), clock.rate * per_resistance(clock), R(0));
     const R to_core = madd(gap + layer.covering, clock.rate, -allowance(gap, clock));
-    c.surface[row] = surface(friction);
-    soften_contact<R>(c.contact[row], c.surface[row], bias, compliance,
+    if constexpr (!kIsLevel) {
+      c.contact_axes[row] = axes;
+    }
+    c.softness[row].friction = friction;
+    soften_contact<R>(c.contact[row], c.softness[row], bias, compliance,
                       layer.stiffness * (clock.h * clock.h * kCoreStiffness), to_core * clock.rate);
   }
 };
@@ -175,7 +191,7 @@ TUMBLE_INLINE void collide_with_ground(const Character<R>& c, int b, const Groun
   const R climb = surface.to_local(body.vel).z;
   const Vec3<R> omega = surface.to_local(body.angular_velocity);
   const R look_ahead = clock.h * kLookAhead;
-  const R margin = select(c.drive[b].collision_filter > R(0), R(-kFar), R(kGroundMargin));
+  const R margin = select(c.drive[b].collision_filter > R(0), R(-kFar), contact_margin(c));
   const R reach = c.body_model[b].reach;
   const R fastest = madd(abs(omega.x) + abs(omega.y), reach, abs(climb));
   const Mask<R> may_touch = nmadd(fastest, look_ahead, height - reach) < margin;
@@ -222,14 +238,18 @@ template <Variant V, class R>
 TUMBLE_STAGE void find_ground_contacts(const Character<R>& c, const StepSettings& settings,
                                        const Clock<R>& clock) {
   const bool bounces = has_restitution<V>(settings);
-  if (has_surfaces<V>(settings)) {
-    const Mat3<R> axes = surface_axes(c.world->ground.normal);
+  const auto collide_softly = [&]<class Axes>(const Axes& axes) {
     each_body(c, [&](int b) {
       const BodyExtras<R>& extras = c.extras[b];
       const SoftLayer<R> layer{extras.padding, c.world->ground.thickness, extras.contact_stiffness,
                                extras.contact_damping};
-      collide_with_ground(c, b, GeneralGround<R>{axes, layer}, bounces, clock);
+      collide_with_ground(c, b, SoftGround<R, Axes>{axes, layer}, bounces, clock);
     });
+  };
+  if constexpr (V == Variant::kSoft) {
+    collide_softly(LevelAxes{});
+  } else if (has_surfaces<V>(settings)) {
+    collide_softly(surface_axes(c.world->ground.normal));
   } else {
     each_body(c, [&](int b) { collide_with_ground(c, b, LevelGround<R>(), bounces, clock); });
   }

@@ -162,13 +162,13 @@ TUMBLE_INLINE void screen_joint(const Character<R>& c, int b, const Clock<R>& cl
   }
 }
 
-/// Adds to the damping of a joint that has a swing row, for this step.
+/// Adds to a joint's damping, for this step.
 template <class R>
-TUMBLE_INLINE void damp_swing(const Character<R>& c, int b, const Mask<R>& where,
+TUMBLE_INLINE void damp_joint(const Character<R>& c, int b, const Mask<R>& where,
                               const Like<R>& damping) {
   Vec3<R>& torque = c.dynamics[b].free_torque;
   torque = select(where, nmadd(joint_velocity(c, b), damping, torque), torque);
-  c.joint[b].swing_damping = c.joint[b].swing_damping + select(where, damping, R(0));
+  c.joint[b].added_damping = c.joint[b].added_damping + select(where, damping, R(0));
 }
 
 template <class R>
@@ -187,8 +187,7 @@ TUMBLE_INLINE void start_ball_limits(const Character<R>& c, int b, const Clock<R
   rows.twist = start_limit(c.joint[b].twist, twist, velocity, memory.twist_load, margin, clock);
   if (rows.swing) {
     const R load = c.joint[b].swing.trial;
-    c.joint[b].swing_damping = R(0);
-    damp_swing(c, b, load > R(0), load * swing_curvature(joint, bend) * clock.h);
+    damp_joint(c, b, load > R(0), load * swing_curvature(joint, bend) * clock.h);
   }
   R& worst = c.body_memory[b].limit_overshoot;
   worst = select(asked, max(worst, overshoot(joint, bend)), worst);

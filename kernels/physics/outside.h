@@ -24,12 +24,15 @@ TUMBLE_INLINE void record_outside(const Character<R>& c, int b, const Wrench<R>&
 
 /// Damping and gravity scale, as a wrench about the centre of mass.
 template <class R>
-TUMBLE_INLINE Wrench<R> body_forces(const Character<R>& c, int b) {
+TUMBLE_INLINE Wrench<R> body_forces(const Character<R>& c, int b, const Clock<R>& clock) {
+  // The drag k is for the job's step. Over a longer one it is eased, so that it cannot overshoot.
+  const R longer = nmadd(clock.h, clock.share, clock.h);
+  const auto eased = [&](const R& drag) -> R { return drag / madd(drag, longer, R(1)); };
   const BodyState<R>& body = c.body[b];
   const BodyExtras<R>& extras = c.extras[b];
   const Vec3<R> acceleration =
-      nmadd(com_velocity(body), extras.linear_drag, c.world->gravity * extras.extra_gravity);
-  return {c.dynamics[b].world_inertia * body.angular_velocity * -extras.angular_drag,
+      nmadd(com_velocity(body), eased(extras.linear_drag), c.world->gravity * extras.extra_gravity);
+  return {c.dynamics[b].world_inertia * body.angular_velocity * -eased(extras.angular_drag),
           acceleration * c.body_model[b].mass};
 }
 
@@ -60,7 +63,7 @@ TUMBLE_STAGE void apply_outside_loads(const Character<R>& c, const Features& fea
     }
     // No real body has these, so they count as assistance too.
     if (features.body_forces) {
-      apply(about_origin(body_forces(c, b)), c.body_tally[b].assist);
+      apply(about_origin(body_forces(c, b, clock)), c.body_tally[b].assist);
     }
     if (features.pushes && any<R>(c.drive[b].push.count > R(0))) {
       apply(push_load(c.drive[b].push, c.body[b]), c.extra_tally[b].push);

@@ -71,13 +71,10 @@ TUMBLE_INLINE Mask<R> catch_ball(const Character<R>& c, int b, const Mask<R>& fa
   JointRows& rows = c.solve[b].joint.value;
   const Mask<R> swings = fast & goes_too_far<R>(now.swing_margin, swing_margin);
   if (any<R>(swings)) {
-    if (!rows.swing) {
-      c.joint[b].swing_damping = R(0);
-    }
     restart_limit(c.joint[b].swing, rows.swing, swing_gap(now), swings, velocity, clock);
     const R inertia = dot(rotation_step, rotation_step) /
                       max(dot(rotation_step, c.solve[b].k * rotation_step), R(kTiny));
-    damp_swing(c, b, swings, inertia * clock.rate * kSwingBraking);
+    damp_joint(c, b, swings, inertia * clock.rate * kSwingBraking);
   }
   const Mask<R> twists = fast & goes_too_far<R>(twist_margin(joint, now.twist), twist_left);
   if (any<R>(twists)) {

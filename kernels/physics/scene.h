@@ -129,9 +129,10 @@ TUMBLE_INLINE bool fill_slots(const Character<R>& c, int b, int s, const MovingC
   memory.centre = capsule.centre;
   const R look_ahead = clock.h * kLookAhead;
   const R margin =
-      select(c.drive[b].collision_filter > R(0), R(-kFar), c.extras[b].padding + kGroundMargin);
+      select(c.drive[b].collision_filter > R(0), R(-kFar), c.extras[b].padding + contact_margin(c));
   const R speed = madd(length(capsule.swing), capsule.half_length, length(capsule.velocity));
-  const R travel = madd(speed, look_ahead, c.extras[b].padding + (kGroundMargin + kSceneRounding));
+  const R travel =
+      madd(speed, look_ahead, c.extras[b].padding + (contact_margin(c) + kSceneRounding));
   const R reach = odometer + travel;
   if (!any<R>(memory.due < reach)) {
     return false;
@@ -194,7 +195,7 @@ TUMBLE_INLINE void start_scene_row(const Character<R>& c, int b, int p, int inde
   const SceneSlot<R>& slot = c.scene_slot[p];
   const Mask<R> near = slot.gap < R(kNoSceneGap);
   const Mat3<R> axes = any_surface_axes(slot.normal);
-  const GeneralGround<R> ground{
+  const SoftGround<R> ground{
       axes, joint_layer(c.body_in_scene[b], c.extras[b].padding, slot.material, clock)};
   const R friction =
       select(slot.material.friction < R(0), c.drive[b].friction, slot.material.friction);

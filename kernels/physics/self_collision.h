@@ -1,8 +1,9 @@
 // Frictionless contact between a character's own shapes, each taken as a capsule.
 //
 // These forces cross the tree, so they cannot be implicit as the ground's are. Each iteration takes
-// a projected step λ ← max(0, λ − m·s), where m is the effective mass of the two bodies if they
-// were free. Joints only add to that mass, so the step does not overshoot.
+// a projected step λ ← max(0, λ − m·s), where m is the effective mass of the two bodies, each with
+// its subtree and their ground contacts, if they were cut from their parents. The parents only add
+// to that mass, and a body shares its own among its contacts, so the step does not overshoot.
 #pragma once
 
 #include "kernels/math/segments.h"
@@ -10,8 +11,13 @@
 
 namespace tumble::kernel {
 
-inline constexpr float kSelfMargin = 0.004F;     // m, beyond the distance that the shapes close
-inline constexpr float kSelfCorrection = 0.03F;  // of the overlap, each step
+inline constexpr float kSelfMargin = 0.004F;  // m, beyond the distance that the shapes close
+/// The share of an overlap that is undone in a second, and the most in one step. With more in a
+/// step than the iterations close of a load's error, the contact would tremble.
+inline constexpr float kSelfCorrectionRate = 12;
+inline constexpr float kMaxSelfCorrection = 0.1F;
+/// Each of a body's other contacts adds this share to its mobility.
+inline constexpr float kCrowding = 0.4F;
 // A pair's clearance must never exceed its gap, or a lane's result would depend on when the other
 // lanes have the pair measured. So it leaves room for how far the closest points of nearly parallel
 // segments may be off, as a share of their lengths, and for rounding, in metres.
@@ -34,17 +40,9 @@ TUMBLE_STAGE void place_capsules(const Character<R>& c) {
     // The odometer is nudged up by more than rounding can take from it.
     const R odometer = madd(placed.odometer, R(1 + 0x1p-22F), moved);
     const R travel = moved + kSelfMargin / 2;
-    placed = {centre, axis, travel, odometer, odometer + travel};
+    placed = {centre, axis, travel, odometer};
+    c.reach[s] = odometer + travel;
   });
-}
-
-/// The inverse of a free body's effective mass along `normal`, at `lever` = arm × normal.
-template <class R>
-TUMBLE_INLINE R mobility(const Character<R>& c, int b, const Vec3<R>& lever,
-                         const Vec3<R>& normal) {
-  const BodyModel<R>& model = c.body_model[b];
-  const Vec3<R> local = transpose(c.body[b].rotation) * add_cross(lever, normal, c.body[b].com);
-  return add_dot(R(1) / model.mass, local, model.inverse_inertia * local);
 }
 
 /// The acceleration with which two points separate. `levers` are their arms × the normal.
@@ -70,7 +68,7 @@ TUMBLE_STAGE int list_candidate_pairs(const Character<R>& c) {
       c.count.pairs,
       [&](int p) {
         const ShapePair pair = c.rig->pair[p];
-        const R reach = c.placed[pair.first].reach + c.placed[pair.second].reach;
+        const R reach = c.reach[pair.first] + c.reach[pair.second];
         return Item{any<R>(c.pair_memory[p].due < reach), p};
       },
       [&](int slot, const Item& item) { c.candidate_pair[slot].value = item.pair; });
@@ -136,27 +134,25 @@ TUMBLE_STAGE int list_self_contacts(const Character<R>& c, int close_pairs, cons
     Vec3<R> normal, lever[2];
     R mass, bias, load;
   };
+  const R correction = min(clock.h * kSelfCorrectionRate, R(kMaxSelfCorrection));
   const auto start = [&](int i) {
     const ClosePair<R>& close = c.close_pair[i];
     const SelfKey key = close.key.value;
     const Vec3<R> normal = close.normal;
     const Vec3<R> lever[2] = {cross(close.point - c.body[key.first].pos, normal),
                               cross(close.point - c.body[key.second].pos, normal)};
-    const R allowance =
-        closing_allowance<R>(close.gap, clock, R(kSelfCorrection), R(kMaxCorrectionSpeed));
+    const R allowance = closing_allowance<R>(close.gap, clock, correction, R(kMaxCorrectionSpeed));
     const R bias = madd(allowance, clock.rate,
                         separating_acceleration(normal, lever, free_motion(c, key.first, clock),
                                                 free_motion(c, key.second, clock)));
     const Mask<R> is_close = close.is_close > R(0);
     const Mask<R> loaded = close.last_load > R(0);
     const Mask<R> near = is_close & (loaded | (bias < clock.rate * clock.rate * kSelfMargin));
-    const R both =
-        mobility(c, key.first, lever[0], normal) + mobility(c, key.second, lever[1], normal);
     return Item{any<R>(near),
                 key,
                 normal,
                 {lever[0], lever[1]},
-                select(near, R(1) / both, R(0)),
+                one_where<R>(near),
                 bias,
                 select(near, close.last_load, R(0))};
   };
@@ -193,16 +189,53 @@ TUMBLE_INLINE void find_self_contacts(const Character<R>& c, bool enabled, const
   });
 }
 
+/// Calls work(contact, side) for each of a body's self contacts.
+template <class R, class Work>
+TUMBLE_INLINE void each_self_contact(const Character<R>& c, int b, const Work& work) {
+  for (int entry = c.solve[b].rows.value.first_self; entry >= 0;) {
+    SelfContact<R>& contact = c.self_contact(entry >> 1);
+    work(contact, entry & 1);
+    entry = contact.next.value.of_side[entry & 1];
+  }
+}
+
+/// Finds how a body gives way at each of its contacts. `inertia` is the articulated one.
+template <class R>
+TUMBLE_INLINE void measure_self_mobility(const Character<R>& c, int b,
+                                         const SpatialInertia<R>& inertia) {
+  if (c.solve[b].rows.value.first_self < 0) {
+    return;
+  }
+  R contacts(0);
+  each_self_contact(c, b, [&](const SelfContact<R>& contact, int /*side*/) {
+    contacts = contacts + one_where<R>(contact.mass > R(0));
+  });
+  const R crowding = madd(max(contacts - 1.0F, R(0)), R(kCrowding), R(1));
+  const FreeResponse<R> response = free_response(inertia);
+  each_self_contact(c, b, [&](SelfContact<R>& contact, int side) {
+    const Vec3<R>& lever = contact.lever[side];
+    const Vec3<R> force = sub_product(contact.normal, transpose(response.h), lever);
+    contact.mobility[side] =
+        add_dot(dot(lever, response.k * lever), force, response.linear * force) * crowding;
+  });
+}
+
+template <class R>
+TUMBLE_STAGE void size_self_contacts(const Character<R>& c) {
+  Team<R>::each(c.scratch->self_contacts.value, [&](int i) {
+    SelfContact<R>& contact = c.self_contact(i);
+    contact.mass =
+        select(contact.mass > R(0), R(1) / (contact.mobility[0] + contact.mobility[1]), R(0));
+  });
+}
+
 /// Adds the loads of a body's self contacts, about its origin.
 template <class R>
 TUMBLE_INLINE void add_self_loads(const Character<R>& c, int b, Wrench<R>& to) {
-  for (int entry = c.solve[b].rows.value.first_self; entry >= 0;) {
-    const SelfContact<R>& contact = c.self_contact(entry >> 1);
-    const int side = entry & 1;
+  each_self_contact(c, b, [&](const SelfContact<R>& contact, int side) {
     const R load = contact.load * R(static_cast<float>(1 - 2 * side));
     to = {madd(contact.lever[side], load, to.torque), madd(contact.normal, load, to.force)};
-    entry = contact.next.value.of_side[side];
-  }
+  });
 }
 
 /// Finds each contact's next load, and returns the sum of the squared changes.

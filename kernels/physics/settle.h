@@ -4,14 +4,18 @@
 //   recorded:  f = λ + residual     kept:  λ′ = project(y + 1.3·residual)
 #pragma once
 
+#include "kernels/physics/limp_friction.h"
 #include "kernels/physics/solver.h"
 
 namespace tumble::kernel {
 
 template <Variant V, class R>
 TUMBLE_INLINE void settle_contacts(const Character<R>& c, int b, const StepSettings& settings,
-                                   OutsideLoad<R>& outside) {
+                                   OutsideLoad<R>& outside, const Clock<R>& clock) {
   Wrench<R> ground = Wrench<R>::zero();
+  if (settings.features.limp_friction) {
+    ground.torque = rolling_torque(c, b, clock);
+  }
   each_contact<V>(c, b, settings, [&](const ContactRow<R>& row, const auto& surface) {
     const Vec3<R> applied = project_onto_cone(row.trial, surface) + row.residual;
     ground.add_force(row.arm, surface.to_world(applied));
@@ -78,7 +82,7 @@ TUMBLE_STAGE OutsideLoad<R> settle_loads(const Character<R>& c, const StepSettin
     OutsideLoad<R> outside = has_others ? c.outside[b] : OutsideLoad<R>{Vec3<R>::zero(), R(0)};
     const BodyRows rows = c.solve[b].rows.value;
     if (rows.contacts > 0) {
-      settle_contacts<V>(c, b, settings, outside);
+      settle_contacts<V>(c, b, settings, outside, clock);
     }
     if (c.parent(b) >= 0) {
       settle_joint<V>(c, b, settings);

@@ -8,7 +8,6 @@
 #include "kernels/physics/articulation.h"
 #include "kernels/physics/motor.h"
 #include "kernels/physics/overshoot.h"
-#include "kernels/physics/self_collision.h"
 
 namespace tumble::kernel {
 
@@ -84,20 +83,27 @@ TUMBLE_STAGE R sweep_outward(const Character<R>& c, const StepSettings& settings
 }
 
 /// Each lane whose `active` is 1 iterates until it meets the tolerance, or runs out of iterations.
+/// A limp one, which may lie on many contacts, has a quarter more.
 /// From then on, the iterations that other lanes need only repeat its last.
 template <Variant V, class R>
-TUMBLE_INLINE void iterate(const Character<R>& c, const StepSettings& settings, R active) {
-  const R growth(1 + kToleranceGrowth / static_cast<float>(settings.max_iterations));
-  R tolerance = c.world->mass * (kStandardGravity * kSolverTolerance);
+TUMBLE_INLINE void iterate(const Character<R>& c, const StepSettings& settings,
+                           const Clock<R>& clock, R active) {
+  const int extra = settings.max_iterations / 4;
+  const R most = madd(c.tally->is_limp, R(static_cast<float>(extra)),
+                      R(static_cast<float>(settings.max_iterations)));
+  const R growth = R(kToleranceGrowth) / most + 1.0F;
+  // A longer step turns the same error of force into more overlap.
+  R tolerance = c.world->mass * (kStandardGravity * kSolverTolerance) * (clock.share * clock.share);
   for (int iteration = 1;; ++iteration) {
     sweep_inward<V>(c, settings, iteration == 1 ? R(0) : active);
     const R of_bodies = sweep_outward<V>(c, settings, active);
     const R residual = of_bodies + measure_self_contacts(c);
     if (iteration >= kMinIterations) {
-      active = select(residual > tolerance * tolerance, active, R(0));
+      const Mask<R> has_more = R(static_cast<float>(iteration)) < most;
+      active = select(has_more & (residual > tolerance * tolerance), active, R(0));
       tolerance = tolerance * growth;
     }
-    if (iteration == settings.max_iterations || !Team<R>::any_of(active > R(0))) {
+    if (!Team<R>::any_of(active > R(0))) {
       return;
     }
     update_self_contacts(c, active > R(0));
@@ -116,7 +122,8 @@ TUMBLE_INLINE void solve_constraints(const Character<R>& c, const StepSettings& 
   bool is_clamped = false;
   for (int round = 1;; ++round) {
     factor<V>(c, settings, clock);
-    iterate<V>(c, settings, active);
+    size_self_contacts(c);
+    iterate<V>(c, settings, clock, active);
     if (is_clamped) {
       return;
     }

@@ -45,6 +45,9 @@ TUMBLE_INLINE void simulate(const Character<R>& c, const StepSettings& settings,
   if (has_scene<V>(c.count)) {
     find_scene_contacts(afresh(c), features.restitution, clock);
   }
+  if (features.limp_friction) {
+    add_limp_friction(afresh(c), settings.limp_friction, clock);
+  }
   find_self_contacts(afresh(c), settings.self_collision, clock);
   if (has_pins<V>(settings)) {
     start_pins(afresh(c), clock);
@@ -57,20 +60,32 @@ TUMBLE_INLINE void simulate(const Character<R>& c, const StepSettings& settings,
   conserve(afresh(c), outside, has_motors<V>(settings), clock);
 }
 
-/// Advances one step. Any targets must already be those for the step's end.
-template <class R>
-TUMBLE_INLINE void step(const Character<R>& c, const StepSettings& settings) {
-  const Clock<R> clock(settings.step_rate);
+/// Advances one step. Any targets must already be those for the step's end. A vector finds its own
+/// variant, and a GPU has a kernel for each `V`.
+template <Variant V = Variant::kGeneral, class R>
+TUMBLE_INLINE void step(const Character<R>& c, const StepSettings& settings,
+                        const Clock<R>& clock) {
   if (settings.drive == Drive::kKeyframed) {
     return follow_targets(c, clock);
   }
   if constexpr (kLanes<R> != 1) {
-    if (!needs_general_variant(settings.features) && c.count.obstacles == 0) {
-      return settings.drive == Drive::kPowered ? simulate<Variant::kPowered>(c, settings, clock)
-                                               : simulate<Variant::kUnpowered>(c, settings, clock);
+    switch (variant_for(settings, c.count)) {
+      case Variant::kUnpowered:
+        return simulate<Variant::kUnpowered>(c, settings, clock);
+      case Variant::kPowered:
+        return simulate<Variant::kPowered>(c, settings, clock);
+      case Variant::kSoft:
+        return simulate<Variant::kSoft>(c, settings, clock);
+      case Variant::kGeneral:
+        break;
     }
   }
-  simulate<Variant::kGeneral>(c, settings, clock);
+  simulate<V>(c, settings, clock);
+}
+
+template <Variant V = Variant::kGeneral, class R>
+TUMBLE_INLINE void step(const Character<R>& c, const StepSettings& settings) {
+  step<V>(c, settings, Clock<R>(settings.step_rate));
 }
 
 }  // namespace tumble::kernel

@@ -25,6 +25,11 @@ TUMBLE_INLINE T zip_reals(T a, const T& b, const Operation& operation) {
   return a;
 }
 
+template <class R, class T>
+TUMBLE_INLINE T select_reals(const Mask<R>& mask, const Like<T>& yes, const T& no) {
+  return zip_reals<R>(yes, no, [&](const R& a, const R& b) -> R { return select(mask, a, b); });
+}
+
 template <class R>
 struct Team {
   /// Whether any character that runs in lockstep with this one needs some work.
@@ -91,17 +96,27 @@ struct Team {
   }
 };
 
-/// The sum of term(0), term(1) and so on, which are Reals or structs of them.
-template <class R, class T = R, class Term>
-TUMBLE_INLINE T sum(int count, const Term& term) {
+/// Folds term(0), term(1) and so on, which are Reals or structs of them, from zero and Real by
+/// Real.
+template <class R, class T, class Term, class Operation>
+TUMBLE_INLINE T fold_reals(int count, const Term& term, const Operation& operation) {
   T zero;
   TUMBLE_UNROLL
   for (int i = 0; i < kRealsIn<R, T>; ++i) {
     reinterpret_cast<R*>(&zero)[i] = R(0);
   }
-  return Team<R>::fold(count, zero, term, [](const T& a, const T& b) {
-    return zip_reals<R>(a, b, [](const R& x, const R& y) -> R { return x + y; });
-  });
+  return Team<R>::fold(count, zero, term,
+                       [&](const T& a, const T& b) { return zip_reals<R>(a, b, operation); });
+}
+
+template <class R, class T = R, class Term>
+TUMBLE_INLINE T sum(int count, const Term& term) {
+  return fold_reals<R, T>(count, term, [](const R& x, const R& y) -> R { return x + y; });
+}
+
+template <class R, class T = R, class Term>
+TUMBLE_INLINE T largest(int count, const Term& term) {
+  return fold_reals<R, T>(count, term, [](const R& x, const R& y) -> R { return max(x, y); });
 }
 
 template <class R, class Work>

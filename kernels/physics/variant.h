@@ -1,4 +1,4 @@
-// On a CPU, a branch on a rare feature inside the solver's loops slows the jobs that do not use it.
+// A branch on a rare feature inside the solver's loops slows the jobs that do not use it.
 // So those loops are compiled again without such features. All variants give the same bits.
 #pragma once
 
@@ -7,11 +7,12 @@
 
 namespace tumble::kernel {
 
-enum class Variant { kUnpowered, kPowered, kGeneral };
+/// The first two have a hard floor, and the third is powered, on a soft and level one.
+enum class Variant { kUnpowered, kPowered, kSoft, kGeneral };
 
 template <Variant V>
 TUMBLE_INLINE bool has_motors(const StepSettings& settings) {
-  return V == Variant::kGeneral ? settings.drive == Drive::kPowered : V == Variant::kPowered;
+  return V == Variant::kGeneral ? settings.drive == Drive::kPowered : V != Variant::kUnpowered;
 }
 
 template <Variant V>
@@ -21,7 +22,7 @@ TUMBLE_INLINE bool has_pins(const StepSettings& settings) {
 
 template <Variant V>
 TUMBLE_INLINE bool has_surfaces(const StepSettings& settings) {
-  return V == Variant::kGeneral && settings.features.surfaces;
+  return V == Variant::kGeneral ? settings.features.surfaces : V == Variant::kSoft;
 }
 
 template <Variant V>
@@ -34,8 +35,15 @@ TUMBLE_INLINE bool has_restitution(const StepSettings& settings) {
   return V == Variant::kGeneral && settings.features.restitution;
 }
 
-TUMBLE_INLINE bool needs_general_variant(const Features& features) {
-  return features.pins || features.surfaces || features.restitution;
+/// The plainest variant that serves.
+TUMBLE_INLINE Variant variant_for(const StepSettings& settings, const RigSize& count) {
+  const Features& uses = settings.features;
+  const bool is_powered = settings.drive == Drive::kPowered;
+  if (uses.pins || uses.restitution || uses.slope || count.obstacles > 0 ||
+      (uses.surfaces && !is_powered)) {
+    return Variant::kGeneral;
+  }
+  return uses.surfaces ? Variant::kSoft : is_powered ? Variant::kPowered : Variant::kUnpowered;
 }
 
 /// Whether anything but gravity and contacts can act from outside.

@@ -102,7 +102,7 @@ class ErrorWriter {
     const CentreError<R> centre = centre_error(c_);
     const Vec3<R> horizontal_error{centre.pos.x, centre.pos.y, R(0)};
     const R each(1 / ::sqrtf(static_cast<float>(c_.count.bodies)));
-    const R per_torque = each * work_.smoothness() * per_metre_ / summed_weight(c_, settings_) *
+    const R per_torque = each * work_.smoothness() * per_metre_ / frame_weight() *
                          (1.0F / static_cast<float>(work_.search.settings.frames_per_knot));
     add_rows(SearchSizes::kKnotErrors, [&](int b, ErrorRows<R>& rows) {
       if (b == 0) {
@@ -133,8 +133,7 @@ class ErrorWriter {
   /// Adds the errors of the ground forces over a beat of `frames`, and clears their sums. The
   /// root's rows are for the total force.
   TUMBLE_STAGE void add_beat(int frames) {
-    const R per_force =
-        R(1.0F / static_cast<float>(frames > 0 ? frames : 1)) / summed_weight(c_, settings_);
+    const R per_force = R(1.0F / static_cast<float>(frames > 0 ? frames : 1)) / frame_weight();
     const auto force = [&](int b) -> Vec3<R>& { return c_.body_tally[b].ground.force; };
     const Vec3<R> total = sum<R, Vec3<R>>(c_.count.bodies, force);
     add_rows(3, [&](int b, ErrorRows<R>& rows) {
@@ -171,6 +170,10 @@ class ErrorWriter {
   }
 
  private:
+  TUMBLE_INLINE R frame_weight() const {
+    return summed_weight(c_, R(static_cast<float>(settings_.steps_per_frame)));
+  }
+
   /// write(b, rows) must put `count` errors for each body.
   template <class Write>
   TUMBLE_INLINE void add_rows(int count, const Write& write) {

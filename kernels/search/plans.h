@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/math/random.h"
-#include "kernels/search/workspace.h"
+#include "kernels/search/errors.h"
 
 namespace tumble::kernel {
 
@@ -57,8 +57,7 @@ TUMBLE_STAGE void multiply_errors(const Workspace& work, int column) {
   constexpr int kAtOnce = 8;
   const int rows = work.task.knots * SearchSizes::knot_errors(work.search.count.bodies);
   const SearchTask& task = work.task;
-  for (int first = 0; first < work.search.settings.samples && task.is_drawn(column);
-       first += kAtOnce) {
+  for (int first = 0; first < task.samples && task.is_drawn(column); first += kAtOnce) {
     if (first >= column + kLanes<R> && task.is_drawn(first)) {
       continue;
     }
@@ -87,7 +86,7 @@ TUMBLE_STAGE void multiply_errors(const Workspace& work, int column) {
 /// leaves in `room`, from index 1.
 template <class R>
 TUMBLE_STAGE R* solve_weights(const Workspace& work, const R& damping, R* room) {
-  const int count = work.search.settings.samples;
+  const int count = work.task.samples;
   const auto product = [&](int low, int high) {
     return *work.products.at(work.sample_column(low), work.sample_column(high));
   };
@@ -132,7 +131,6 @@ TUMBLE_STAGE R* solve_weights(const Workspace& work, const R& damping, R* room) 
 /// The mixes from `first` on. Each trusts the fit less than the one before.
 template <class R>
 TUMBLE_STAGE void mix_plans(const Workspace& work, int first, R* room) {
-  const int count = work.search.settings.samples;
   R damping(0);
   for (int lane = 0; lane < kLanes<R>; ++lane) {
     float of_lane = kMinDamping;
@@ -142,13 +140,23 @@ TUMBLE_STAGE void mix_plans(const Workspace& work, int first, R* room) {
     set_lane(damping, lane, of_lane);
   }
   const R* weights = solve_weights(work, damping, room);
-  for (int row = 0; row < work.sizes.plan; ++row) {
-    const float plain = *work.plans.at(row, work.sample_column(0));
-    R sum(plain);
-    for (int i = 1; i < count; ++i) {
-      sum = madd(weights[i], R(*work.plans.at(row, work.sample_column(i)) - plain), sum);
+  // A body's three rows go together, so that their sums do not wait for each other.
+  for (int row = 0; row < work.sizes.plan; row += 3) {
+    const auto offset = [&](int sample) {
+      const float* x = work.plans.at(row, work.sample_column(sample));
+      return Vec3<float>{x[0], x[kBlock], x[2 * kBlock]};
+    };
+    const Vec3<float> plain = offset(0);
+    const bool is_searched =
+        row >= work.plan_row(1, 0) && row < work.plan_row(work.task.knots + 1, 0);
+    Vec3<R> sum = in_all_lanes<R>(plain);
+    for (int i = 1; is_searched && i < work.task.samples; ++i) {
+      sum = madd(in_all_lanes<R>(offset(i) - plain), weights[i], sum);
     }
-    store_lanes(sum, work.plans.at(row, count + first));
+    float* mixes = work.plans.at(row, work.search.settings.samples + first);
+    store_lanes(sum.x, mixes);
+    store_lanes(sum.y, mixes + kBlock);
+    store_lanes(sum.z, mixes + 2 * kBlock);
   }
 }
 
@@ -163,8 +171,9 @@ TUMBLE_INLINE SearchReport report_on(const Workspace& work, int before, int colu
 TUMBLE_INLINE SearchReport keep_best_plan(const Workspace& work) {
   int best = work.task.plan_column;
   for (int column = 0; column < work.search.settings.samples + kMixes; ++column) {
-    const bool is_better =
-        *work.scores.at(Workspace::kCost, column) < *work.scores.at(Workspace::kCost, best);
+    const bool is_used = column < work.task.samples || column >= work.search.settings.samples;
+    const bool is_better = is_used && *work.scores.at(Workspace::kCost, column) <
+                                          *work.scores.at(Workspace::kCost, best);
     best = is_better ? column : best;
   }
   for (int row = 0; row < work.sizes.plan; ++row) {

@@ -10,22 +10,25 @@
 
 namespace tumble::kernel {
 
-/// A trial uses the episode's step rate for its first kExactKnots knots. After that it takes three
-/// steps for every eight, down to kMinTrialRate Hz. That part is searched again before it is used.
+/// A trial is exact for its first kExactKnots knots. The rest is searched again before it is used,
+/// so it takes three steps for every eight. Unless the task is hard, it has no self contacts there,
+/// and takes two after kNearKnots.
 inline constexpr int kExactKnots = 2;
-inline constexpr float kMinTrialRate = 90;
+inline constexpr int kNearKnots = 4;
 
-TUMBLE_INLINE void coarsen(StepSettings& settings) {
-  const float fps = settings.fps();
-  int steps = (3 * settings.steps_per_frame + 7) / 8;
-  while (steps < settings.steps_per_frame && fps * static_cast<float>(steps) < kMinTrialRate) {
+/// Leaves so many eighths of the job's steps, and at least as many of 240 a second.
+TUMBLE_INLINE void coarsen(StepSettings& settings, const StepSettings& job, int eighths) {
+  const float fps = job.fps();
+  int steps = (eighths * job.steps_per_frame + 7) / 8;
+  while (steps < job.steps_per_frame &&
+         fps * static_cast<float>(steps) < 30 * static_cast<float>(eighths)) {
     ++steps;
   }
   settings.steps_per_frame = steps;
   settings.step_rate = fps * static_cast<float>(steps);
 }
 
-template <class R>
+template <class R, Variant V>
 class Rollout {
  public:
   /// Lane i takes the plan of column `column` + i. Of an episode itself, only column 0 is saved.
@@ -98,8 +101,9 @@ class Rollout {
     const int frames = is_trial ? task.knots * per_knot : task.frames;
     for (int frame = 1; frame <= frames; ++frame) {
       const std::int64_t end = std::int64_t{task.frame + frame} * batch_.settings.steps_per_frame;
-      if (is_trial && !is_helped && frame == kExactKnots * per_knot + 1) {
-        coarsen(settings);
+      if (is_trial && !is_helped && frame > kExactKnots * per_knot) {
+        coarsen(settings, batch_.settings, frame > kNearKnots * per_knot && !task.is_hard ? 2 : 3);
+        settings.self_collision = settings.self_collision && task.is_hard;
       }
       const bool is_knot = frame % per_knot == 0 || frame == frames;
       if (is_knot) {
@@ -116,7 +120,7 @@ class Rollout {
           place_clip(end - left, settings.features.feed_forward);
         }
         aim_motors(c_, left, Clock<R>(settings.step_rate));
-        step(c_, settings);
+        step<V>(c_, settings);
       }
       if (!is_trial) {
         store_actions(task.frame + frame - 1);

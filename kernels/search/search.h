@@ -26,7 +26,7 @@ struct GuideEntry {
 inline constexpr int kGuideWidth = sizeof(GuideEntry) / sizeof(float);
 
 struct SearchSettings {
-  int samples = 0;  // a power of two, in whole blocks
+  int samples = 0;  // the most that a task has
   int frames_per_knot = 0;
   int max_knots = 0;
   int slots = 0;  // checkpoints that an episode keeps
@@ -47,16 +47,18 @@ struct SearchTask {
   float strictness = 1;       // scales `SearchSettings::smoothness`
   float footing = 0;          // the weight on leaving the ground, where the guide stays on it
   std::uint64_t unseen_obstacles = 0;  // a bit for each that trials do not meet
+  bool is_hard = false;      // in a retry, or a job that recovers from upsets: its trials are finer
   bool is_rerouted = false;  // whether the reference has changed since the checkpoint was made
   /// A later round from the same checkpoint keeps the earlier samples, and draws one block anew.
   bool keeps_samples = false;
+  int samples = 0;      // that the fit has, in whole blocks; it may grow from round to round
   int plan_column = 0;  // the first of that block, which holds the plan itself
   bool follows =
       false;           // whether the plan is added to the policy's actions, and not to the guide's
   bool joins = false;  // whether the policy takes over here, so that the old plan is dropped
 
   TUMBLE_INLINE bool is_drawn(int column) const {
-    return !keeps_samples || column / kBlock == plan_column / kBlock;
+    return keeps_samples ? column / kBlock == plan_column / kBlock : column < samples;
   }
 };
 

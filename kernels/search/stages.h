@@ -8,14 +8,14 @@ namespace tumble::kernel {
 
 /// `first` counts within the stage's width. A lane past that width does the same work as the first,
 /// and nothing of it is kept.
-template <class R>
+template <Variant V, class R>
 TUMBLE_INLINE void run_stepping_stage(SearchStage stage, const Search& search, int task, int first,
                                       const TileMemory<R>& memory) {
   const Workspace work(search, task);
   if (stage == SearchStage::kSample && !work.task.is_drawn(first)) {
     return;
   }
-  const Rollout<R> rollout(
+  const Rollout<R, V> rollout(
       work, stage == SearchStage::kMix ? search.settings.samples + first : first, memory);
   if (stage == SearchStage::kBegin) {
     rollout.begin();
@@ -62,7 +62,7 @@ template <class R>
 TUMBLE_INLINE void run_stage(SearchStage stage, const Search& search, int task, int first,
                              R* tile) {
   if (steps_a_character(stage)) {
-    run_stepping_stage<R>(stage, search, task, first, {tile});
+    run_stepping_stage<Variant::kGeneral, R>(stage, search, task, first, {tile});
   } else {
     run_other_stage(stage, search, task, first, tile);
   }

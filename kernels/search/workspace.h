@@ -46,7 +46,10 @@ struct Workspace {
   }
   TUMBLE_INLINE float planned(int row) const { return task.joins ? 0 : plan()[row]; }
   /// Numbers the samples so that the plan itself is sample 0, and each block keeps its order.
-  TUMBLE_INLINE int sample_column(int sample) const { return sample ^ task.plan_column; }
+  TUMBLE_INLINE int sample_column(int sample) const {
+    const int column = sample + task.plan_column;
+    return column < task.samples ? column : column - task.samples;
+  }
   TUMBLE_INLINE float smoothness() const { return search.settings.smoothness * task.strictness; }
   TUMBLE_INLINE int knot_size() const { return 3 * search.count.bodies; }
   TUMBLE_INLINE const EpisodePlan& episode() const { return search.batch.plans[task.episode]; }

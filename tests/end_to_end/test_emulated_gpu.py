@@ -23,6 +23,7 @@ JOBS = {
     "push": ["--preset=push", "--episodes=3", "--duration=2"],
     "fall": ["--preset=fall", "--episodes=3", "--duration=2", "--fields=+imu_acc,+self_force"],
     "everything": ["--job", ROOT / "tests/kernels/everything.toml", "--episodes=5"],
+    "limp": ["--job", ROOT / "tests/kernels/limp.toml", "--episodes=5"],
     "scene": [
         "--job",
         ROOT / "tests/end_to_end/clutter.toml",
@@ -131,8 +132,9 @@ def test_slopes_and_soft_ground_give_the_cpus_bits():
 
 
 def test_a_team_keeps_to_its_budget(tmp_path):
-    """The difference between two sizes leaves out the self-check."""
-    args = (WALK, "--preset=drop", "--duration=1", "--team=8")
+    """The difference between two sizes leaves out the self-check. The budget is for each step, so all
+    must be taken."""
+    args = (WALK, "--preset=drop", "--duration=1", "--team=8", "--set=physics.adaptive=false")
     # With an H100's multiprocessors, so few characters make blocks of one warp.
     few, many = (
         kernel_counts(tmp_path / "counts", *args, f"--episodes={n}", multiprocessors=132)

@@ -231,18 +231,19 @@ def test_an_older_datasets_assistance_is_told_from_its_job():
 
 
 @heavy
-def test_actions_of_physics_version_4_replay_unchanged(out):
+def test_actions_of_physics_version_4_are_planned_again_and_say_so(out):
     stored = ROOT / "tests/fixtures/actions-4.h5"
     done = tumble("run", "--replay", stored, WALK, "-o", out)
-    assert "planning" not in done.stderr
-    assert episode_bits(read_rigs(out)["humanoid"]) == episode_bits(read_rigs(stored)["humanoid"])
+    assert "physics version 4" in done.stderr
+    now, then = (read_rigs(path)["humanoid"]["frames/body_pos"] for path in (out, stored))
+    assert np.linalg.norm(now - then, axis=2).mean() < 0.02
 
 
 @heavy
 def test_a_planner_that_has_outside_help_foresees_it(out):
     """The stored motion is the one that was planned only if both had the same help."""
     helped = ("--set=controller.position_strength=20", "--set=controller.velocity_strength=3")
-    rig = run(out, WALK, PLANNED, HASTY, *helped, "--episodes=2", "--duration=2.5")
+    rig = run(out, WALK, PLANNED, *helped, "--episodes=2", "--duration=2.5")
     assert rig["episodes/assisted"].all() and rig["episodes/planned_share"].all()
     assert rig["episodes/tracking_error"].max() < 0.025
 

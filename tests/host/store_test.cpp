@@ -1,4 +1,6 @@
 // That HDF5 itself reads what is written is tested end to end, through h5py.
+#include <cstring>
+
 #include "host/store/chunks.h"
 #include "host/store/codec.h"
 #include "tests/support/helpers.h"
@@ -33,6 +35,34 @@ TEST(Codec, Fletcher32AgreesWithItsDefinition) {
   }));
 }
 
+TEST(Codec, AChunkOfAnyBytesIsReadBackAndSparesWhatFollowsIt) {
+  EXPECT_TRUE(rc::check([] {
+    Random random;
+    const std::size_t width = 1 + random.below(random.below(4) == 0 ? 400 : 50);
+    // Each byte repeats the row above or is drawn from some values, in shares from none to all.
+    const int repeats = random.below(5);
+    const int kinds = 1 << random.below(9);
+    std::vector<std::uint8_t> bytes(4 * (kChunkRows * width + 1));
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+      const bool is_repeat =
+          i >= 4 * width && random.below(256) < (repeats > 0 ? 252 + repeats : 0);
+      bytes[i] = is_repeat ? bytes[i - 4 * width] : static_cast<std::uint8_t>(random.below(kinds));
+    }
+    bytes[0] = 1;
+    std::vector<float> values(bytes.size() / 4);
+    std::memcpy(values.data(), bytes.data(), bytes.size());
+    const bool compresses = random.below(4) > 0;
+    Chunk chunk{"", 0, 0, std::span(values).first(kChunkRows * width), {}};
+    chunk.encode(compresses ? Compression::kFast : Compression::kNone);
+    std::vector<float> read(kChunkRows * width);
+    chunk.lend([&](std::span<const std::uint8_t> stored) {
+      RC_ASSERT(decode_chunk(stored, compresses, read.size(), 0, read));
+    });
+    read.push_back(values.back());
+    RC_ASSERT(std::ranges::equal(std::as_bytes(std::span(read)), std::as_bytes(std::span(bytes))));
+  }));
+}
+
 TEST(ChunkCutter, PiecesOfAnyLengthsComeOutAsWholeChunksInOrder) {
   auto source = std::make_shared<Source>();
   source->fit.ragdoll.bodies.resize(1);
@@ -44,8 +74,7 @@ TEST(ChunkCutter, PiecesOfAnyLengthsComeOutAsWholeChunksInOrder) {
     const auto take = [&](const std::vector<Chunk>& chunks) {
       for (const Chunk& chunk : chunks) {
         RC_ASSERT(chunk.first_row * 3 == std::ssize(read));
-        const std::span<const float> values =
-            chunk.gathered.empty() ? chunk.in_piece : chunk.gathered;
+        const std::span<const float> values = chunk.values;
         RC_ASSERT(std::ssize(values) == kChunkRows * 3);
         read.insert(read.end(), values.begin(), values.end());
       }

@@ -16,5 +16,5 @@ awk '
     failed += over
     ++seen
   }
-  END { exit targets && !("sm_90" in built) ? 77 : failed > 0 || seen < 7 }
+  END { exit targets && !("sm_90" in built) ? 77 : failed > 0 || seen < 11 }
 ' "$@"

@@ -33,7 +33,7 @@ struct Slope {
 
 void set_ground(Rig& rig, const Vector& normal, double stiffness = 0, double damping = 0,
                 double thickness = 1) {
-  rig.settings.features.surfaces = true;
+  rig.settings.features.surfaces = rig.settings.features.slope = true;
   rig.c.world->ground = {{normal.x(), normal.y(), normal.z()}, thickness};
   rig.c.extras[0].contact_stiffness = stiffness;
   rig.c.extras[0].contact_damping = damping;
@@ -128,6 +128,7 @@ HostBatch falls_on_slopes() {
     episodes[number] = EpisodeMaker(job).make(source, number);
   }
   HostBatch batch = make_batch(job, episodes);
+  batch.settings.features.slope = true;
   const std::ptrdiff_t size = kernel::tile_size(*batch.topology).record;
   for (int lane = 0; lane < 5; ++lane) {
     const Eigen::Vector3f normal = Slope(0.05 * lane).normal.cast<float>();

@@ -1,6 +1,7 @@
 // Every launcher gives each episode the same bits, whatever shares its batch.
 #include <bit>
 #include <cfenv>
+#include <set>
 
 #include "host/sim/backend.h"
 #include "host/sim/batch.h"
@@ -178,6 +179,54 @@ TEST_P(EachDevice, ThePlannerFindsThePortableCodesPlan) {
   ASSERT_GT(expected[0].size(), 1);
   EXPECT_TRUE(simulate(*backend(job), episodes) == expected);
   EXPECT_TRUE(simulate(*backend(job), {episodes[1]})[0] == expected[1]);
+}
+
+TEST_P(EachDevice, CharactersInDifferentGearsHaveTheBitsThatEachHasAlone) {
+  const Job job = load_job({"", TUMBLE_ROOT "/tests/kernels/limp.toml", {}, {kWalk}});
+  const auto source = load_source(kWalk, job);
+  std::vector<Episode> episodes(5);
+  for (int number = 0; number < 5; ++number) {
+    episodes[number] = EpisodeMaker(job).make(source, number);
+  }
+  const std::vector<Bits> alone = simulate(*make_cpu_backend(job, "portable"), episodes);
+  EXPECT_TRUE(simulate(*backend(job), episodes) == alone);
+
+  // A simulator's characters stay in their lanes, whatever their gears.
+  Simulator simulator(job, {source}, {.characters = 5, .on_gpu = GetParam() == "cuda"});
+  std::set<int> gears;
+  for (int frame = 0; frame < episodes[0].frames; ++frame) {
+    simulator.step(1);
+    for (const kernel::EpisodeResult& result : simulator.results()) {
+      gears.insert(result.pace.gear);
+    }
+  }
+  EXPECT_EQ(gears.size(), kernel::kGearCount);
+  for (std::int64_t e = 0; e < 5; ++e) {
+    const std::vector<float> last = simulator.save({&e, 1}).words[kernel::kBodyPos];
+    EXPECT_TRUE(
+        std::ranges::equal(std::span(alone[e]).subspan(1 + 48 * (episodes[e].frames - 1), 48), last,
+                           {}, [](std::uint32_t bits) { return std::bit_cast<float>(bits); }));
+  }
+}
+
+TEST(StoredState, NamesEveryWordThatCanChangeOnce) {
+  const kernel::RigSize rig{3, 5, 4, 2, 2, 2, 1, 0};
+  const auto times_named = [](const WordLayout& layout) {
+    std::vector<int> times(layout.words);
+    for (const WordRun& run : layout.runs) {
+      for (int i = 0; i < run.items * run.width; ++i) {
+        ++times.at(run.first + i / run.width * run.stride + i % run.width);
+      }
+    }
+    return times;
+  };
+  EXPECT_EQ(times_named(result_layout()), std::vector(sizeof(kernel::EpisodeResult) / 4, 1));
+  const std::vector<int> times = times_named(tile_layout(rig));
+  const int changing = kernel::tile_size(rig).kept - kernel::tile_size(rig).record +
+                       rig.bodies * kernel::kRealsIn<float, kernel::BodyState<float>>;
+  EXPECT_EQ(std::count(times.end() - changing, times.end(), 1), changing);
+  EXPECT_EQ(std::count(times.begin(), times.end() - changing, 1),
+            (rig.bodies * kernel::kRealsIn<float, kernel::BodyDrive<float>>));
 }
 
 TEST(CrossCheck, StopsARunWhoseBackEndsDisagree) {

@@ -112,7 +112,8 @@ def test_the_observation_and_reward_are_as_documented(preset):
 
 def test_no_action_moves_as_the_simulator_does_when_left_alone():
     same = {"character.mass_scale": 1, "character.strength": 1, "character.friction": 0.8}
-    envs, sim = make(1, random_start=False, set=same), tumble.Simulator(WALK, set=same)
+    envs = make(1, random_start=False, set=same)
+    sim = tumble.Simulator(WALK, set=same | {"planner.enabled": False})
     envs.reset(seed=0)
     for _ in range(15):
         *_, info = envs.step(idle(envs))

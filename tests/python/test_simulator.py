@@ -171,6 +171,46 @@ def test_a_state_of_version_1_restores():
     assert twin["body_pos"] == pytest.approx(expected["body_pos"], abs=1e-3)
 
 
+def test_a_state_of_version_1_keeps_its_targets_forces_and_events():
+    """It comes with the places that the release which saved it gave, four frames later."""
+    step = {"type": "box", "size": [0.4, 0.4, 0.1], "position": [1.5, 0, 0.05]}
+    settings = {"sensors.head.bandwidth": 20, "events.shove.phase": 0.15}
+    settings |= {f"scene.shapes.step.{key}": value for key, value in step.items()}
+    fixture = ROOT / "tests/fixtures/state-1-scene.pkl.gz"
+    state, later = pickle.loads(gzip.decompress(fixture.read_bytes()))
+    sim = tumble.Simulator(WALK, 2, preset="fall", set=settings)
+    sim.restore(pickle.loads(pickle.dumps(state)))
+    sim.step(4)
+    assert (list(sim.frame), list(sim.number)) == ([34, 34], [3, 4])
+    assert sim["body_pos"] == pytest.approx(np.array(later), abs=5e-3)
+
+
+def test_a_state_of_version_2_restores():
+    """It is episodes 0 and 1 of the sample walk's drop, after 20 frames."""
+    twin, expected = (tumble.Simulator(WALK, 2, preset="drop") for _ in range(2))
+    fixture = ROOT / "tests/fixtures/state-2.pkl.gz"
+    twin.restore(pickle.loads(gzip.decompress(fixture.read_bytes())))
+    expected.step(22)
+    twin.step(2)
+    assert list(twin.frame) == [22, 22]
+    assert twin["body_pos"] == pytest.approx(expected["body_pos"], abs=1e-3)
+
+
+def test_a_sleeper_stays_asleep_in_a_twin_until_it_is_given_a_force_or_a_pose():
+    sim, twin = (tumble.Simulator(WALK, 3, preset="drop") for _ in range(2))
+    sim.step(200)
+    twin.restore(pickle.loads(pickle.dumps(sim.save())))
+    twin.set_forces(np.full((16, 3), 40.0), characters=[1])
+    twin.set_pose(root_pos=[0, 0, 2], characters=[2])
+    sim.step(3)
+    twin.step(3)
+    assert not sim["body_vel"].any()
+    assert_same(sim.state, twin.state, slice(1))
+    assert twin["body_vel"][1].any() and twin["body_vel"][2, 0, 2] == pytest.approx(
+        -0.981, abs=0.05
+    )
+
+
 def test_a_pose_that_was_read_can_be_given_to_other_characters():
     sim, alone = tumble.Simulator(WALK, 9), tumble.Simulator(WALK, 9)
     source = tumble.Simulator(WALK, 2, set={"start.time": 2, "start.spin": [0, 1, 2]})

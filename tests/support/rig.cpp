@@ -23,11 +23,9 @@ StartState at_rest(const Ragdoll& ragdoll, const Vector& root, std::vector<Rotat
   return {pose_bodies(ragdoll, root, local), std::vector<Vector>(local.size(), Vector::Zero())};
 }
 
-Rig::Rig(const Ragdoll& ragdoll, const Setting& setting, const StartState& start,
-         kernel::StepSettings given)
-    : settings(given), topology_(make_topology(ragdoll)) {
-  const kernel::TileSize size = kernel::tile_size(*topology_);
-  std::vector<float> record(size.record);
+std::vector<float> make_record(const kernel::Topology& topology, const Ragdoll& ragdoll,
+                               const Setting& setting, const StartState& start) {
+  std::vector<float> record(kernel::tile_size(topology).record);
   std::vector<kernel::BodyDrive<double>> drives;
   for (const Body& body : ragdoll.bodies) {
     drives.push_back({setting.friction,
@@ -45,11 +43,18 @@ Rig::Rig(const Ragdoll& ragdoll, const Setting& setting, const StartState& start
   }
   const CharacterInstance character{
       ragdoll, std::vector<BodyParameters>(drives.size()), {}, setting.gravity};
-  fill_record(*topology_, character, {}, drives, start, record);
+  fill_record(topology, character, {}, drives, start, record);
+  return record;
+}
+
+Rig::Rig(const Ragdoll& ragdoll, const Setting& setting, const StartState& start,
+         kernel::StepSettings given)
+    : settings(given), topology_(make_topology(ragdoll)) {
+  const std::vector<float> record = make_record(*topology_, ragdoll, setting, start);
   settings.features.controller = settings.drive == kernel::Drive::kPowered;
   settings.features.feed_forward = settings.features.controller;
   tile_.assign(record.begin(), record.end());
-  tile_.resize(size.whole);
+  tile_.resize(kernel::tile_size(*topology_).whole);
   c = kernel::view_tile(*topology_, tile_.data());
   kernel::begin_motion(c);
 }

@@ -31,6 +31,9 @@ struct Setting {
   kernel::ControllerModel<double> controller{};
 };
 
+std::vector<float> make_record(const kernel::Topology& topology, const Ragdoll& ragdoll,
+                               const Setting& setting, const StartState& start);
+
 class Rig {
  public:
   Rig(const Ragdoll& ragdoll, const Setting& setting, const StartState& start,

@@ -79,8 +79,11 @@ class ImitateVectorEnv(VectorEnv[Any, Any, Any]):
             raise InputError(f"there is no render_mode {render_mode!r}; draw `state` yourself")
         self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode), "render_modes": []}
 
-        phase = {"start.phase": {"uniform": [0, 1]}} if random_start else {}
-        self._sim = Simulator(clips, num_envs, set={**phase, **(set or {})}, fields=fields, **job)
+        # Nothing is planned here, so the clips need not be readied for the planner.
+        own: dict[str, Any] = {"planner.enabled": False, "planner.recover": False}
+        if random_start:
+            own["start.phase"] = {"uniform": [0, 1]}
+        self._sim = Simulator(clips, num_envs, set={**own, **(set or {})}, fields=fields, **job)
         self._task = _native.ImitationTask(
             self._sim._native,
             action == "torque",

@@ -1,0 +1,242 @@
+// Adaptive stepping. A limp character takes fewer steps in a frame as it slows, so that its bodies
+// move about as far in a step as they do at kFullSpeed with all the steps. At rest it sleeps.
+//
+// A character's gear follows from its own state and events alone, so its bits do not depend on its
+// neighbours or on the device.
+#pragma once
+
+#include "kernels/data/batch.h"
+#include "kernels/episode/reflexes.h"
+#include "kernels/episode/sensors.h"
+
+namespace tumble::kernel {
+
+/// In m/s: the speed that needs all of a frame's steps. At 240 Hz it is 13 mm in a step, which is
+/// less than a fall's first impact has.
+inline constexpr float kFullSpeed = 3.2F;
+/// In m: a body's spin counts as the speed of a point this far away.
+inline constexpr float kSpinLever = 0.15F;
+/// A gear is kept up to this multiple of the speed at which it is entered.
+inline constexpr float kGearOverlap = 1.5F;
+/// In s. In a longer frame a limb could start to fall unseen, so its speed allows for that.
+inline constexpr float kSafeFrameTime = 0.034F;
+/// To sleep, no body may pass kSleepSpeed, nor the centre of mass kSleepDrift, for kSleepTime. One
+/// that gains speed meanwhile, past kToppleSpeed, may be toppling, and starts the count again.
+inline constexpr float kSleepSpeed = 0.02F;
+inline constexpr float kSleepDrift = 0.002F;
+inline constexpr float kToppleSpeed = 0.001F;
+inline constexpr float kSleepTime = 0.19F;
+/// A body sinks slowly into soft ground, so there its upward or downward drift counts this much
+/// more.
+inline constexpr float kSinkingWeight = 100;
+/// A sleeper's sums are put right in its first two frames: one that stops it, and one at rest.
+inline constexpr int kSettlingFrames = 2;
+/// The steps at the full rate that come before an event, in which the targets are read again.
+inline constexpr int kStepsBeforeEvent = 3;
+
+template <class R>
+struct Activity {
+  R drive;  // positive if anything moves it but gravity, contacts and reflexes that have let go
+  R speed;  // of the fastest body
+  R drift;  // of the centre of mass
+  R flies;  // 1 if it is in flight, or nothing has borne it in this frame; or 0
+};
+
+template <class R>
+TUMBLE_INLINE R ground_load(const Character<R>& c, int b) {
+  return abs(c.body_tally[b].ground.force.z);
+}
+
+template <class R>
+TUMBLE_STAGE Activity<R> measure_activity(const Character<R>& c, const Features& uses) {
+  struct Largest {
+    R squared_speed, muscle, outside, borne;
+  };
+  const auto gains = [](const ControllerGains<R>& half) -> R {
+    return half.stiffness + half.damping + abs(half.local_gain) + abs(half.parent_gain);
+  };
+  const Largest all = largest<R, Largest>(c.count.bodies, [&](int b) {
+    const BodyState<R>& body = c.body[b];
+    const BodyDrive<R>& drive = c.drive[b];
+    const Vec3<R> velocity = com_velocity(body);
+    const Vec3<R> turning = body.angular_velocity * R(kSpinLever);
+    return Largest{add_dot(dot(velocity, velocity), turning, turning),
+                   drive.kp + drive.kd + drive.judged,
+                   gains(drive.controller.linear) + gains(drive.controller.angular) +
+                       drive.keyframed + drive.push.count,
+                   ground_load(c, b)};
+  });
+  const R alarm = uses.reflexes && c.rig->is_human ? c.reflex->alarm : R(0);
+  const R muscle = select(c.reflex->ease < R(1), all.muscle + alarm, R(0));
+  Vec3<R> momentum = c.invariants->momentum;
+  momentum.z = momentum.z * (uses.surfaces ? kSinkingWeight : 1);
+  return {muscle + all.outside, sqrt(all.squared_speed), length(momentum) / c.world->mass,
+          select(all.borne > R(0), c.invariants->in_flight, R(1))};
+}
+
+/// Positive where a user gives a force or a torque, which keeps a character awake.
+template <class R>
+TUMBLE_STAGE R measure_given(const Character<R>& c, const Features& uses) {
+  return largest<R>(c.count.bodies, [&](int b) -> R {
+    R given = uses.torques && b > 0 ? c.given_torque[b].axes : R(0);
+    if (uses.given_forces) {
+      const auto& [torque, force] = c.given[b];
+      given = add_dot(add_dot(given, torque, torque), force, force);
+    }
+    return given;
+  });
+}
+
+/// The steps that a tile's characters take in a frame.
+template <class R>
+struct FrameGears {
+  R steps;
+  R runs, is_limp;  // 1 or 0
+  bool any_driven, any_limp;
+
+  /// Leaves out the stages that would change no character's bits.
+  TUMBLE_INLINE StepSettings needs_of(StepSettings settings) const {
+    Features& uses = settings.features;
+    uses.limp_friction = any_limp;
+    uses.controller = uses.controller && any_driven;
+    if (!any_driven && !uses.reflexes) {
+      settings.drive = Drive::kUnpowered;
+      uses.actions = false;
+    }
+    return settings;
+  }
+};
+
+/// The lowest gear in which a character at `speed` moves no further in a step than it may.
+TUMBLE_INLINE int gear_for(float speed, int steps_per_frame) {
+  int gear = kCreeping;
+  while (gear > kFast &&
+         (speed * 8 > kFullSpeed * static_cast<float>(eighths(gear)) ||
+          steps_in_gear(gear, steps_per_frame) == steps_in_gear(gear - 1, steps_per_frame))) {
+    --gear;
+  }
+  return gear;
+}
+
+/// Whether an event falls in the coming frame, or just after it.
+TUMBLE_INLINE bool is_event_due(const Batch& batch, const EpisodePlan& plan,
+                                const EpisodeResult& result) {
+  const std::int64_t next = plan.first_stretch + result.stretches_done;
+  const std::int64_t end = (std::int64_t{result.clock} + 1) * batch.settings.steps_per_frame;
+  return next < plan.end_stretch && batch.stretches[next].first < end + kStepsBeforeEvent;
+}
+
+/// Chooses a lane's gear for the coming frame.
+template <class R>
+TUMBLE_INLINE void shift_gear(const Activity<R>& activity, int lane, bool is_event_due,
+                              const StepSettings& settings, Pace& pace) {
+  const float speed = get_lane(activity.speed, lane);
+  if (is_event_due || get_lane(activity.drive, lane) > 0) {
+    pace = {};
+    return;
+  }
+  if (pace.gear == kAsleep) {
+    pace.still_frames += pace.still_frames < kSettlingFrames ? 1 : 0;
+    return;
+  }
+  if (!settings.adaptive || get_lane(activity.flies, lane) > 0) {
+    pace = {.gear = kFast, .speed = speed};
+    return;
+  }
+  // A body that gains speed is expected to gain as much again.
+  const float unseen = max(1 / settings.fps() - kSafeFrameTime, 0.0F) * kStandardGravity;
+  const float foreseen = speed + max(speed - pace.speed, 0.0F) + unseen;
+  const int lowest = gear_for(foreseen, settings.steps_per_frame);
+  if (lowest > pace.gear ||
+      gear_for(foreseen / kGearOverlap, settings.steps_per_frame) < pace.gear) {
+    pace.gear = lowest;
+  }
+  pace.speed = speed;
+
+  const bool is_still = speed < kSleepSpeed && get_lane(activity.drift, lane) < kSleepDrift;
+  const bool is_gaining = speed > max(pace.still_speed, kToppleSpeed);
+  pace.still_frames = !is_still ? 0 : is_gaining ? 1 : pace.still_frames + 1;
+  pace.still_speed = pace.still_frames == 1 ? speed : pace.still_speed;
+  if (pace.still_frames > 1 &&
+      static_cast<float>(pace.still_frames) >= kSleepTime * settings.fps()) {
+    pace = {.gear = kAsleep};
+  }
+}
+
+TUMBLE_INLINE void count_saved_steps(const StepSettings& settings, EpisodeResult& result) {
+  const int all = settings.steps_per_frame;
+  if (result.status == Status::kWhole && result.steps_saved < INT32_MAX - all) {
+    result.steps_saved += all - steps_in_gear(result.pace.gear, all);
+  }
+}
+
+/// Stops sleepers at a frame's start. They keep their last sums of forces, and the bodies that bear
+/// them share what those lack to stop them and hold them up, so that momentum is still accounted
+/// for.
+template <class R>
+TUMBLE_STAGE void come_to_rest(const Character<R>& c, const Mask<R>& sleeps, float fps) {
+  struct Sums {
+    Vec3<R> force;
+    R load;
+  };
+  const Sums all = sum<R, Sums>(c.count.bodies, [&](int b) {
+    return Sums{c.body_tally[b].ground.force + c.body_tally[b].assist.force, ground_load(c, b)};
+  });
+  const Vec3<R> needed = madd(c.invariants->momentum, R(fps), c.world->gravity * c.world->mass);
+  const Vec3<R> lack = madd(needed, c.tally->steps, all.force) * (R(-1) / max(all.load, R(kTiny)));
+  const Vec3<R> zero = Vec3<R>::zero();
+  each_body(c, [&](int b) {
+    BodyState<R>& body = c.body[b];
+    c.body_tally[b].ground.add_force(select(sleeps, body.pos - c.tally->pivot, zero),
+                                     select(sleeps, lack * ground_load(c, b), zero));
+    body.vel = select(sleeps, zero, body.vel);
+    body.angular_velocity = select(sleeps, zero, body.angular_velocity);
+    body.rate = select(sleeps, R(0), body.rate);
+  });
+  Team<R>::once([&] { c.invariants->momentum = select(sleeps, zero, c.invariants->momentum); });
+  rest_sensors(c, sleeps);
+}
+
+/// Characters that run in lockstep may need different numbers of steps. One that has taken its own
+/// is copied aside, steps on with the others, and is put back at the frame's end.
+template <class R>
+class Bench {
+ public:
+  TUMBLE_INLINE Bench(const Character<R>& c, const FrameGears<R>& gears) : c_(c), gears_(gears) {}
+
+  /// Returns whether any character needs more steps than those `taken`.
+  TUMBLE_INLINE bool goes_on(int taken) const {
+    const R done(static_cast<float>(taken));
+    const Mask<R> runs = gears_.runs > R(0);
+    const bool goes_on = Team<R>::any_of(runs & (done < gears_.steps));
+    const R since = done - gears_.steps;
+    if (const Mask<R> moves = runs & (goes_on ? abs(since) < R(0.5F) : since > R(0));
+        Team<R>::any_of(moves)) {
+      copy(afresh(c_), moves, goes_on);
+    }
+    return goes_on;
+  }
+
+ private:
+  TUMBLE_STAGE static void copy(const Character<R>& c, const Mask<R>& lanes, bool aside) {
+    const int body_reals = c.count.bodies * kRealsIn<R, BodyState<R>>;
+    // A team's bodies are not in its tile.
+    R* bodies = reinterpret_cast<R*>(c.body);
+    R* rest = reinterpret_cast<R*>(c.stored_body);
+    Team<R>::each(stepped_reals(c.count), [&](int i) {
+      R& own = (i < body_reals ? bodies : rest)[i];
+      R& to = aside ? c.benched[i] : own;
+      const R& from = aside ? own : c.benched[i];
+      if constexpr (kLanes<R> != 1) {
+        to = select(lanes, from, to);
+      } else if (lanes) {
+        to = from;
+      }
+    });
+  }
+
+  const Character<R>& c_;
+  const FrameGears<R>& gears_;
+};
+
+}  // namespace tumble::kernel
