@@ -52,7 +52,7 @@ class Totals:
             f"{self.other_cost_of_two / 2 / (self.cost / each):.0f}",
             f"{self.other_cost_of_two / self.cost_of_two:.1f}",
         ]
-        return f"| {' | '.join(cells)} |"
+        return f"| {' | '.join(cells[: -2 if np.isnan(self.cost_of_two) else None])} |"
 
 
 def measure(args: argparse.Namespace, clip: Path) -> Totals:
@@ -83,8 +83,9 @@ def main() -> None:
     args = parser.parse_args()
     with ThreadPoolExecutor(args.jobs) as pool:
         totals = list(pool.map(lambda clip: measure(args, clip), args.clips))
-    print("|", COLUMNS.replace("|", " | "), "|")
-    print("|---" + "|---:" * COLUMNS.count("|") + "|")
+    columns = COLUMNS.split("|")[: None if args.other else -2]
+    print("|", " | ".join(columns), "|")
+    print("|---" + "|---:" * (len(columns) - 1) + "|")
     for clip, own in zip(args.clips, totals, strict=True):
         print(own.row(clip.stem))
     print(Totals(*map(sum, zip(*map(astuple, totals), strict=True))).row("**All**"))

@@ -177,10 +177,6 @@ class TileRun {
     return load_lanes<R>(numbers);
   }
 
-  TUMBLE_INLINE R gears() const {
-    return of_lanes([&](int lane) { return result(lane).pace.gear; });
-  }
-
   TUMBLE_INLINE void settle_sleepers() const {
     const R settles = of_lanes([&](int lane) {
       const Pace& pace = result(lane).pace;
@@ -196,8 +192,9 @@ class TileRun {
     const R steps = of_lanes([&](int lane) {
       return steps_in_gear(result(lane).pace.gear, batch_.settings.steps_per_frame);
     });
-    return {steps, runs, min(gears(), R(1)), Team<R>::any_of((runs > R(0)) & (gears() < R(kFast))),
-            Team<R>::any_of((runs > R(0)) & (gears() > R(kDriven)))};
+    const R is_limp = min(of_lanes([&](int lane) { return result(lane).pace.gear; }), R(1));
+    return {steps, runs, is_limp, Team<R>::any_of(runs > is_limp),
+            Team<R>::any_of(runs * is_limp > R(0))};
   }
 
   TUMBLE_INLINE PolicyPlace<R> policy_place(const int* frames) const {

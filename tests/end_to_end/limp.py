@@ -1,7 +1,7 @@
 """How well limp episodes keep to their constraints, measured from a dataset alone."""
 
 import itertools
-import tomllib
+import re
 
 import numpy as np
 
@@ -47,7 +47,7 @@ def spread(values):
 
 def measure(rig, rig_file):
     """Each figure for each episode. The episodes must be alike in length and in body."""
-    excluded = [set(pair) for pair in tomllib.loads(rig_file.read_text()).get("exclude", [])]
+    excluded = [set(pair) for pair in re.findall(r'\["(.+)", "(.+)"\]', rig_file.read_text())]
     names, shapes = rig["bodies/name"], list(capsules(rig))
     deepest = np.zeros(len(rig["frames/body_pos"]))
     for a, b in itertools.combinations(range(len(names)), 2):

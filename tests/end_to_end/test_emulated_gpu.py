@@ -132,8 +132,8 @@ def test_slopes_and_soft_ground_give_the_cpus_bits():
 
 
 def test_a_team_keeps_to_its_budget(tmp_path):
-    """The difference between two sizes leaves out the self-check. The budget is for each step, so all
-    must be taken."""
+    """The difference between two sizes leaves out the self-check. The budget is for each step, so
+    all must be taken."""
     args = (WALK, "--preset=drop", "--duration=1", "--team=8", "--set=physics.adaptive=false")
     # With an H100's multiprocessors, so few characters make blocks of one warp.
     few, many = (
