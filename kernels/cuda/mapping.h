@@ -95,16 +95,21 @@ __global__ void each_team(const __grid_constant__ Work work, Tiles tiles, int fi
                                             reinterpret_cast<const Tree*>(shared_words)});
 }
 
+template <class Work, Variant V>
+inline constexpr Variant kCompiled = Work::compiles(V) ? V : Variant::kGeneral;
+
 template <class Work>
 auto team_kernel(Variant variant) {
-  return variant == Variant::kUnpowered ? each_team < Work,
-         Work::compiles(Variant::kUnpowered) ? Variant::kUnpowered : Variant::kGeneral >
-                                        : variant == Variant::kPowered ? each_team < Work,
-         Work::compiles(Variant::kPowered) ? Variant::kPowered : Variant::kGeneral >
-                                                                       : variant == Variant::kSoft
-         ? each_team < Work,
-         Work::compiles(Variant::kSoft) ? Variant::kSoft : Variant::kGeneral >
-         : each_team<Work, Variant::kGeneral>;
+  switch (variant) {
+    case Variant::kUnpowered:
+      return each_team<Work, kCompiled<Work, Variant::kUnpowered>>;
+    case Variant::kPowered:
+      return each_team<Work, kCompiled<Work, Variant::kPowered>>;
+    case Variant::kSoft:
+      return each_team<Work, kCompiled<Work, Variant::kSoft>>;
+    default:
+      return each_team<Work, Variant::kGeneral>;
+  }
 }
 
 /// Lets the kernels have all the shared memory that a block can. Returns whether the rig fits.
