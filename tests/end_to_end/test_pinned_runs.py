@@ -1,6 +1,6 @@
 """Long, varied runs keep their bits for as long as the physics version stays the same.
 
-After raising kPhysicsVersion, run this file with TUMBLE_PIN=1 to store the new hashes.
+After raising kPhysicsVersion, store the new hashes with TUMBLE_PIN=1, in one process.
 """
 
 import hashlib
@@ -8,12 +8,47 @@ import json
 import os
 
 import h5py
+import numpy as np
+import people
 import pytest
-from harness import ROOT, WALK, run
-from takes import chain
+from harness import ROOT, WALK, run, tumble
+from takes import about, chain, walk
+
+pytestmark = pytest.mark.heavy
 
 PINS = ROOT / "tests" / "fixtures" / "pinned-runs.json"
 VARIED = "--set=start.phase={uniform=[0,0.5]}"
+PLANNED = ["--preset=unassisted", "--duration=1.5", "--set=planner.effort=0.3"]
+
+
+def snake(folder):
+    return chain(6).save(folder / "snake.bvh")
+
+
+def uphill(folder):
+    return walk(slice(None)).tip(about("x", -7)).save(folder / "uphill.bvh")
+
+
+def smpl(folder):
+    arrays = people.amass()
+    rounded = {key: arrays[key].astype("f4") for key in ("poses", "trans")}
+    np.savez(folder / "amass.npz", **arrays | rounded)
+    return folder / "amass.npz"
+
+
+def markers(folder):
+    names, points, _ = people.markers()
+    (folder / "markers.trc").write_text(people.trc_text(names, points))
+    return folder / "markers.trc"
+
+
+def fbx(folder):
+    run(folder / "walk.h5", WALK, "--preset=keyframe")
+    tumble("export", folder / "walk.h5", "-o", folder / "walk.fbx")
+    return folder / "walk.fbx"
+
+
+# A run is on the sample walk, unless it starts with a function that writes another clip.
 RUNS = {
     "drop": ["--preset=drop", "--episodes=24"],
     "spin": ["--preset=drop", "--episodes=4", "--set=start.spin=[3,30,-2]", "--set=start.lift=8"],
@@ -29,22 +64,32 @@ RUNS = {
     "fall": ["--preset=fall", "--episodes=9", "--fields=+imu_acc,+passive_torque,+self_force"],
     "everything": ["--job", ROOT / "tests/kernels/everything.toml", "--episodes=9"],
     "wide_ranges": ["--job", ROOT / "bench/wide-ranges.toml", "--episodes=24"],
-    "unassisted": ["--preset=unassisted", "--duration=1.5", "--set=planner.effort=0.3"],
-    "general_rig": ["--preset=drop", "--episodes=9"],
+    "unassisted": PLANNED,
+    "general_rig": [snake, "--preset=drop", "--episodes=9"],
+    "placed_scene": ["--job", ROOT / "tests/end_to_end/clutter.toml", "--episodes=9"],
+    "inferred_scene": [uphill, *PLANNED],
+    "reflexes": ["--job", ROOT / "tests/end_to_end/hazards.toml", "--episodes=9"],
+    "stumble": ["--preset=stumble", "--episodes=2", "--set=planner.effort=0.3"],
+    "smpl": [smpl, "--preset=track"],
+    "markers": [markers, "--preset=track"],
+    "fbx": [fbx, "--preset=track"],
 }
 
 
-@pytest.mark.heavy
-def test_long_runs_keep_their_bits(out, tmp_path):
-    hashes = {}
-    for name, args in RUNS.items():
-        clip = chain(6).save(tmp_path / "snake.bvh") if name == "general_rig" else WALK
-        rig = run(out, clip, *args, "--device=cpu")
-        frames = b"".join(rig[path].tobytes() for path in sorted(rig) if path.startswith("frames/"))
-        hashes[name] = hashlib.sha256(frames).hexdigest()[:16]
+@pytest.mark.parametrize("name", RUNS)
+def test_a_run_keeps_its_bits(out, tmp_path, name):
+    first, *rest = RUNS[name]
+    args = [first(tmp_path), *rest] if callable(first) else [WALK, first, *rest]
+    rig = run(out, *args, "--device=cpu")
+    frames = b"".join(rig[path].tobytes() for path in sorted(rig) if path.startswith("frames/"))
+    found = hashlib.sha256(frames).hexdigest()[:16]
     with h5py.File(out) as file:
-        found = {"physics_version": int(file.attrs["physics_version"]), "hashes": hashes}
+        version = int(file.attrs["physics_version"])
+    pins = json.loads(PINS.read_text())
     if os.environ.get("TUMBLE_PIN"):
-        PINS.write_text(json.dumps(found, indent=2) + "\n")
-        pytest.skip("the hashes were stored, and not checked")
-    assert found == json.loads(PINS.read_text()), "raise kPhysicsVersion, and pin the runs again"
+        pins = {"physics_version": version, "hashes": pins["hashes"] | {name: found}}
+        PINS.write_text(json.dumps(pins, indent=2) + "\n")
+        pytest.skip("the hash was stored, and not checked")
+    assert (version, found) == (pins["physics_version"], pins["hashes"][name]), (
+        "raise kPhysicsVersion, and pin the runs again"
+    )
