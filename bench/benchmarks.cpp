@@ -9,9 +9,10 @@
 #include <fstream>
 
 #include "host/core/files.h"
-#include "host/formats/bvh.h"
+#include "host/devices/backends.h"
+#include "host/import/bvh/bvh.h"
+#include "host/recording/writer.h"
 #include "host/sim/backend.h"
-#include "host/store/writer.h"
 #include "kernels/cpu/launcher.h"
 
 namespace tumble::bench {

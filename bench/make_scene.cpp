@@ -2,8 +2,8 @@
 #include <cstdio>
 
 #include "bench/scene.h"
-#include "host/sim/guide.h"
-#include "host/sim/planner.h"
+#include "host/planner/guide.h"
+#include "host/planner/planner.h"
 
 int main(int argc, char** argv) {
   using namespace tumble;

@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "host/run/clip_reader.h"
-#include "host/sim/simulator.h"
+#include "host/simulator/simulator.h"
 
 int main(int argc, char** argv) try {
   using namespace tumble;

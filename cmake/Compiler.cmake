@@ -32,10 +32,14 @@ if(TUMBLE_SANITIZE)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 
-# A folder's library: tumble_library(NAME SOURCES ... PUBLIC ... PRIVATE ...).
+# A library of SOURCES: tumble_library(NAME SOURCES ... PUBLIC ... PRIVATE ...). Under host/ it also
+# takes every source in its folder and below.
 function(tumble_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
-  add_library(tumble_${name} STATIC ${ARG_SOURCES})
+  if(CMAKE_CURRENT_SOURCE_DIR STREQUAL ${PROJECT_SOURCE_DIR}/host/${name})
+    file(GLOB_RECURSE own CONFIGURE_DEPENDS *.cpp)
+  endif()
+  add_library(tumble_${name} STATIC ${own} ${ARG_SOURCES})
   # Most of the time to compile a file goes on its libraries' headers, so each folder is one unit.
   set_target_properties(tumble_${name} PROPERTIES UNITY_BUILD ${TUMBLE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(tumble_${name} PUBLIC ${PROJECT_SOURCE_DIR})

@@ -1,5 +1,6 @@
-# Each folder is one target, and includes only those before it.
-foreach(folder core arrays motion points game formats ragdoll settings loading episode balance sim feedback store run view score cli)
+# Each folder is one target, and includes only those before it. docs/development.md says what each holds.
+foreach(folder core motion import model skeleton analysis fit job source score episode sim planner
+               feedback devices simulator dataset recording cluster run export view library cli)
   add_subdirectory(${folder})
 endforeach()
 if(TUMBLE_PYTHON)

@@ -12,7 +12,7 @@ function(tumble_tests name)
 endfunction()
 
 add_library(tumble_double_step STATIC support/rig.cpp)
-target_link_libraries(tumble_double_step PUBLIC tumble_sim tumble_physics)
+target_link_libraries(tumble_double_step PUBLIC tumble_devices tumble_physics)
 
 tumble_tests(kernel_tests
   SOURCES kernels/math_test.cpp kernels/closed_form_test.cpp kernels/dense_solve_test.cpp
@@ -22,7 +22,7 @@ tumble_tests(host_tests
   SOURCES host/core_test.cpp host/formats_test.cpp host/motion_test.cpp host/points_test.cpp
           host/ragdoll_test.cpp host/job_test.cpp host/store_test.cpp host/run_test.cpp
           host/docs_test.cpp host/feedback_test.cpp host/supports_test.cpp host/view_test.cpp
-  LIBRARIES tumble_run tumble_view tumble_formats tumble_cpu)
+  LIBRARIES tumble_library tumble_cpu)
 
 foreach(set avx2 avx512 neon)
   if(TARGET tumble_tiles_${set} AND NOT TUMBLE_SANITIZE)

@@ -1,8 +1,6 @@
-add_executable(tumble
-  arguments.cpp bench_command.cpp bench_control.cpp clip_commands.cpp episode_commands.cpp inspect.cpp main.cpp
-  progress.cpp repair_command.cpp run_command.cpp score_command.cpp slurm.cpp
-  submit_command.cpp verify_command.cpp)
-target_link_libraries(tumble PRIVATE tumble_score tumble_view cli11_headers nlohmann_json::nlohmann_json)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(tumble ${sources})
+target_link_libraries(tumble PRIVATE tumble_library cli11_headers nlohmann_json::nlohmann_json)
 set_target_properties(tumble PROPERTIES UNITY_BUILD ${TUMBLE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 # Nothing here is hot, and its libraries are slow to optimise.
 target_compile_options(tumble PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -6,9 +6,9 @@
 #include "host/cli/commands.h"
 #include "host/core/error.h"
 #include "host/core/version.h"
-#include "host/formats/clip_file.h"
-#include "host/settings/presets.h"
-#include "host/view/export.h"
+#include "host/export/export.h"
+#include "host/import/clip_file.h"
+#include "host/job/presets.h"
 
 namespace tumble::cli {
 namespace {

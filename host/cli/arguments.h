@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "host/dataset/choice.h"
 #include "host/run/request.h"
-#include "host/view/choice.h"
 
 namespace tumble::cli {
 

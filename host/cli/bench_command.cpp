@@ -12,9 +12,9 @@
 #include "host/core/files.h"
 #include "host/core/text.h"
 #include "host/core/version.h"
-#include "host/loading/source.h"
-#include "host/settings/presets.h"
-#include "host/sim/gpu.h"
+#include "host/devices/gpu.h"
+#include "host/job/presets.h"
+#include "host/source/source.h"
 
 namespace tumble::cli {
 namespace {

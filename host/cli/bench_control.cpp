@@ -7,7 +7,7 @@
 #include "host/core/stopwatch.h"
 #include "host/core/threads.h"
 #include "host/run/clip_reader.h"
-#include "host/sim/imitation_task.h"
+#include "host/simulator/imitation_task.h"
 
 namespace tumble::cli {
 

@@ -4,11 +4,11 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/text.h"
+#include "host/dataset/dataset.h"
 #include "host/episode/character.h"
-#include "host/loading/rig_file.h"
-#include "host/ragdoll/bone_tree.h"
-#include "host/ragdoll/mjcf.h"
-#include "host/store/dataset.h"
+#include "host/export/writers/mjcf.h"
+#include "host/job/rig_file.h"
+#include "host/skeleton/bone_tree.h"
 
 namespace tumble::cli {
 

@@ -8,7 +8,7 @@
 #include "host/core/error.h"
 #include "host/core/text.h"
 #include "host/core/threads.h"
-#include "host/view/export.h"
+#include "host/export/export.h"
 #include "host/view/page.h"
 #include "host/view/sheet.h"
 #include "host/view/video.h"

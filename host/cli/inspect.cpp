@@ -7,8 +7,8 @@
 
 #include "host/cli/progress.h"
 #include "host/core/text.h"
-#include "host/settings/value.h"
-#include "host/store/manifest.h"
+#include "host/dataset/manifest.h"
+#include "host/job/value.h"
 
 namespace tumble::cli {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "host/loading/source.h"
-#include "host/store/contents.h"
+#include "host/dataset/contents.h"
+#include "host/source/source.h"
 
 namespace tumble::cli {
 

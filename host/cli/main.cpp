@@ -11,7 +11,7 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/text.h"
-#include "host/formats/open_files.h"
+#include "host/import/open_files.h"
 
 namespace tumble::cli {
 namespace {

@@ -44,9 +44,9 @@ Progress::Progress(bool quiet)
       next_time_(terminal_ ? 0 : kLogInterval) {}
 
 RunListener Progress::listener() {
-  return {.warning = [this](const std::string& text) { say("tumble: warning: " + text); },
-          .skipped = [this](const std::string& text) { say("tumble: skipped " + text); },
-          .progress = [this](const RunSummary& so_far) { show(so_far); }};
+  return {{.warning = [this](const std::string& text) { say("tumble: warning: " + text); },
+           .skipped = [this](const std::string& text) { say("tumble: skipped " + text); }},
+          [this](const RunSummary& so_far) { show(so_far); }};
 }
 
 void Progress::show(const RunSummary& so_far) {

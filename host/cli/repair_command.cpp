@@ -7,8 +7,8 @@
 #include "host/cli/progress.h"
 #include "host/core/error.h"
 #include "host/core/text.h"
-#include "host/loading/clip_search.h"
-#include "host/view/export.h"
+#include "host/export/export.h"
+#include "host/source/clip_search.h"
 
 namespace tumble::cli {
 namespace {

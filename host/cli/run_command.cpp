@@ -6,8 +6,8 @@
 #include "host/cli/progress.h"
 #include "host/core/text.h"
 #include "host/core/threads.h"
-#include "host/run/folder_plan.h"
 #include "host/run/forecast.h"
+#include "host/run/parts/folder_plan.h"
 
 namespace tumble::cli {
 namespace {

@@ -1,21 +1,14 @@
 #include "host/cli/commands.h"
 #include "host/cli/progress.h"
 #include "host/core/text.h"
-#include "host/core/threads.h"
-#include "host/score/scoring.h"
+#include "host/library/score_job.h"
 
 namespace tumble::cli {
 
 ExitStatus score(const Arguments& args) {
-  const scoring::Outputs outputs(args.options.output, args.report, args.options.overwrite);
-  const scoring::Request request{load_job(args.job.for_fitting()), args.any_floor};
   Progress progress(args.quiet);
-  const RunListener listener = progress.listener();
-  scoring::Scores scores;
-  with_threads(args.options.threads, listener.warning, [&] {
-    scores = scoring::score_clips(request, listener);
-    outputs.write(request, scores.rows);
-  });
+  const scoring::Scores scores =
+      score_job(args, {args.report, args.any_floor}, progress.listener());
   progress.clear();
   if (args.options.output.empty()) {
     fmt::print("{}", printable(scoring::make_csv(scores.rows)));

@@ -5,7 +5,7 @@
 
 #include "host/cli/commands.h"
 #include "host/cli/progress.h"
-#include "host/cli/slurm.h"
+#include "host/cluster/slurm.h"
 #include "host/core/child.h"
 #include "host/core/error.h"
 #include "host/core/shell.h"
@@ -13,7 +13,7 @@
 #include "host/core/text.h"
 #include "host/core/threads.h"
 #include "host/run/engine.h"
-#include "host/run/folder_plan.h"
+#include "host/run/parts/folder_plan.h"
 
 namespace tumble::cli {
 namespace {

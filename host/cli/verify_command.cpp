@@ -4,8 +4,8 @@
 #include "host/core/shell.h"
 #include "host/core/text.h"
 #include "host/core/threads.h"
-#include "host/store/manifest.h"
-#include "host/store/verify.h"
+#include "host/dataset/manifest.h"
+#include "host/dataset/verify.h"
 
 namespace tumble::cli {
 namespace {

@@ -1,3 +1,1 @@
-tumble_library(episode
-  SOURCES character.cpp episode.cpp events.cpp hazards.cpp instance.cpp scene.cpp
-  PUBLIC tumble_loading)
+tumble_library(episode PUBLIC tumble_source)

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "host/episode/scene.h"
-#include "host/ragdoll/humanoid.h"
-#include "host/ragdoll/joint_range.h"
+#include "host/model/humanoid.h"
+#include "host/model/joint_range.h"
 
 namespace tumble {
 namespace {

@@ -1,8 +1,8 @@
 // The character of one episode, with every number drawn.
 #pragma once
 
-#include "host/loading/source.h"
-#include "host/settings/subjects.h"
+#include "host/job/subjects.h"
+#include "host/source/source.h"
 #include "kernels/data/model.h"
 
 namespace tumble {

@@ -4,7 +4,7 @@
 
 #include "host/episode/character.h"
 #include "host/episode/events.h"
-#include "host/loading/source.h"
+#include "host/source/source.h"
 
 namespace tumble {
 

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "host/episode/hazards.h"
-#include "host/ragdoll/humanoid.h"
+#include "host/model/humanoid.h"
 
 namespace tumble {
 namespace {

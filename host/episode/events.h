@@ -1,7 +1,7 @@
 // When each of a job's events happens in an episode, and to which bodies.
 #pragma once
 
-#include "host/loading/source.h"
+#include "host/source/source.h"
 
 namespace tumble {
 

@@ -1,7 +1,7 @@
 #include "host/episode/hazards.h"
 
-#include "host/ragdoll/humanoid.h"
-#include "host/ragdoll/inverse_dynamics.h"
+#include "host/analysis/inverse_dynamics.h"
+#include "host/model/humanoid.h"
 
 namespace tumble {
 namespace {

@@ -1,6 +1,6 @@
 #include "host/episode/scene.h"
 
-#include "host/settings/scene_keys.h"
+#include "host/job/scene_keys.h"
 
 namespace tumble {
 namespace {

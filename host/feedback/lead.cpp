@@ -5,7 +5,7 @@
 
 #include "host/episode/instance.h"
 #include "host/feedback/learning.h"
-#include "host/sim/planner.h"
+#include "host/planner/planner.h"
 #include "host/sim/record.h"
 
 namespace tumble {

@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS dataset.cpp imitation.cpp module.cpp run.cpp
                     score.cpp simulator.cpp)
-target_link_libraries(_native PRIVATE tumble_score tomlplusplus::tomlplusplus)
+target_link_libraries(_native PRIVATE tumble_library tomlplusplus::tomlplusplus)
 # Its own code is not ours to warn of.
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

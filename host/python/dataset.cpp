@@ -1,5 +1,5 @@
 // These keep the GIL, so that Python cannot fork while HDF5's lock is held.
-#include "host/store/dataset.h"
+#include "host/dataset/dataset.h"
 
 #include "host/python/bindings.h"
 

@@ -1,7 +1,7 @@
 // tumble/envs.py checks types and shapes.
 #include "host/core/error.h"
 #include "host/python/simulator.h"
-#include "host/sim/imitation_task.h"
+#include "host/simulator/imitation_task.h"
 
 namespace tumble::python {
 namespace {

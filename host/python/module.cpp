@@ -1,8 +1,8 @@
 #include <sstream>
 
 #include "host/core/error.h"
+#include "host/job/value.h"
 #include "host/python/bindings.h"
-#include "host/settings/value.h"
 
 namespace tumble::python {
 namespace {

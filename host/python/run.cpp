@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "host/core/threads.h"
-#include "host/formats/open_files.h"
+#include "host/import/open_files.h"
 #include "host/python/bindings.h"
 #include "host/run/forecast.h"
 
@@ -84,7 +84,7 @@ class BackgroundRun {
       }
       keep(so_far);
     };
-    const RunListener listener{noting(warnings_), noting(skipped_), progress};
+    const RunListener listener{{noting(warnings_), noting(skipped_)}, progress};
     const KeepFilesOpen keep_open;
     RunSummary summary;
     if (is_dry_run_) {

@@ -1,7 +1,5 @@
-#include "host/core/threads.h"
-#include "host/formats/open_files.h"
+#include "host/library/score_job.h"
 #include "host/python/bindings.h"
-#include "host/score/scoring.h"
 
 namespace tumble::python {
 namespace {
@@ -17,18 +15,13 @@ void check_signals(const RunSummary& /*so_far*/) {
 /// Returns the table's rows, each a dict.
 nb::list score(const Request& asked, const nb::bytes& report, bool any_floor, nb::list warnings) {
   const RunRequest given = to_run_request(asked, false);
-  const scoring::Outputs outputs(given.options.output, from_bytes(report), given.options.overwrite);
+  const ScoreOptions options{from_bytes(report), any_floor};
   std::vector<std::string> said;
   scoring::Scores scores;
   {
     const nb::gil_scoped_release unlocked;
     const auto say = [&](const std::string& text) { said.push_back(printable(text)); };
-    const scoring::Request request{load_job(given.job.for_fitting()), any_floor};
-    const KeepFilesOpen keep_open;
-    with_threads(given.options.threads, say, [&] {
-      scores = scoring::score_clips(request, {say, say, check_signals});
-      outputs.write(request, scores.rows);
-    });
+    scores = score_job(given, options, {{say, say}, check_signals});
   }
   warnings.extend(text_list(said));
   nb::list rows;

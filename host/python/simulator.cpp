@@ -5,8 +5,8 @@
 
 #include "host/core/error.h"
 #include "host/core/threads.h"
+#include "host/job/fields.h"
 #include "host/run/clip_reader.h"
-#include "host/settings/fields.h"
 
 namespace tumble::python {
 namespace {

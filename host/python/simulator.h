@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/python/bindings.h"
-#include "host/sim/simulator.h"
+#include "host/simulator/simulator.h"
 
 /// Lets a bound function take a contiguous NumPy array of any shape as a flat span.
 template <class T>

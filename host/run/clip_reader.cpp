@@ -5,8 +5,7 @@
 #include "host/core/error.h"
 #include "host/core/text.h"
 #include "host/core/threads.h"
-#include "host/formats/open_files.h"
-#include "host/loading/clip_search.h"
+#include "host/import/open_files.h"
 
 namespace tumble {
 
@@ -67,17 +66,6 @@ ClipReader::Read ClipReader::next() {
   return read;
 }
 
-std::vector<std::string> find_job_clips(const Job& job, const RunListener& listener) {
-  std::vector<std::string> clips = find_clips(job, listener.warning);
-  for (const ClipRule& rule : job.clip_rules) {
-    if (std::ranges::none_of(clips, [&](const std::string& clip) { return rule.matches(clip); })) {
-      listener.warning(
-          fmt::format("no clip matches \"{}\"; check that [[clips]] rule", rule.match));
-    }
-  }
-  return clips;
-}
-
 Workload whole_clips(const Job& job, const std::vector<std::string>& paths) {
   Workload work;
   std::ranges::transform(paths, std::back_inserter(work.clips), [&](const std::string& path) {
@@ -102,25 +90,6 @@ std::vector<std::shared_ptr<const Source>> read_job_clips(const Job& job,
     refuse_unread_clips(paths.size());
   }
   return sources;
-}
-
-bool report_outcome(const ClipOutcome& outcome, const RunListener& listener) {
-  std::ranges::for_each(outcome.warnings, listener.warning);
-  if (outcome.fault) {
-    listener.skipped(*outcome.fault);
-  }
-  return !outcome.fault;
-}
-
-RunListener refusing_if_alone(std::size_t clips, RunListener listener) {
-  if (clips == 1) {
-    listener.skipped = [](const std::string& fault) { throw InputError("{}", fault); };
-  }
-  return listener;
-}
-
-void refuse_unread_clips(std::size_t clips) {
-  throw InputError("none of the {} could be read", counted(static_cast<long long>(clips), "clip"));
 }
 
 }  // namespace tumble

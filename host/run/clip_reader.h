@@ -4,9 +4,10 @@
 #include <optional>
 #include <utility>
 
-#include "host/loading/duplicates.h"
-#include "host/loading/source.h"
 #include "host/run/run.h"
+#include "host/source/clip_search.h"
+#include "host/source/duplicates.h"
+#include "host/source/source.h"
 
 namespace tumble {
 
@@ -28,15 +29,6 @@ struct Workload {
 };
 
 std::size_t count_episodes(const std::vector<ClipWork>& work);
-
-/// What became of a clip when it was read.
-struct ClipOutcome {
-  std::size_t work = 0;  // its index in the reader's `work()`
-  std::string path, sha256;
-  std::vector<std::string> labels, warnings;
-  std::optional<std::string> fault;  // why it is skipped
-  bool is_unreadable = false;        // whether the system is at fault, rather than the content
-};
 
 /// Reads clips a few at a time, in parallel, and hands them out in order.
 class ClipReader {
@@ -72,22 +64,11 @@ class ClipReader {
   std::vector<ClipOutcome> outcomes_;
 };
 
-/// Finds the job's clips, and warns of each [[clips]] rule that matches none of them.
-std::vector<std::string> find_job_clips(const Job& job, const RunListener& listener);
-
 /// The work of making all the job's episodes of each clip, in one file.
 Workload whole_clips(const Job& job, const std::vector<std::string>& paths);
 
 /// Reads all the job's readable clips at once. Throws InputError if there is none.
 std::vector<std::shared_ptr<const Source>> read_job_clips(const Job& job,
                                                           const RunListener& listener);
-
-/// Tells the listener of a clip's warnings and fault. Returns whether the clip was read.
-bool report_outcome(const ClipOutcome& outcome, const RunListener& listener);
-
-/// With only one clip, returns a listener that throws InputError instead of skipping it.
-RunListener refusing_if_alone(std::size_t clips, RunListener listener);
-
-[[noreturn]] void refuse_unread_clips(std::size_t clips);
 
 }  // namespace tumble

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/ragdoll/humanoid.h"
+#include "host/model/humanoid.h"
 
 namespace tumble {
 namespace {

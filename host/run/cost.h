@@ -1,7 +1,7 @@
 // What a clip's episodes cost, counted in plain steps of a humanoid.
 #pragma once
 
-#include "host/settings/job.h"
+#include "host/job/job.h"
 
 namespace tumble {
 

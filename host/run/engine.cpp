@@ -3,6 +3,7 @@
 #include <tbb/task_arena.h>
 
 #include "host/core/version.h"
+#include "host/devices/backends.h"
 #include "host/run/cost.h"
 #include "host/run/step_rate.h"
 #include "host/sim/pieces.h"

@@ -5,11 +5,12 @@
 #include <algorithm>
 
 #include "host/core/stopwatch.h"
+#include "host/dataset/codec.h"
+#include "host/devices/backends.h"
+#include "host/recording/reference_rows.h"
 #include "host/run/clip_reader.h"
 #include "host/run/cost.h"
 #include "host/sim/pieces.h"
-#include "host/store/codec.h"
-#include "host/store/reference_rows.h"
 
 namespace tumble {
 namespace {

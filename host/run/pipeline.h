@@ -1,8 +1,8 @@
 // Simulates some episodes of some clips into some files.
 #pragma once
 
+#include "host/recording/writer.h"
 #include "host/run/engine.h"
-#include "host/store/writer.h"
 
 namespace tumble {
 

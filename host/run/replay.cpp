@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "host/core/error.h"
-#include "host/formats/clip_file.h"
+#include "host/import/clip_file.h"
 
 namespace tumble {
 

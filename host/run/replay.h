@@ -4,9 +4,9 @@
 #include <unordered_map>
 
 #include "host/core/version.h"
+#include "host/dataset/dataset.h"
 #include "host/episode/episode.h"
 #include "host/run/clip_reader.h"
-#include "host/store/dataset.h"
 
 namespace tumble {
 

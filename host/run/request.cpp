@@ -6,8 +6,8 @@
 
 #include "host/core/error.h"
 #include "host/core/text.h"
-#include "host/settings/presets.h"
-#include "host/store/dataset.h"
+#include "host/dataset/dataset.h"
+#include "host/job/presets.h"
 
 namespace tumble {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "host/core/error.h"
 #include "host/core/threads.h"
-#include "host/run/folder_run.h"
+#include "host/run/parts/folder_run.h"
 #include "host/run/pipeline.h"
 
 namespace tumble {

@@ -7,9 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "host/loading/job_files.h"
-#include "host/run/shard.h"
-#include "host/sim/gpu.h"
+#include "host/cluster/shard.h"
+#include "host/devices/gpu.h"
+#include "host/job/job_files.h"
+#include "host/source/clip_outcome.h"
 
 namespace tumble {
 
@@ -68,10 +69,8 @@ struct RunSummary {
   bool has_faults() const { return skipped + diverged + (folder ? folder->kept_faults : 0) > 0; }
 };
 
-/// These are called from any thread, one at a time. `progress` may throw, to stop the run.
-struct RunListener {
-  std::function<void(const std::string&)> warning = [](const std::string&) {};
-  std::function<void(const std::string&)> skipped = [](const std::string&) {};
+struct RunListener : ClipListener {
+  /// It may throw, to stop the run.
   std::function<void(const RunSummary&)> progress = [](const RunSummary&) {};
 };
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/formats/clip_file.h"
-#include "host/loading/source.h"
+#include "host/analysis/travel.h"
+#include "host/import/clip_file.h"
+#include "host/model/humanoid.h"
 #include "host/motion/smpl.h"
-#include "host/ragdoll/humanoid.h"
-#include "host/ragdoll/travel.h"
 #include "host/score/terrain.h"
+#include "host/source/source.h"
 
 namespace tumble::scoring {
 namespace {

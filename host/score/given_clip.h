@@ -1,8 +1,8 @@
 // A clip as its file has it: read and measured as for a run, but with nothing repaired.
 #pragma once
 
+#include "host/job/job.h"
 #include "host/score/support.h"
-#include "host/settings/job.h"
 
 namespace tumble::scoring {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/ragdoll/humanoid.h"
-#include "host/ragdoll/inverse_dynamics.h"
+#include "host/analysis/inverse_dynamics.h"
+#include "host/model/humanoid.h"
 
 namespace tumble::scoring {
 namespace {

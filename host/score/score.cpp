@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host/model/humanoid.h"
+#include "host/model/joint_range.h"
 #include "host/motion/smoothing.h"
-#include "host/ragdoll/humanoid.h"
-#include "host/ragdoll/joint_range.h"
 #include "host/score/jitter.h"
 
 namespace tumble::scoring {

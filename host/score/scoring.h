@@ -1,29 +1,23 @@
-// Scores all of a job's clips, and writes the results.
+// Scores all of a job's clips.
 #pragma once
 
 #include <variant>
 
-#include "host/run/run.h"
 #include "host/score/score.h"
+#include "host/source/clip_outcome.h"
 
 namespace tumble::scoring {
-
-struct Outputs {
-  std::string table, report;  // paths; either may be empty
-  bool overwrite = false;
-
-  /// An `output` that ends in .html is the report. Throws InputError if they cannot be written.
-  Outputs(const std::string& output, const std::string& report_path, bool may_overwrite);
-  void write(const Request& request, const std::vector<ClipScore>& scores) const;
-};
 
 struct Scores {
   std::vector<ClipScore> rows;
   std::size_t skipped = 0;
 };
 
+/// Receives the scores so far, and the share of the clips that is done. It may throw, to stop.
+using OnScores = std::function<void(const Scores& so_far, double share_done)>;
+
 /// In the order of the clips. Throws InputError if none can be read.
-Scores score_clips(const Request& request, const RunListener& listener);
+Scores score_clips(const Request& request, const ClipListener& listener, const OnScores& progress);
 
 using Cell = std::variant<std::string, double, std::int64_t>;
 
@@ -31,8 +25,5 @@ using Cell = std::variant<std::string, double, std::int64_t>;
 std::vector<std::pair<std::string, Cell>> cells_of(const ClipScore& score);
 
 std::string make_csv(const std::vector<ClipScore>& scores);
-
-/// One HTML file, with the worst clips at their worst moments. It reads those clips again.
-std::string make_report(const Request& request, const std::vector<ClipScore>& scores);
 
 }  // namespace tumble::scoring

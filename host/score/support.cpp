@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "host/model/humanoid.h"
 #include "host/motion/smoothing.h"
-#include "host/ragdoll/humanoid.h"
 
 namespace tumble::scoring {
 namespace {

@@ -1,8 +1,8 @@
 // What holds a moving body up at each moment, and what its motion needs of that.
 #pragma once
 
-#include "host/ragdoll/fit.h"
-#include "host/ragdoll/inverse_dynamics.h"
+#include "host/analysis/inverse_dynamics.h"
+#include "host/fit/fit.h"
 
 namespace tumble::scoring {
 

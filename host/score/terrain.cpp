@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "host/fit/fit_scene.h"
 #include "host/motion/smoothing.h"
-#include "host/ragdoll/fit_scene.h"
 
 namespace tumble::scoring {
 namespace {

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "host/sim/batch.h"
-#include "host/sim/gpu.h"
 #include "kernels/cpu/launcher.h"
 #include "kernels/data/stepper.h"
 #include "kernels/search/searcher.h"
@@ -94,16 +93,5 @@ class Backend {
   /// The same for the work that a clip's episodes share, as a fraction of one clip's.
   OnProgress on_lead_progress = [](double) {};
 };
-
-// The job must outlive a back end.
-
-/// An empty `instruction_set` picks the fastest. Throws InputError if the processor lacks it.
-std::unique_ptr<Backend> make_cpu_backend(const Job& job, const std::string& instruction_set = "");
-
-/// Throws as `require_gpu` does.
-std::unique_ptr<Backend> make_cuda_backend(const Job& job, const GpuOptions& options = {});
-
-/// Initializes a batch's episodes, and writes their states to `kept` in a form any Stepper takes.
-void begin_on_cpu(const kernel::Batch& batch, float* kept);
 
 }  // namespace tumble

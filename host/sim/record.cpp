@@ -4,9 +4,9 @@
 #include <bit>
 #include <utility>
 
-#include "host/ragdoll/humanoid.h"
-#include "host/ragdoll/joint_range.h"
-#include "host/ragdoll/padding.h"
+#include "host/model/humanoid.h"
+#include "host/model/joint_range.h"
+#include "host/model/padding.h"
 
 namespace tumble {
 namespace {

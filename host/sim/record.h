@@ -5,7 +5,7 @@
 #include <span>
 
 #include "host/episode/character.h"
-#include "host/loading/source.h"
+#include "host/source/source.h"
 #include "kernels/data/character.h"
 
 namespace tumble {

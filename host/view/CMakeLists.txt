@@ -9,11 +9,7 @@ endforeach()
 configure_file(page_files.cpp.in page_files.cpp @ONLY)
 
 tumble_library(view
-  SOURCES biomechanics.cpp choice.cpp curves.cpp export.cpp export_for_engines.cpp export_joints.cpp
-          export_npz.cpp export_opensim.cpp export_smpl.cpp framing.cpp inverse_dynamics.cpp
-          lettering.cpp page.cpp picture.cpp sheet.cpp showing.cpp solids.cpp source_rows.cpp
-          video.cpp
-          ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp
-  PUBLIC tumble_store
-  PRIVATE tumble_formats Freetype::Freetype nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp
+  PUBLIC tumble_dataset tumble_score
+  PRIVATE PNG::PNG Freetype::Freetype nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(tumble_view PRIVATE TUMBLE_FONT="${TUMBLE_FONT}")

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "host/ragdoll/humanoid.h"
-#include "host/view/biomechanics.h"
+#include "host/dataset/biomechanics.h"
+#include "host/model/humanoid.h"
 
 namespace tumble {
 namespace {

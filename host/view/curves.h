@@ -1,7 +1,7 @@
 // The curves of a gait report, which the page draws for a humanoid's episode.
 #pragma once
 
-#include "host/store/stored_episode.h"
+#include "host/dataset/stored_episode.h"
 
 namespace tumble {
 

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "host/core/bytes.h"
 #include "host/core/text.h"
-#include "host/formats/bytes.h"
 
 // The font is built into the program, since a cluster's nodes may have none.
 asm(".pushsection .rodata\n"

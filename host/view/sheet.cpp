@@ -5,9 +5,9 @@
 #include <filesystem>
 
 #include "host/core/threads.h"
-#include "host/formats/writers.h"
 #include "host/view/framing.h"
 #include "host/view/lettering.h"
+#include "host/view/png_writer.h"
 
 namespace tumble {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/ragdoll/scene.h"
+#include "host/model/scene.h"
 
 namespace tumble {
 namespace {

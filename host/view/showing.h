@@ -1,7 +1,7 @@
 // Episodes, ready to be drawn on a page or a sheet.
 #pragma once
 
-#include "host/store/stored_episode.h"
+#include "host/dataset/stored_episode.h"
 
 namespace tumble {
 

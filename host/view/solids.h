@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "host/ragdoll/ragdoll.h"
+#include "host/model/ragdoll.h"
 #include "host/view/packets.h"
 
 namespace tumble::rays {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/core/threads.h"
-#include "host/store/dataset.h"
+#include "host/dataset/dataset.h"
 
 namespace tumble {
 

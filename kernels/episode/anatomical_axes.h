@@ -2,7 +2,7 @@
 // signed alike on the left and the right. All are zero in a body that stands with its arms hanging
 // and its palms toward its thighs. docs/dataset.md names each joint's three angles.
 //
-// Body numbers and frames are those of host/ragdoll/humanoid.h.
+// Body numbers and frames are those of host/model/humanoid.h.
 #pragma once
 
 #include "kernels/math/quat.h"

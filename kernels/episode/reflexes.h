@@ -8,7 +8,7 @@
 
 namespace tumble::kernel {
 
-// The humanoid's bodies, as in host/ragdoll/humanoid.h. A limb has three, and the left comes first.
+// The humanoid's bodies, as in host/model/humanoid.h. A limb has three, and the left comes first.
 inline constexpr int kChestBody = 2;
 inline constexpr int kHeadBody = 3;
 inline constexpr int kFirstArmBody = 4;

@@ -3,11 +3,11 @@
 #include <set>
 
 #include "host/core/text.h"
+#include "host/job/clip_settings.h"
+#include "host/job/job_keys.h"
+#include "host/job/rule_keys.h"
+#include "host/job/scene_keys.h"
 #include "host/run/request.h"
-#include "host/settings/clip_settings.h"
-#include "host/settings/job_keys.h"
-#include "host/settings/rule_keys.h"
-#include "host/settings/scene_keys.h"
 #include "tests/support/helpers.h"
 
 namespace tumble::test {

@@ -1,7 +1,7 @@
 #include <regex>
 
-#include "host/arrays/datum.h"
-#include "host/formats/bvh.h"
+#include "host/import/arrays/datum.h"
+#include "host/import/bvh/bvh.h"
 #include "host/motion/pose.h"
 #include "tests/support/helpers.h"
 

@@ -4,13 +4,13 @@
 #include <cstdlib>
 
 #include "host/core/error.h"
-#include "host/formats/amc.h"
-#include "host/formats/array_clip.h"
-#include "host/formats/bvh.h"
-#include "host/formats/c3d.h"
-#include "host/formats/clip_file.h"
-#include "host/formats/trc.h"
-#include "host/points/observations.h"
+#include "host/import/acclaim/amc.h"
+#include "host/import/arrays/array_clip.h"
+#include "host/import/bvh/bvh.h"
+#include "host/import/clip_file.h"
+#include "host/import/markers/c3d.h"
+#include "host/import/markers/trc.h"
+#include "host/import/points/observations.h"
 
 namespace {
 

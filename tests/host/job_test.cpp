@@ -2,7 +2,7 @@
 
 #include "host/core/files.h"
 #include "host/episode/episode.h"
-#include "host/settings/presets.h"
+#include "host/job/presets.h"
 #include "tests/support/helpers.h"
 
 namespace tumble::test {

@@ -1,6 +1,6 @@
 #include <Eigen/Cholesky>
 
-#include "host/points/tree_solver.h"
+#include "host/import/points/tree_solver.h"
 #include "tests/support/helpers.h"
 
 namespace tumble::test {

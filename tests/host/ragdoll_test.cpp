@@ -1,10 +1,10 @@
+#include "host/analysis/inverse_dynamics.h"
+#include "host/analysis/load_solver.h"
 #include "host/core/files.h"
-#include "host/formats/bvh.h"
-#include "host/ragdoll/fit.h"
-#include "host/ragdoll/humanoid.h"
-#include "host/ragdoll/inverse_dynamics.h"
-#include "host/ragdoll/joint_range.h"
-#include "host/ragdoll/load_solver.h"
+#include "host/fit/fit.h"
+#include "host/import/bvh/bvh.h"
+#include "host/model/humanoid.h"
+#include "host/model/joint_range.h"
 #include "tests/support/helpers.h"
 
 namespace tumble::test {

@@ -1,4 +1,4 @@
-#include "host/run/affinity.h"
+#include "host/cluster/affinity.h"
 #include "tests/support/helpers.h"
 
 namespace tumble::test {

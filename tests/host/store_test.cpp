@@ -1,8 +1,8 @@
 // That HDF5 itself reads what is written is tested end to end, through h5py.
 #include <cstring>
 
-#include "host/store/chunks.h"
-#include "host/store/codec.h"
+#include "host/dataset/codec.h"
+#include "host/recording/chunks.h"
 #include "tests/support/helpers.h"
 
 namespace tumble::test {

@@ -1,4 +1,4 @@
-#include "host/ragdoll/support_shapes.h"
+#include "host/fit/supports/support_shapes.h"
 #include "tests/support/helpers.h"
 
 namespace tumble::test {

@@ -1,6 +1,6 @@
 // The step against results that can be worked out by hand.
-#include "host/loading/source.h"
-#include "host/ragdoll/joint_range.h"
+#include "host/model/joint_range.h"
+#include "host/source/source.h"
 #include "tests/support/helpers.h"
 #include "tests/support/rig.h"
 

@@ -1,7 +1,7 @@
 // Contact rows with a normal and a compliance, against closed forms.
-#include "host/loading/source.h"
 #include "host/sim/backend.h"
 #include "host/sim/batch.h"
+#include "host/source/source.h"
 #include "kernels/cpu/launcher.h"
 #include "kernels/cuda/launcher.h"
 #include "tests/support/helpers.h"

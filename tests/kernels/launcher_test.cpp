@@ -3,10 +3,11 @@
 #include <cfenv>
 #include <set>
 
+#include "host/devices/backends.h"
+#include "host/devices/cross_check.h"
 #include "host/sim/backend.h"
 #include "host/sim/batch.h"
-#include "host/sim/cross_check.h"
-#include "host/sim/simulator.h"
+#include "host/simulator/simulator.h"
 #include "kernels/cpu/launcher.h"
 #include "kernels/data/character.h"
 #include "tests/support/helpers.h"

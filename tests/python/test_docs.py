@@ -75,7 +75,7 @@ def test_each_folder_includes_only_those_above_it_in_the_layout():
     folders = [path for top in ("kernels", "host") for path in (ROOT / top).iterdir()]
     assert set(order) == {str(path.relative_to(ROOT)) for path in folders if path.is_dir()}
     for place, folder in enumerate(order):
-        for file in (ROOT / folder).glob("*.[ch]*"):
+        for file in (ROOT / folder).rglob("*.[ch]*"):
             included = set(re.findall(r'#include "(\w+/\w+)/', file.read_text()))
             assert included <= set(order[: place + 1]), file
             assert folder != "host/python" or "host/cli" not in included

@@ -1,0 +1,1 @@
+tumble_library(analysis PUBLIC tumble_model)

@@ -1,0 +1,1 @@
+tumble_library(cluster PUBLIC tumble_core PRIVATE TBB::tbb)

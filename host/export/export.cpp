@@ -1,0 +1,184 @@
+#include "host/export/export.h"
+
+#include <algorithm>
+
+#include "host/core/error.h"
+#include "host/core/files.h"
+#include "host/core/text.h"
+#include "host/export/export_formats.h"
+#include "host/export/source_rows.h"
+#include "host/export/writers/writers.h"
+#include "host/motion/smpl.h"
+#include "host/source/source.h"
+
+namespace tumble {
+
+/// A further file of a format. Its name has `suffix` in place of the main file's extension.
+struct ExportCompanion {
+  const char* suffix;
+  std::string (*write)(const ExportedEpisode& episode);
+};
+
+struct ExportFormat {
+  const char* extension;
+  std::string (*write)(const ExportedEpisode& episode);
+  bool has_bones = true;
+  std::span<const ExportCompanion> companions = {};
+  std::vector<std::string> (*check)(const StoredEpisode& episode,
+                                    const std::string& name) = nullptr;
+  std::string_view kind = "";  // as `--format` names it
+};
+
+namespace {
+
+constexpr ExportCompanion kOpenSimCompanions[] = {{"_angles.mot", export_opensim_angles},
+                                                  {"_moments.sto", export_opensim_moments},
+                                                  {"_loads.xml", export_opensim_xml}};
+
+std::string export_bvh(const ExportedEpisode& episode) { return to_bvh(episode.animation); }
+
+std::vector<std::string> check_bvh(const StoredEpisode& episode, const std::string& /*name*/) {
+  const Skeleton skeleton = episode.skeleton().value_or(skeleton_of_bodies(episode.ragdoll()));
+  for (const Bone& bone : skeleton.bones) {
+    if (!bone.end_site && bone.name.find_first_of(" \t") != std::string::npos) {
+      return {
+          fmt::format("bone names such as \"{}\" have spaces, at which many readers of BVH cut "
+                      "a name; rename them in the source, or export .glb or .fbx",
+                      excerpt(bone.name))};
+    }
+  }
+  return {};
+}
+
+constexpr ExportFormat kExportFormats[] = {
+    {.extension = ".bvh", .write = export_bvh, .check = check_bvh},
+    {".glb", export_glb},
+    {".fbx", export_fbx},
+    {".npz", export_npz},
+    {".mot", export_opensim_loads, false, kOpenSimCompanions, check_opensim},
+    {.extension = ".npz", .write = export_smpl, .check = check_smpl, .kind = "smpl"},
+    {.extension = ".npz", .write = export_named_joints, .kind = "joints"},
+    {.extension = ".npy", .write = export_joint_array, .kind = "joints"},
+};
+
+}  // namespace
+
+std::string export_extensions(const std::string& kind) {
+  std::vector<std::string> all;
+  for (const ExportFormat& format : kExportFormats) {
+    if ((kind.empty() || format.kind == kind) && std::ranges::count(all, format.extension) == 0) {
+      all.emplace_back(format.extension);
+    }
+  }
+  return alternatives(all);
+}
+
+Exporter::Exporter(const std::string& name, const std::string& kind, bool replaces_clip)
+    : format_(std::ranges::find_if(kExportFormats,
+                                   [&](const ExportFormat& format) {
+                                     return format.extension == extension(name) &&
+                                            (kind.empty() || format.kind == kind);
+                                   })),
+      replaces_clip_(replaces_clip) {
+  if (format_ == std::end(kExportFormats)) {
+    throw InputError("{}: the output's name must end in {}", name, export_extensions(kind));
+  }
+}
+
+bool Exporter::has_bones() const { return format_->has_bones; }
+
+std::vector<std::string> Exporter::file_names(const std::string& name) const {
+  std::vector<std::string> names{name};
+  for (const ExportCompanion& companion : format_->companions) {
+    names.push_back(name.substr(0, name.rfind('.')) + companion.suffix);
+  }
+  return names;
+}
+
+std::vector<std::string> Exporter::check(const StoredEpisode& episode, const std::string& name) {
+  std::vector<std::string> warnings =
+      format_->check != nullptr ? format_->check(episode, name) : std::vector<std::string>();
+  if (format_->kind == "smpl" && episode.source_form().smpl_joints >= smpl::kHandJoints &&
+      find_clip(episode, *episode.skeleton()) == nullptr) {
+    warnings.emplace_back(
+        "the source file is not where it was, so the fingers hold their mean pose; put it back");
+  }
+  return warnings;
+}
+
+const Clip* Exporter::find_clip(const StoredEpisode& episode, const Skeleton& skeleton) {
+  const auto path = episode.value<std::string>("clips/path");
+  const auto hash = episode.value<std::string>("clips/sha256");
+  const auto overrides = episode.value<std::string>("clips/overrides");
+  if (std::exchange(clip_key_, hash + overrides + path) != hash + overrides + path) {
+    clip_.reset();
+    try {
+      HashedClip found =
+          read_clip(recorded_request(path, episode.value<double>("clips/frame_time"), overrides));
+      if (found.sha256 == hash) {
+        clip_ = std::move(found.clip);
+      }
+    } catch (const InputError&) {
+      return nullptr;
+    }
+  }
+  const bool suits =
+      clip_ && std::ranges::equal(clip_->bones, skeleton.bones, {}, &Bone::parent, &Bone::parent) &&
+      clip_->rows > episode.value<std::int64_t>("clips/last_row");
+  return suits ? &*clip_ : nullptr;
+}
+
+std::vector<std::string> Exporter::files_of(const StoredEpisode& episode, const std::string& name) {
+  const Ragdoll ragdoll = episode.ragdoll();
+  const SourceForm form = episode.source_form();
+  TimedFrames frames{episode.shown_poses(), episode.value<double>("episodes/clip_time"),
+                     episode.fps()};
+  // Motion that goes back in the form that it came in keeps its source's rate.
+  const bool is_own_kind = form.kind == SourceForm::kSmpl
+                               ? !format_->kind.empty()
+                               : !form.points.empty() && format_->kind == "joints";
+  if (replaces_clip_ || is_own_kind) {
+    frames = at_source_rows(episode, ragdoll, frames, replaces_clip_);
+  }
+  const std::optional<Skeleton> stored = episode.skeleton();
+  const Skeleton skeleton = stored ? *stored : skeleton_of_bodies(ragdoll);
+  Eigen::Affine3d to_world = stored ? episode.to_world() : Eigen::Affine3d::Identity();
+  if (replaces_clip_) {
+    to_world.translation().z() = 0;  // puts the file's floor at zero
+  }
+
+  // A skeleton that was fitted to points has no bones beyond its bodies that are worth a new fit.
+  std::optional<SourceClip> source_clip;
+  if (const Clip* clip =
+          stored && has_bones() && form.points.empty() ? find_clip(episode, skeleton) : nullptr) {
+    const auto frame_time = episode.value<double>("clips/frame_time");
+    const bool adds =
+        episode.value<std::string>("clips/position_rule") == tumble::name(PositionRule::kAdd);
+    source_clip.emplace(
+        SourceClip{*clip, adds ? PositionRule::kAdd : PositionRule::kReplace,
+                   frames.clip_time / frame_time, 1 / (frames.fps * frame_time),
+                   static_cast<int>(episode.value<std::int64_t>("clips/first_row")),
+                   static_cast<int>(episode.value<std::int64_t>("clips/last_row"))});
+  }
+  Animation animation =
+      move_bones(skeleton, ragdoll, to_world, frames.poses, source_clip ? &*source_clip : nullptr);
+  animation.fps = frames.fps;
+  animation.name = fmt::format("episode_{}", episode.index());
+  const ExportedEpisode exported{episode,
+                                 name,
+                                 ragdoll,
+                                 std::move(frames.poses),
+                                 skeleton,
+                                 to_world,
+                                 std::move(animation),
+                                 form,
+                                 frames.clip_time};
+  std::vector<std::string> files;
+  files.push_back(format_->write(exported));
+  for (const ExportCompanion& companion : format_->companions) {
+    files.push_back(companion.write(exported));
+  }
+  return files;
+}
+
+}  // namespace tumble

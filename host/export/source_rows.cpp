@@ -1,0 +1,43 @@
+#include "host/export/source_rows.h"
+
+#include "host/core/error.h"
+
+namespace tumble {
+
+TimedFrames at_source_rows(const StoredEpisode& episode, const Ragdoll& ragdoll,
+                           const TimedFrames& frames, bool reaches_ends) {
+  constexpr double kMaxRows = 5e6;
+  constexpr double kRounding = 1e-4;  // of a row
+  Trajectory motion(static_cast<int>(ragdoll.bodies.size()), 1 / frames.fps);
+  std::vector<Rotation> local(ragdoll.bodies.size());
+  for (const Pose& pose : frames.poses) {
+    for (std::size_t b = 0; b < pose.size(); ++b) {
+      local[b] = b == 0 ? pose[b].rotation
+                        : pose[ragdoll.bodies[b].parent].rotation.conjugate() * pose[b].rotation;
+    }
+    motion.add_key(pose[0].position, local);
+  }
+  const auto row_time = episode.value<double>("clips/frame_time");
+  const double margin = reaches_ends ? motion.frame_time() : 0;
+  const double end_time = frames.clip_time + motion.duration();
+  const double first = std::ceil((frames.clip_time - margin) / row_time - kRounding);
+  const double last = std::max({first, std::floor(end_time / row_time + kRounding),
+                                std::min(std::floor((end_time + margin) / row_time + kRounding),
+                                         episode.value<double>("clips/last_row"))});
+  if (!(row_time > 0 && last - first < kMaxRows)) {
+    throw InputError(
+        "episode {} would have over {:.0f} rows at its clip's rate; run with a shorter --duration",
+        episode.index(), kMaxRows);
+  }
+  const double start = first == 0 ? 0 : first * row_time;  // `ceil` can give −0
+  // The rate as the file had it, without the rounding of two divisions.
+  TimedFrames rows{{}, start, std::round(1e9 / row_time) / 1e9};
+  for (int row = 0; row <= last - first; ++row) {
+    const double time = (first + row) * row_time - frames.clip_time;
+    motion.rotations_at(time, local);
+    rows.poses.push_back(pose_bodies(ragdoll, motion.root_at(time), local));
+  }
+  return rows;
+}
+
+}  // namespace tumble

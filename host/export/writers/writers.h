@@ -1,0 +1,41 @@
+// Writers that each return a whole file's bytes. docs/export.md describes the formats.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "host/motion/animation.h"
+
+namespace tumble {
+
+/// A root's OFFSET is zero, and position channels replace OFFSET.
+std::string to_bvh(const Animation& animation);
+
+// The glTF and FBX writers need metres, Y up, and distinct bone names. `scenery`, which may be
+// empty, is a mesh that stays still.
+std::string to_glb(const Animation& animation, const Skin& skin, const Skin& scenery);
+std::string to_fbx(const Animation& animation, const Skin& skin, const Skin& scenery);
+
+/// Builds a NumPy .npz archive. An empty shape makes a scalar.
+class NpzWriter {
+ public:
+  using Shape = std::vector<std::size_t>;
+
+  template <class Number>
+  void add(const std::string& name, const Shape& shape, const std::vector<Number>& values) {
+    const std::string kind = std::is_integral_v<Number> ? "i" : "f";
+    add_array(name, shape, kind + std::to_string(sizeof(Number)), std::as_bytes(std::span(values)));
+  }
+  void add(const std::string& name, const Shape& shape, const std::vector<std::string>& values);
+  std::string finish() const;
+
+ private:
+  void add_array(const std::string& name, const Shape& shape, const std::string& type,
+                 std::span<const std::byte> values);
+
+  std::vector<std::pair<std::string, std::string>> files_;  // names and bytes
+};
+
+std::string to_npy(const NpzWriter::Shape& shape, std::span<const float> values);
+
+}  // namespace tumble

@@ -1,0 +1,1 @@
+tumble_library(fit PUBLIC tumble_analysis tumble_skeleton)

@@ -1,0 +1,152 @@
+#include "host/import/arrays/array_clip.h"
+
+#include <algorithm>
+
+#include "host/core/text.h"
+#include "host/import/arrays/array_file.h"
+#include "host/import/open_files.h"
+
+namespace tumble {
+namespace {
+
+using arrays::ArrayFile;
+using arrays::ContentError;
+using arrays::Datum;
+
+bool is_smpl(const ArrayTake& take) {
+  return take.kind == ArrayTake::kSmpl || take.kind == ArrayTake::kBareSmpl;
+}
+
+std::string describe_content(const Datum& root) {
+  if (root.kind == Datum::kArray) {
+    return "an array of shape " + root.array->shape_text();
+  }
+  std::vector<std::string> keys;
+  for (std::size_t i = 0; root.kind == Datum::kDict && i < root.items.size() && i < 16; i += 2) {
+    keys.push_back(excerpt(root.items[i]->text));
+  }
+  return keys.empty() ? "no arrays by name" : "the keys " + joined(keys);
+}
+
+/// A file, and the motions that were found in it.
+struct ArrayMotions {
+  ArrayFile file;
+  std::vector<ArrayTake> takes = find_takes(file.root());
+};
+
+/// The take that the request names, by its name or else its number; or the first.
+ArrayTake choose_take(const ArrayMotions& motions, const ReadRequest& request,
+                      std::vector<std::string>& warnings) {
+  const std::vector<ArrayTake>& takes = motions.takes;
+  if (takes.empty()) {
+    throw ContentError(
+        "it holds {}, which is no motion that is known; save SMPL as poses and trans, or joints as "
+        "positions, names and fps",
+        describe_content(motions.file.root()));
+  }
+  const std::optional<std::string> number = take_of(request.path).take;
+  if (!number &&
+      (request.animation.empty() || request.animation == kEveryTake || takes.size() == 1)) {
+    if (takes.size() > 1) {
+      warnings.push_back(fmt::format(
+          "{}: this is the first of its {} motions, all of which a run takes; add #1 to the "
+          "file's name for the next, or set clip.animation",
+          request.path, takes.size()));
+    }
+    return takes[0];
+  }
+  const std::string wanted = number.value_or(request.animation);
+  const auto named = number ? takes.end() : std::ranges::find(takes, wanted, &ArrayTake::name);
+  for (std::size_t i = 0; i < takes.size(); ++i) {
+    if (named == takes.end() ? std::to_string(i) == wanted : &*named == &takes[i]) {
+      return takes[i];
+    }
+  }
+  throw ContentError("it has no motion \"{}\"; choose one from 0 to {}, in clip.animation",
+                     excerpt(wanted), takes.size() - 1);
+}
+
+void set_rate(Clip& clip, const ArrayTake& take, const ReadRequest& request) {
+  const double stored = request.frame_time > 0 ? 1 / request.frame_time : take.stored_rate();
+  clip.is_rate_assumed = stored == 0;
+  clip.frame_time = 1 / (stored > 0      ? stored
+                         : is_smpl(take) ? usual_smpl_rate(take)
+                                         : usual_joint_rate(take, request));
+}
+
+Clip read_motion(const ArrayMotions& motions, const ReadRequest& request) {
+  Clip clip;
+  clip.path = request.path;
+  const ArrayTake take = choose_take(motions, request, clip.warnings);
+  if (take.kind == ArrayTake::kUnclear) {
+    throw ContentError(
+        "an array of shape {} could be joints, rotations or features; reshape joints to [rows, "
+        "joints, 3], or save SMPL as poses and trans",
+        take.array.shape_text());
+  }
+  if (take.array.shape[0] < 1 || take.array.shape[0] > kMaxPointRows) {
+    throw ContentError("it has {} rows, and must have from 1 to {}; split it, or save it again",
+                       grouped(take.array.shape[0]), grouped(kMaxPointRows));
+  }
+  clip.rows = static_cast<int>(take.array.shape[0]);
+  set_rate(clip, take, request);
+  return (is_smpl(take) ? read_smpl : read_joints)(take, request, std::move(clip));
+}
+
+class ArrayTakeReader : public TakeReader {
+ public:
+  explicit ArrayTakeReader(ArrayMotions motions) : motions_(std::move(motions)) {
+    motions_.file.heap().mark_needed();
+  }
+
+  Clip read(const ReadRequest& request) const override {
+    return arrays::naming_file(request.path, [&] { return read_motion(motions_, request); });
+  }
+  bool is_full() const override { return motions_.file.heap().is_full(); }
+
+ private:
+  ArrayMotions motions_;
+};
+
+}  // namespace
+
+bool looks_like_arrays(std::string_view head) {
+  return head.starts_with("\x93NUMPY") ||
+         (head.starts_with("PK") && head.find(".npy") != std::string_view::npos);
+}
+
+std::unique_ptr<TakeReader> open_array_takes(std::string bytes, const ReadRequest& request) {
+  if (!bytes.starts_with("PK")) {
+    refuse_stand_in(bytes, request.path);
+  }
+  return arrays::naming_file(request.path, [&] {
+    return std::make_unique<ArrayTakeReader>(ArrayMotions{ArrayFile::of_bytes(std::move(bytes))});
+  });
+}
+
+ClipPreview preview_array_clip(const InputFile& /*file*/, const ReadRequest& request) {
+  try {
+    const auto motions = open_once<ArrayMotions>(
+        request, [&] { return ArrayMotions{ArrayFile::open(take_of(request.path).file)}; });
+    Clip clip;
+    const ArrayTake take = choose_take(*motions, request, clip.warnings);
+    set_rate(clip, take, request);
+    return human_preview(static_cast<double>(take.array.shape[0]) * clip.frame_time);
+  } catch (const UnreadableError&) {
+    throw;
+  } catch (const InputError&) {
+    return {};  // reading it reports the fault
+  }
+}
+
+std::vector<ListedTake> list_array_takes(const ReadRequest& request) {
+  const ArrayFile file =
+      request.held ? ArrayFile::of_bytes(*request.held) : ArrayFile::open(request.path);
+  std::vector<ListedTake> listed;
+  for (const ArrayTake& take : find_takes(file.root())) {
+    listed.push_back({static_cast<int>(listed.size()), take.name});
+  }
+  return listed;
+}
+
+}  // namespace tumble

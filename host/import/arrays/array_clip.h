@@ -1,0 +1,23 @@
+// Clips in files of arrays: SMPL's parameters, joint positions, or HumanML3D's features.
+#pragma once
+
+#include "host/import/arrays/array_takes.h"
+#include "host/import/clip_format.h"
+
+namespace tumble {
+
+// The functions of a `ClipFormat`.
+bool looks_like_arrays(std::string_view head);
+std::unique_ptr<TakeReader> open_array_takes(std::string bytes, const ReadRequest& request);
+ClipPreview preview_array_clip(const InputFile& file, const ReadRequest& request);
+std::vector<ListedTake> list_array_takes(const ReadRequest& request);
+
+// The readers of each kind of take. `clip` has its path and its rate. They throw ContentError.
+Clip read_smpl(const ArrayTake& take, const ReadRequest& request, Clip clip);
+Clip read_joints(const ArrayTake& take, const ReadRequest& request, Clip clip);
+
+/// The rates that are usual where a file states none.
+double usual_smpl_rate(const ArrayTake& take);
+double usual_joint_rate(const ArrayTake& take, const ReadRequest& request);
+
+}  // namespace tumble

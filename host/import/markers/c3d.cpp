@@ -1,0 +1,97 @@
+#include "host/import/markers/c3d.h"
+
+#include <algorithm>
+
+#include "host/core/error.h"
+#include "host/core/text.h"
+
+namespace tumble {
+namespace {
+
+/// Vicon stores its model's results as points, and lists their labels in these parameters.
+constexpr const char* kComputedPoints[] = {"POINT:ANGLES", "POINT:FORCES", "POINT:MOMENTS",
+                                           "POINT:POWERS", "POINT:SCALARS"};
+
+/// Each marker's index among the file's points, after its name is added to the clip.
+std::vector<int> choose_markers(const c3d::File& file, PointClip& points) {
+  std::vector<std::string> labels = file.texts("POINT:LABELS");
+  for (int more = 2; more <= 5; ++more) {  // a parameter holds 255 at most
+    std::ranges::copy(file.texts(fmt::format("POINT:LABELS{}", more)), std::back_inserter(labels));
+  }
+  labels.resize(file.points);
+  std::vector<int> chosen;
+  for (int p = 0; p < file.points; ++p) {
+    if (std::ranges::none_of(kComputedPoints, [&](const char* list) {
+          return !labels[p].empty() && std::ranges::count(file.texts(list), labels[p]) > 0;
+        })) {
+      chosen.push_back(p);
+      points.names.push_back(labels[p]);
+    }
+  }
+  return chosen;
+}
+
+}  // namespace
+
+PointClip parse_c3d(std::string_view bytes, const std::string& path, double frame_time) {
+  refuse_stand_in(bytes, path);
+  const c3d::File file(bytes, path);
+  PointClip points;
+  Clip& clip = points.clip;
+  clip.path = path;
+  clip.rows = file.frames();
+  if (file.points == 0 || file.points > kMaxPoints || clip.rows > kMaxPointRows) {
+    throw InputError(
+        "{}: it has {} in {}, and must have from 1 to {} in at most {}; export a part with its "
+        "markers",
+        path, counted(file.points, "point"), counted(clip.rows, "frame"), grouped(kMaxPoints),
+        grouped(kMaxPointRows));
+  }
+  if (frame_time <= 0 && !is_plausible_rate(file.rate)) {
+    throw InputError("{}: its rate is {} Hz, and must be from 1 to 10,000; set clip.frame_rate",
+                     path, file.rate);
+  }
+  clip.frame_time = frame_time > 0 ? frame_time : 1 / file.rate;
+  if (clip.rows < file.stated_frames) {
+    clip.warnings.push_back(
+        fmt::format("{}: it is cut short after {} of its {} frames; copy it again", path, clip.rows,
+                    file.stated_frames));
+  }
+  const std::vector<std::string>& units = file.texts("POINT:UNITS");
+  clip.hints.metres_per_unit = metres_in(units.empty() ? "" : units[0]);
+  clip.hints.usual_up = Axis{2, 1};
+
+  const std::vector<int> markers = choose_markers(file, points);
+  const double scale = file.scale < 0 ? 1 : file.scale;
+  for (int row = 0; row < clip.rows; ++row) {
+    for (const int p : markers) {
+      const auto word = [&](int i) { return file.word(row, 4 * p + i); };
+      // The fourth word is a residual, which is negative in a gap.
+      points.add_marker(Vector(word(0), word(1), word(2)) * (word(3) < 0 ? NAN : scale));
+    }
+  }
+  read_plates(file, clip);
+  return points;
+}
+
+bool looks_like_c3d(std::string_view head) { return head.starts_with("\x02\x50"); }
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): other formats take the bytes over
+Clip read_c3d(std::string bytes, const ReadRequest& request) {
+  return fit_requested_points(parse_c3d(bytes, request.path, request.frame_time), request);
+}
+
+ClipPreview preview_c3d(const InputFile& file, const ReadRequest& request) {
+  const std::string head = file.read(0, 128 << 10);
+  try {
+    const c3d::File start(head, "");
+    const double frame_time = request.frame_time > 0 ? request.frame_time : 1 / start.rate;
+    return frame_time > 0 && frame_time <= 100
+               ? human_preview(std::min<double>(start.stated_frames, kMaxPointRows) * frame_time)
+               : ClipPreview();
+  } catch (const InputError&) {
+    return {};  // `read_c3d` reports the fault
+  }
+}
+
+}  // namespace tumble

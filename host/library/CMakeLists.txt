@@ -1,0 +1,1 @@
+tumble_library(library PUBLIC tumble_export tumble_run tumble_simulator tumble_view)

@@ -1,0 +1,46 @@
+#include "host/model/binding.h"
+
+#include <algorithm>
+
+namespace tumble {
+
+std::vector<Binding> bind_bones(const Clip& clip, const Calibration& calibration,
+                                const Ragdoll& ragdoll, const Trajectory& motion,
+                                const std::vector<int>& origins, std::vector<int> drivers) {
+  constexpr int kMeanOf = 24;  // poses
+  std::vector<Binding> all(clip.bones.size());
+  std::ranges::copy_if(origins, std::back_inserter(drivers), [](int bone) { return bone >= 0; });
+  for (const int b : with_ancestors(clip, drivers)) {
+    const auto body = std::ranges::find(origins, b);
+    const int parent = clip.bones[b].parent;
+    all[b].body = body != origins.end() ? static_cast<int>(body - origins.begin())
+                  : parent < 0          ? -1
+                                        : all[parent].body;
+  }
+
+  const PositionRule rule = calibration.position_rule.value;
+  const Rotation rotation = calibration.rotation();
+  const std::int64_t count = std::min(kMeanOf, motion.keys());
+  std::vector<Eigen::Vector4d> sums(all.size(), Eigen::Vector4d::Zero());
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto key = static_cast<int>((2 * i + 1) * motion.keys() / (2 * count));
+    const int row = calibration.first_row.value + key;
+    const Pose bones = pose_at(clip, rule, row);
+    const Pose bodies = pose_at_key(ragdoll, motion, key);
+    for (int b = 0; b < std::ssize(all); ++b) {
+      const Rotation relative =
+          all[b].body < 0 ? local_rotation(clip, b, row)
+                          : bodies[all[b].body].rotation.conjugate() * rotation * bones[b].rotation;
+      sums[b] += relative.coeffs() * (relative.coeffs().dot(sums[b]) < 0 ? -1 : 1);
+      all[b].translation += local_translation(clip, rule, b, row) / static_cast<double>(count);
+    }
+  }
+  for (std::size_t b = 0; b < all.size(); ++b) {
+    all[b].rotation.coeffs() = sums[b].normalized();
+    all[b].has_positions = std::ranges::any_of(clip.tracks[b].position,
+                                               [](const auto& axis) { return !axis.empty(); });
+  }
+  return all;
+}
+
+}  // namespace tumble

@@ -1,0 +1,105 @@
+// The 16 bodies that every human skeleton gives. All their frames equal the world's in a T-pose
+// that faces +X, with its left toward +Y, legs straight down, feet flat and palms down.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "host/model/ragdoll.h"
+
+namespace tumble::humanoid {
+
+enum Part : int {
+  kPelvis,
+  kAbdomen,
+  kChest,
+  kHead,
+  kLeftUpperArm,
+  kLeftForearm,
+  kLeftHand,
+  kRightUpperArm,
+  kRightForearm,
+  kRightHand,
+  kLeftThigh,
+  kLeftShin,
+  kLeftFoot,
+  kRightThigh,
+  kRightShin,
+  kRightFoot,
+  kPartCount
+};
+
+inline constexpr const char* kRig = "humanoid";
+
+inline constexpr std::array<const char*, kPartCount> kNames = {
+    "pelvis",    "abdomen",         "chest",         "head",       "left_upper_arm", "left_forearm",
+    "left_hand", "right_upper_arm", "right_forearm", "right_hand", "left_thigh",     "left_shin",
+    "left_foot", "right_thigh",     "right_shin",    "right_foot"};
+
+inline constexpr std::array<int, kPartCount> kParents = {-1, 0, 1, 2,  2,  4, 5,  2,
+                                                         7,  8, 0, 10, 11, 0, 13, 14};
+
+/// Three bodies in a row from `upper`, with a hinge between the first two.
+struct Limb {
+  int upper;
+  bool is_leg;
+  int side;  // +1 on the left
+
+  int lower() const { return upper + 1; }
+  int end() const { return upper + 2; }
+  /// Along the limb, in the T-pose.
+  Vector direction() const { return is_leg ? Vector(0, 0, -1) : Vector(0, side, 0); }
+  /// The axis of the knee or elbow, in the T-pose.
+  Vector hinge_axis() const { return is_leg ? Vector(0, 1, 0) : Vector(0, 0, -side); }
+};
+
+inline constexpr std::array<Limb, 4> kLimbs = {{{kLeftUpperArm, false, 1},
+                                                {kRightUpperArm, false, -1},
+                                                {kLeftThigh, true, 1},
+                                                {kRightThigh, true, -1}}};
+
+inline constexpr std::array<Limb, 2> kLegs = {kLimbs[2], kLimbs[3]};
+
+/// The distance in metres from the hip to the ankle, for someone 1.75 m tall.
+inline constexpr double kTypicalLeg = 0.85;
+
+inline Vector hip_centre(const Pose& parts) {
+  return (parts[kLeftThigh].position + parts[kRightThigh].position) / 2;
+}
+inline Vector shoulder_centre(const Pose& parts) {
+  return (parts[kLeftUpperArm].position + parts[kRightUpperArm].position) / 2;
+}
+inline Vector ankle_centre(const Pose& parts) {
+  return (parts[kLeftFoot].position + parts[kRightFoot].position) / 2;
+}
+
+/// Distances from the ankle, in the foot's frame.
+struct Sole {
+  double depth = 0;
+  double ball = 0;
+};
+
+/// What differs from one person to the next.
+struct Proportions {
+  std::array<Vector, kPartCount> anchor;
+  std::array<Sole, 2> sole;  // left, right
+  /// In metres. It sets the masses and the thicknesses, and defaults to what the anchors give.
+  std::optional<double> ankle_to_shoulder = {};
+};
+
+Ragdoll build(const Proportions& proportions);
+
+/// In N·m, for someone of this stature and of the usual proportions.
+double hip_torque_cap(double stature);
+
+/// Whether these 16 bodies have the joints and the kinds of shape that `build` gives.
+bool has_usual_layout(const Ragdoll& ragdoll);
+
+/// Whether the usual humanoid needs no test between two of its shapes. The ball of a foot is little
+/// wider than the rest of it, so it meets only the other foot.
+bool skips_pair(const Ragdoll& ragdoll, int first_shape, int second_shape);
+
+/// Whether it has the usual layout but for one box on each foot, as older rig files have.
+bool has_box_feet_layout(const Ragdoll& ragdoll);
+
+}  // namespace tumble::humanoid

@@ -1,0 +1,1 @@
+tumble_library(planner PUBLIC tumble_sim PRIVATE TBB::tbb)

@@ -1,0 +1,344 @@
+#include "host/planner/balance/stepping.h"
+
+#include <cmath>
+
+namespace tumble {
+namespace {
+
+// In s.
+constexpr double kHandOver = 0.07;      // for which both feet are down, around the end of a step
+constexpr double kSettlingTime = 0.12;  // of a standing foot, onto its sole
+constexpr double kBlendBefore = 0.25;   // the junction, from which the course takes over
+constexpr double kBlendAfter = 0.15;
+constexpr double kArmsOut = 0.15;   // after the first step
+constexpr double kSpinTime = 0.15;  // in which the body's own spin dies away
+// In m, for a typical leg.
+constexpr double kFootLift = 0.07;
+constexpr double kHurdleClearance = 0.07;
+constexpr double kCrouch = 0.03;
+constexpr double kHeelReach = 0.14;   // that a trailing leg gains by lifting its heel
+constexpr double kPassingGap = 0.14;  // sideways, between the feet
+
+// In rad/s: how quickly the trunk and the arms go where they are drawn.
+constexpr double kPostureFrequency = 7;
+constexpr double kArmFrequency = 8;
+constexpr double kMinKnee = 0.2;    // rad
+constexpr double kLiftShape = 1.3;  // the power of a sine, so that a foot rises early
+
+/// The cubic from `from` to `to` as `along` goes from 0 to 1, which starts with the slope `slope`
+/// and ends with none.
+template <class T>
+T eased(const T& from, const T& slope, const T& to, double along) {
+  const double s = std::clamp(along, 0.0, 1.0);
+  return from + (to - from) * ramp(s, 0, 1) + slope * (s * (1 - s) * (1 - s));
+}
+
+Placement mixed(const Placement& a, const Placement& b, double share) {
+  return {a.position + (b.position - a.position) * share, a.rotation.slerp(share, b.rotation)};
+}
+
+/// A foot's way to its next place.
+struct FootMove {
+  double lift, land;
+  Placement from, to;
+  Vector velocity = Vector::Zero();  // at the lift
+  Vector arc = Vector::Zero();       // how far its middle is from the straight way
+  double delay = 0;                  // the share of the time in which it only rises
+
+  Placement at(double time) const {
+    const double along = std::clamp((time - lift) / (land - lift), 0.0, 1.0);
+    Placement foot = mixed(from, to, ramp(along, 0, 0.8));
+    const Vector slope = velocity * (land - lift);
+    foot.position = eased<Vector>(from.position, slope, to.position, (along - delay) / (1 - delay));
+    foot.position.z() = eased(from.position.z(), slope.z(), to.position.z(), along);
+    foot.position += arc * std::pow(std::sin(std::numbers::pi * along), kLiftShape);
+    foot.position.z() = std::max(foot.position.z(), std::min(from.position.z(), to.position.z()));
+    return foot;
+  }
+};
+
+/// How far a joint is from the course's rotation. It is drawn to its aim by a critical spring.
+struct Departure {
+  Vector angle, rate;
+
+  void advance(const Vector& aim, double frequency, double seconds) {
+    rate =
+        (rate + (aim - angle) * (frequency * frequency * seconds)) / (1 + 2 * frequency * seconds);
+    angle += rate * seconds;
+  }
+};
+
+class StepMaker {
+ public:
+  StepMaker(const Walker& walker, const BodyMotion& start, const StepRequest& request,
+            const Footsteps& plan, const Course& course)
+      : walker_(walker),
+        ragdoll_(walker.ragdoll()),
+        request_(request),
+        now_(request.balance),
+        steps_(plan.steps),
+        course_(course),
+        junction_(plan.steps.back().end),
+        goal_(walker.balance(course.state(ragdoll_, junction_))) {
+    lay_out_feet(start);
+    lay_out_heights();
+    const BodyMotion wanted = course.state(ragdoll_, request.time);
+    const std::vector<Rotation> local = local_rotations(ragdoll_, start.pose);
+    const std::vector<Rotation> wanted_local = local_rotations(ragdoll_, wanted.pose);
+    for (int b = 0; b < humanoid::kLeftThigh; ++b) {
+      departures_.push_back({to_rotation_vector(local[b] * wanted_local[b].conjugate()),
+                             joint_spin(start, b) - joint_spin(wanted, b)});
+    }
+  }
+
+  MadeMotion make(double alarm) {
+    MadeMotion made{Trajectory(humanoid::kPartCount, GroundLoads::kInterval), {}};
+    for (int key = 0; key * GroundLoads::kInterval < junction_ + kBlendAfter + 0.1 - request_.time;
+         ++key) {
+      const double time = request_.time + key * GroundLoads::kInterval;
+      const double rejoined =
+          ramp(time, std::max(request_.time, junction_ - kBlendBefore), junction_ + kBlendAfter);
+      std::vector<Rotation> local;
+      Vector root = course_.place(time, local);
+      const Pose wanted = pose_bodies(ragdoll_, root, local);
+      if (rejoined < 1) {
+        move_upper_body(local,
+                        alarm * (1 - ramp(time, std::min(steps_[0].end + kArmsOut, junction_ - 0.2),
+                                          junction_)),
+                        rejoined);
+        root = walker_.take_stance(stance_at(time, local[0], wanted, rejoined), local);
+      }
+      made.motion.add_key(root / course_.size, local);
+      made.loads.keys.push_back(loads_at(time, rejoined));
+    }
+    return made;
+  }
+
+ private:
+  Vector joint_spin(const BodyMotion& motion, int b) const {
+    const int parent = ragdoll_.bodies[b].parent;
+    return b == 0 ? motion.spin[0]
+                  : Vector(motion.pose[parent].rotation.conjugate() *
+                           (motion.spin[b] - motion.spin[parent]));
+  }
+
+  double step_start(std::size_t i) const { return i == 0 ? request_.time : steps_[i - 1].end; }
+
+  void lay_out_feet(const BodyMotion& start) {
+    std::array<Vector, 2> centres{now_.feet[0].centre, now_.feet[1].centre};
+    std::array<Placement, 2> feet;
+    const auto flat_at = [&](int side, const Level& place, double yaw) {
+      centres[side] =
+          raised(place, walker_.ground(place, std::min(centres[0].z(), centres[1].z()) + 0.1));
+      return walker_.flat_foot(side, centres[side], yaw);
+    };
+    for (int side = 0; side < 2; ++side) {
+      feet[side] = start.pose[humanoid::kLegs[side].end()];
+    }
+    const int standing = 1 - steps_[0].side;
+    const Placement settled =
+        flat_at(standing, resting_place(now_.feet[standing]), now_.feet[standing].yaw);
+    moves_[standing].push_back(
+        {request_.time, request_.time + kSettlingTime, feet[standing], settled});
+    feet[standing] = settled;
+
+    const double turn = std::remainder(goal_.yaw - now_.yaw, 2 * std::numbers::pi);
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      const Footstep& step = steps_[i];
+      const Level from = level(centres[step.side]);
+      // The last two steps are those on which the course goes on.
+      const double yaw = i + 2 >= steps_.size()
+                             ? goal_.feet[step.side].yaw
+                             : now_.yaw + turn * (i + 1.0) / static_cast<double>(steps_.size());
+      FootMove move{step_start(i) + (i == 0 ? 0 : kHandOver / 2), step.end - kHandOver / 2,
+                    feet[step.side], flat_at(step.side, step.place, yaw)};
+      move.velocity = i == 0 ? start.velocity[humanoid::kLegs[step.side].end()] : Vector::Zero();
+      shape_arc(move, from, step.place, centres[1 - step.side],
+                i == 0 ? now_.feet[step.side].height : 0);
+      moves_[step.side].push_back(move);
+      feet[step.side] = move.to;
+      footfalls_.push_back({centres[step.side], centres[1 - step.side]});
+    }
+  }
+
+  /// Lifts a foot clear of the ground and of any hurdle, and takes it round the other foot.
+  void shape_arc(FootMove& move, const Level& from, const Level& to, const Vector& other,
+                 double height) const {
+    const double scale = walker_.scale();
+    const Level way = to - from;
+    const double rise = std::abs(move.to.position.z() - move.from.position.z());
+    double lift =
+        std::min(kFootLift * scale, 0.3 * way.norm()) + (height > 0.02 ? -height / 2 : rise / 2);
+    for (const Hurdle& hurdle : request_.hurdles) {
+      if (hurdle.lies_between(from, to)) {
+        lift = std::max(lift, hurdle.top + kHurdleClearance * scale - height / 2);
+        const bool is_close = std::abs((hurdle.centre - from).dot(hurdle.across)) < 0.25 * scale;
+        move.delay = is_close && height < hurdle.top ? 0.25 : 0;
+      }
+    }
+    move.arc.z() = std::max(lift, 0.0);
+
+    const double along = (level(other) - from).dot(way) / (way.squaredNorm() + 1e-9);
+    if (along > 0.1 && along < 0.9) {
+      const Level gap = from + way * along - level(other);
+      const Level ahead(std::cos(now_.yaw), std::sin(now_.yaw));
+      // A foot is longer than it is wide.
+      const double needed = kPassingGap * scale * (1 + std::abs(gap.normalized().dot(ahead)));
+      move.arc += raised(gap.normalized() * std::max(0.0, needed - gap.norm()), 0);
+    }
+  }
+
+  /// The centre of mass is as high at the end of each step as both legs allow.
+  void lay_out_heights() {
+    const double leg = walker_.leg_length();
+    heights_ = {now_.com.z()};
+    for (std::size_t i = 0; i + 1 < steps_.size(); ++i) {
+      const Level com = pendulum(steps_[i].end).com;
+      const auto allowed = [&](const Vector& foot, double gain) {
+        const double out = std::clamp((level(foot) - com).norm() - gain, 0.0, 0.8 * leg);
+        return foot.z() + walker_.standing_height() - kCrouch * walker_.scale() - leg +
+               std::sqrt(leg * leg - out * out);
+      };
+      const double time = steps_[i].end - step_start(i);
+      const double coasting = heights_.back() + (i == 0 ? now_.com_velocity.z() * time / 2 : 0);
+      // It can sink or rise only so fast, with its feet on the ground.
+      const double room = 0.12 * walker_.gravity() * time * time;
+      const double wanted = std::min({allowed(footfalls_[i].first, 0.03),
+                                      allowed(footfalls_[i].second, kHeelReach * walker_.scale()),
+                                      footfalls_[i].first.z() + goal_.height});
+      heights_.push_back(std::clamp(wanted, coasting - room, coasting + room));
+    }
+    heights_.push_back(goal_.com.z());
+  }
+
+  struct Pendulum {
+    Level com, cop;
+    std::size_t step;
+  };
+
+  Pendulum pendulum(double time) const {
+    const double omega = walker_.frequency();
+    Level capture = walker_.capture_point(now_);
+    Level com = level(now_.com);
+    for (std::size_t i = 0;; ++i) {
+      // Past the junction it carries on as the course does.
+      if (i == steps_.size()) {
+        return {com + (capture - com) * omega * (time - junction_), steps_.back().place, i};
+      }
+      const Level& cop = steps_[i].cop;
+      const double growth = std::exp(omega * (std::min(time, steps_[i].end) - step_start(i)));
+      const Level decayed = cop + (2 * com - capture - cop) / growth;
+      capture = cop + (capture - cop) * growth;
+      com = (capture + decayed) / 2;
+      if (time <= steps_[i].end) {
+        return {com, cop, i};
+      }
+    }
+  }
+
+  Vector com_at(double time) const {
+    const auto [com, cop, i] = pendulum(time);
+    const double elapsed = time - request_.time;
+    const Level lag =
+        (level(now_.com_velocity) - now_.toppling) * (elapsed * std::exp(-elapsed / kSpinTime));
+    if (i == steps_.size()) {
+      return raised(com + lag, heights_.back());
+    }
+    const double length = steps_[i].end - step_start(i);
+    return raised(com + lag, eased(heights_[i], i == 0 ? now_.com_velocity.z() * length : 0,
+                                   heights_[i + 1], (time - step_start(i)) / length));
+  }
+
+  Placement foot_at(int side, double time) const {
+    const std::vector<FootMove>& moves = moves_[side];
+    const auto next = std::ranges::upper_bound(moves, time, {}, &FootMove::lift);
+    return (next == moves.begin() ? *next : next[-1]).at(time);
+  }
+
+  void move_upper_body(std::vector<Rotation>& local, double alarm, double rejoined) {
+    for (int b = 0; b < humanoid::kLeftThigh; ++b) {
+      const Body& body = ragdoll_.bodies[b];
+      const bool is_shoulder = b == humanoid::kLeftUpperArm || b == humanoid::kRightUpperArm;
+      // An arm is thrown out toward the middle of its shoulder's range.
+      const Vector aim =
+          is_shoulder
+              ? Vector(alarm * to_rotation_vector(body.parent_frame * body.child_frame.conjugate() *
+                                                  local[b].conjugate()))
+              : Vector::Zero();
+      local[b] = from_rotation_vector(departures_[b].angle * (1 - rejoined)) * local[b];
+      departures_[b].advance(aim, b < humanoid::kLeftUpperArm ? kPostureFrequency : kArmFrequency,
+                             GroundLoads::kInterval);
+    }
+  }
+
+  Walker::Stance stance_at(double time, const Rotation& pelvis, const Pose& wanted,
+                           double rejoined) const {
+    const Vector com = com_at(time);
+    Walker::Stance stance{com + (centre_of_mass(ragdoll_, wanted) - com) * rejoined,
+                          {},
+                          {},
+                          kMinKnee * (1 - rejoined)};
+    for (int side = 0; side < 2; ++side) {
+      const humanoid::Limb& leg = humanoid::kLegs[side];
+      stance.feet[side] = mixed(foot_at(side, time), wanted[leg.end()], rejoined);
+      const Vector own =
+          yawed(yaw_of(pelvis)) * leg.hinge_axis() + stance.feet[side].rotation * leg.hinge_axis();
+      stance.knee_axes[side] = own.normalized() * (1 - rejoined) +
+                               wanted[leg.upper].rotation * leg.hinge_axis() * rejoined;
+    }
+    return stance;
+  }
+
+  std::vector<PointLoad> loads_at(double time, double rejoined) const {
+    constexpr double kSpan = 0.03;  // s, of the differences
+    const double middle = std::max(time, request_.time + kSpan);
+    Vector force = (com_at(middle - kSpan) - 2 * com_at(middle) + com_at(middle + kSpan)) /
+                   (kSpan * kSpan * walker_.gravity());
+    force.z() = std::max(0.0, force.z() + 1);
+    std::vector<PointLoad> loads;
+    for (std::size_t i = 0; i <= steps_.size(); ++i) {
+      const auto handed_over = [&](double at) {
+        return ramp(time, at - kHandOver / 2, at + kHandOver / 2);
+      };
+      const bool is_after = i == steps_.size();
+      const double share =
+          (i == 0 ? 1 : handed_over(step_start(i))) - (is_after ? 0 : handed_over(steps_[i].end));
+      if (share > 0) {
+        const int side = is_after ? steps_.back().side : 1 - steps_[i].side;
+        walker_.add_load(side, foot_at(side, time), is_after ? steps_.back().place : steps_[i].cop,
+                         force * share * (1 - rejoined), loads);
+      }
+    }
+    for (PointLoad& load : loads) {
+      load.level /= course_.size;
+    }
+    for (PointLoad load : course_.loads->at(time - course_.start)) {
+      load.force *= rejoined;
+      loads.push_back(load);
+    }
+    return loads;
+  }
+
+  const Walker& walker_;
+  const Ragdoll& ragdoll_;
+  const StepRequest& request_;
+  const Balance& now_;
+  const std::vector<Footstep>& steps_;
+  const Course& course_;
+  double junction_;
+  Balance goal_;
+  std::array<std::vector<FootMove>, 2> moves_;
+  std::vector<std::pair<Vector, Vector>>
+      footfalls_;                // each step's sole, and the one that it leaves
+  std::vector<double> heights_;  // now, and at each step's end
+  std::vector<Departure> departures_;
+};
+
+}  // namespace
+
+MadeMotion make_steps(const Walker& walker, const BodyMotion& start, const StepRequest& request,
+                      const Footsteps& plan, const Course& course, double alarm) {
+  return StepMaker(walker, start, request, plan, course).make(alarm);
+}
+
+}  // namespace tumble

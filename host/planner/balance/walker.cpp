@@ -1,0 +1,187 @@
+#include "host/planner/balance/walker.h"
+
+#include <cmath>
+
+namespace tumble {
+namespace {
+
+using humanoid::kLegs;
+
+constexpr double kTypicalHipTorque = 0.5;  // in body weights times leg lengths
+constexpr double kUprightHeight = 0.8;     // of the standing height
+constexpr double kMaxHeelLift = 60 * kDegree;
+constexpr double kToeLength = 0.045;  // m, ahead of the ball
+/// Of the angular momentum about the centre of mass. The limbs give the rest back as they stop.
+constexpr double kSpinShare = 0.6;
+constexpr int kStanceIterations = 3;
+
+}  // namespace
+
+double yaw_of(const Rotation& rotation) {
+  const Vector left = rotation * Vector::UnitY();
+  return std::atan2(-left.x(), left.y());
+}
+
+std::vector<Rotation> local_rotations(const Ragdoll& ragdoll, const Pose& pose) {
+  std::vector<Rotation> local{pose[0].rotation};
+  for (std::size_t b = 1; b < pose.size(); ++b) {
+    local.push_back(pose[ragdoll.bodies[b].parent].rotation.conjugate() * pose[b].rotation);
+  }
+  return local;
+}
+
+Walker::Walker(const CharacterInstance& character, Scene scene)
+    : ragdoll_(character.ragdoll),
+      scene_(std::move(scene)),
+      gravity_(std::max(character.gravity, 1.0)),
+      leg_length_(ragdoll_.bodies[kLegs[0].lower()].anchor.norm() +
+                  ragdoll_.bodies[kLegs[0].end()].anchor.norm()),
+      agility_(character.bodies[kLegs[0].upper].gains.torque_cap /
+               (kTypicalHipTorque * ragdoll_.mass() * kEarthGravity * leg_length_)),
+      soles_{measure_sole(0), measure_sole(1)} {
+  std::vector local(ragdoll_.bodies.size(), Rotation::Identity());
+  for (const humanoid::Limb& arm : {humanoid::kLimbs[0], humanoid::kLimbs[1]}) {
+    local[arm.upper] = rotation_between(arm.direction(), -Vector::UnitZ());
+  }
+  const Pose straight = pose_bodies(ragdoll_, Vector::Zero(), local);
+  standing_height_ = centre_of_mass(ragdoll_, straight).z() -
+                     (straight[kLegs[0].end()].position + soles_[0].centre).z();
+}
+
+Walker::Sole Walker::measure_sole(int side) const {
+  Sole sole{BodyPoints(ragdoll_, kLegs[side].end()), {}, {}};
+  Eigen::AlignedBox3d box(Vector::Zero());
+  for (const FloorPoint& point : sole.points.points) {
+    box.extend(point.centre - Vector(0, 0, point.radius + point.standoff));
+  }
+  sole.ball = {box.max().x() - kToeLength * scale(), 0, box.min().z()};
+  sole.centre = {(sole.ball.x() + box.min().x()) / 2, 0, box.min().z()};
+  return sole;
+}
+
+double Walker::frequency() const { return std::sqrt(gravity_ / standing_height_); }
+
+Balance Walker::balance(const BodyMotion& motion) const {
+  const auto& [pose, velocity, spin] = motion;
+  Balance now{centre_of_mass(ragdoll_, pose), Vector::Zero(), {}, 0, yaw_of(pose[0].rotation), {}};
+  Vector angular_momentum = Vector::Zero();  // for each kg
+  for (std::size_t b = 0; b < pose.size(); ++b) {
+    const Body& body = ragdoll_.bodies[b];
+    const Rotation& rotation = pose[b].rotation;
+    const Vector arm = rotation * body.com;
+    const Vector momentum = body.mass * (velocity[b] + spin[b].cross(arm));
+    now.com_velocity += momentum / ragdoll_.mass();
+    angular_momentum += ((pose[b].position + arm - now.com).cross(momentum) +
+                         rotation * (body.inertia * (rotation.conjugate() * spin[b]))) /
+                        ragdoll_.mass();
+  }
+  now.toppling = level(now.com_velocity +
+                       kSpinShare * angular_momentum.cross(Vector::UnitZ()) / standing_height_);
+  for (int side = 0; side < 2; ++side) {
+    const int foot = kLegs[side].end();
+    const Vector arm = pose[foot].rotation * soles_[side].centre;
+    now.feet[side] = {pose[foot].position + arm, velocity[foot] + spin[foot].cross(arm),
+                      yaw_of(pose[foot].rotation), soles_[side].points.height(scene_, pose)};
+  }
+  const FootState& lower = now.feet[now.lower_foot()];
+  now.height = now.com.z() - ground(level(lower.centre), lower.centre.z());
+  return now;
+}
+
+bool Walker::is_upright(const Balance& balance) const {
+  return balance.height > kUprightHeight * standing_height_ &&
+         balance.com.z() - balance.feet[balance.lower_foot()].centre.z() > 0.5 * standing_height_;
+}
+
+Level Walker::capture_point(const Balance& balance) const {
+  return level(balance.com) + balance.toppling / frequency();
+}
+
+double Walker::ground(const Level& place, double near) const {
+  return near - scene_.footing(raised(place, near), 0).gap;
+}
+
+Placement Walker::flat_foot(int side, const Vector& centre, double yaw) const {
+  return {centre - yawed(yaw) * soles_[side].centre, yawed(yaw)};
+}
+
+void Walker::add_load(int side, const Placement& foot, const Level& cop, const Vector& force,
+                      std::vector<PointLoad>& loads) const {
+  const Sole& sole = soles_[side];
+  const Vector centre = foot.position + foot.rotation * sole.centre;
+  const Level wanted =
+      level(sole.centre + foot.rotation.conjugate() * (raised(cop, centre.z()) - centre));
+  // Weights that fall with the square of the distance put the mean of the points near the place.
+  std::vector<double> weights;
+  double sum = 0;
+  for (const FloorPoint& point : sole.points.points) {
+    const bool is_toe = point.centre.x() > sole.ball.x() + 0.01;
+    const double share = point.centre.x() < sole.centre.x() ? 2 : 1;
+    sum +=
+        weights.emplace_back(is_toe ? 0 : share / ((level(point.centre) - wanted).norm() + 0.002));
+  }
+  for (std::size_t p = 0; p < weights.size(); ++p) {
+    loads.push_back(
+        {sole.points.first + static_cast<int>(p), force * weights[p] / sum, centre.z()});
+  }
+}
+
+void Walker::bend_leg(int side, const Placement& pelvis, const Stance& stance,
+                      std::vector<Rotation>& local) const {
+  const humanoid::Limb& leg = kLegs[side];
+  const Vector hip = pelvis.position + pelvis.rotation * ragdoll_.bodies[leg.upper].anchor;
+  const Vector& thigh = ragdoll_.bodies[leg.lower()].anchor;
+  const Vector& shin = ragdoll_.bodies[leg.end()].anchor;
+  const auto knee_at = [&](double angle) { return from_rotation_vector(leg.hinge_axis() * angle); };
+  const auto span = [&](double angle) -> Vector { return thigh + knee_at(angle) * shin; };
+  /// The least value from `low` to `high` that `is_enough`, by bisection.
+  const auto least = [](double low, double high, const auto& is_enough) {
+    if (is_enough(low)) {
+      return low;
+    }
+    for (int i = 0; i < 14; ++i) {
+      const double middle = (low + high) / 2;
+      (is_enough(middle) ? high : low) = middle;
+    }
+    return high;
+  };
+
+  const Placement& flat = stance.feet[side];
+  const Vector ball = flat.position + flat.rotation * soles_[side].ball;
+  const auto with_heel_lift = [&](double angle) {
+    const Rotation rotation = flat.rotation * from_rotation_vector({0, angle, 0});
+    return Placement{ball - rotation * soles_[side].ball, rotation};
+  };
+  const double reach = span(stance.min_knee_angle).norm();
+  const double behind = (flat.rotation.conjugate() * (hip - ball)).x() / leg_length_;
+  const Placement foot =
+      with_heel_lift(least(0, kMaxHeelLift * ramp(behind, -0.3, 0.4), [&](double angle) {
+        return (with_heel_lift(angle).position - hip).norm() <= reach;
+      }));
+
+  const Vector way = foot.position - hip;
+  const double bend = least(stance.min_knee_angle, 140 * kDegree,
+                            [&](double angle) { return span(angle).norm() <= way.norm(); });
+  const Rotation upper = frame_from(2, way, 1, stance.knee_axes[side]) *
+                         frame_from(2, span(bend), 1, leg.hinge_axis()).conjugate();
+  local[leg.upper] = pelvis.rotation.conjugate() * upper;
+  local[leg.lower()] = knee_at(bend);
+  local[leg.end()] = (upper * knee_at(bend)).conjugate() * foot.rotation;
+}
+
+Vector Walker::take_stance(const Stance& stance, std::vector<Rotation>& local) const {
+  Vector root = Vector::Zero();
+  for (int i = 0;; ++i) {
+    // The legs move less than the pelvis does, so it must move further than the error.
+    root += (stance.com - centre_of_mass(ragdoll_, pose_bodies(ragdoll_, root, local))) *
+            (i == 0 ? 1 : 1.15);
+    for (int side = 0; side < 2; ++side) {
+      bend_leg(side, {root, local[0]}, stance, local);
+    }
+    if (i == kStanceIterations) {
+      return root;
+    }
+  }
+}
+
+}  // namespace tumble

@@ -1,0 +1,104 @@
+// A humanoid as something that balances on two feet. Everything in this folder is in the fitted
+// motion's axes, at the character's own size.
+#pragma once
+
+#include "host/analysis/gait.h"
+#include "host/episode/character.h"
+#include "host/model/humanoid.h"
+
+namespace tumble {
+
+/// A place or a velocity on the floor.
+using Level = Eigen::Vector2d;
+
+inline Level level(const Vector& v) { return v.head<2>(); }
+inline Vector raised(const Level& place, double height) { return {place.x(), place.y(), height}; }
+inline Rotation yawed(double yaw) { return from_rotation_vector({0, 0, yaw}); }
+/// Where a pelvis or a foot faces. Bowing, or pointing the toes, does not change it.
+double yaw_of(const Rotation& rotation);
+
+/// All the bodies at one moment.
+struct BodyMotion {
+  Pose pose;
+  std::vector<Vector> velocity, spin;  // of each origin, and about it
+};
+
+struct FootState {
+  Vector centre, velocity;  // of the sole
+  double yaw;
+  double height;  // of its lowest point, above what is under it
+};
+
+/// What matters for the balance.
+struct Balance {
+  Vector com, com_velocity;
+  /// The horizontal velocity, with an allowance for the body's rotation toward the floor.
+  Level toppling;
+  double height;  // of the centre of mass, above the lower foot
+  double yaw;
+  std::array<FootState, 2> feet;  // left, right
+
+  int lower_foot() const { return feet[1].height < feet[0].height ? 1 : 0; }
+};
+
+class Walker {
+ public:
+  /// `scene` is what it may stand on.
+  Walker(const CharacterInstance& character, Scene scene);
+
+  const Ragdoll& ragdoll() const { return ragdoll_; }
+  double gravity() const { return gravity_; }
+  double leg_length() const { return leg_length_; }
+  /// Its leg's length over a typical one. Distances in this folder's constants scale by it.
+  double scale() const { return leg_length_ / humanoid::kTypicalLeg; }
+  /// Its hips' torque for its weight and size, over a typical person's.
+  double agility() const { return agility_; }
+  /// Of its centre of mass, with straight legs.
+  double standing_height() const { return standing_height_; }
+  /// The natural frequency of a pendulum of that height, in rad/s.
+  double frequency() const;
+
+  Balance balance(const BodyMotion& motion) const;
+  /// Whether it is on its feet, rather than sitting, lying or upside down.
+  bool is_upright(const Balance& balance) const;
+  /// The point of the floor under its centre of mass on which a foot would bring it to rest.
+  Level capture_point(const Balance& balance) const;
+
+  /// The height of what lies under a place, looking down from about `near`.
+  double ground(const Level& place, double near) const;
+  /// A foot that is flat on the ground, with its sole's centre at a place.
+  Placement flat_foot(int side, const Vector& centre, double yaw) const;
+  /// Shares a force, in body weights, among a sole's points so that it acts near `cop`.
+  void add_load(int side, const Placement& foot, const Level& cop, const Vector& force,
+                std::vector<PointLoad>& loads) const;
+
+  struct Stance {
+    Vector com;
+    std::array<Placement, 2> feet;
+    std::array<Vector, 2> knee_axes;
+    double min_knee_angle;
+  };
+  /// Sets the legs' rotations in `local`, and returns the root's position. A foot that is out of
+  /// reach behind rises onto its ball.
+  Vector take_stance(const Stance& stance, std::vector<Rotation>& local) const;
+
+ private:
+  struct Sole {
+    BodyPoints points;
+    Vector centre, ball;  // in the foot's frame
+  };
+
+  Sole measure_sole(int side) const;
+  void bend_leg(int side, const Placement& pelvis, const Stance& stance,
+                std::vector<Rotation>& local) const;
+
+  const Ragdoll& ragdoll_;
+  Scene scene_;
+  double gravity_, leg_length_, agility_, standing_height_;
+  std::array<Sole, 2> soles_;
+};
+
+/// The rotation of each body in its parent's frame.
+std::vector<Rotation> local_rotations(const Ragdoll& ragdoll, const Pose& pose);
+
+}  // namespace tumble

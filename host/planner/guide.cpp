@@ -1,0 +1,165 @@
+#include "host/planner/guide.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/analysis/inverse_dynamics.h"
+#include "host/core/threads.h"
+#include "host/episode/instance.h"
+#include "host/sim/reference.h"
+
+namespace tumble {
+namespace {
+
+constexpr double kDifferenceTime = 0.02;  // s, of the central differences
+constexpr double kSampleRate = 120;       // Hz; a frame's guide is a mean of such samples
+
+/// For one body, in the clip's axes.
+struct BodyLoads {
+  Vector ground_force = Vector::Zero();
+  Vector torque = Vector::Zero();        // of its motor
+  Vector local_torque = Vector::Zero();  // the same, in the body's frame
+};
+
+class Guide {
+ public:
+  Guide(const Job& job, const CharacterInstance& character, const GuidedMotion& guided)
+      : job_(job),
+        guided_(guided),
+        character_(character),
+        ragdoll_(character_.ragdoll),
+        points_(floor_points(ragdoll_)) {}
+
+  void fill(std::span<float> rows) const {
+    std::vector<Vector> offsets(ragdoll_.bodies.size());
+    auto out = rows.begin();
+    for (int frame = 0; out != rows.end(); ++frame) {
+      const std::vector<BodyLoads> loads = frame_loads(frame);
+      for (std::size_t b = 0; b < loads.size(); ++b) {
+        const Gains& gains = character_.bodies[b].gains;
+        const Vector still =
+            gains.kp > 0 ? Vector(loads[b].local_torque / gains.kp) : Vector(Vector::Zero());
+        // A moving target also pulls through the motor's damper, so the offset lags by kd/kp.
+        const double lag = std::max(gains.kp > 0 ? gains.kd / gains.kp * job_.fps : 0, 0.5);
+        offsets[b] = frame == 0 ? still : Vector(offsets[b] + (still - offsets[b]) / (lag + 0.5));
+        for (const Vector& v : {offsets[b], Vector(character_.heading * loads[b].ground_force),
+                                Vector(character_.heading * loads[b].torque)}) {
+          out = std::ranges::transform(v, out, to_float).out;
+        }
+      }
+    }
+  }
+
+ private:
+  /// Means over the interval that ends at the frame.
+  std::vector<BodyLoads> frame_loads(int frame) const {
+    const int samples = std::max(1, static_cast<int>(std::lround(kSampleRate / job_.fps)));
+    std::vector<BodyLoads> loads(ragdoll_.bodies.size());
+    for (int sample = 0; sample < samples; ++sample) {
+      // A step's force gives the acceleration at the step's start, half a step before its middle.
+      const double elapsed = (frame - (sample + 0.5) / samples) / job_.fps - 0.5 / job_.step_rate();
+      add_loads(guided_.start_time + (guided_.holds_pose ? 0 : std::max(0.0, elapsed)),
+                1.0 / samples, loads);
+    }
+    return loads;
+  }
+
+  void add_loads(double time, double share, std::vector<BodyLoads>& loads) const {
+    const bool is_still = guided_.holds_pose || time > guided_.motion.duration() + 1 / job_.fps;
+    time = std::min(time, guided_.motion.duration());
+    PoseWindow window(ragdoll_, guided_.motion, time, kDifferenceTime, character_.size);
+    std::vector<PointLoad> on_points = guided_.loads.at(time);
+    if (is_still) {
+      window.before = window.after = window.now;
+      share_weight(on_points);
+    }
+    const Pose& pose = window.now;
+    std::vector<Wrench> needed = inertial_wrenches(ragdoll_, window, character_.gravity);
+    const double weight = ragdoll_.mass() * character_.gravity;
+    for (const PointLoad& load : on_points) {
+      const FloorPoint& point = points_[load.point];
+      Vector place = point.place(pose);
+      place.z() = load.level * character_.size;
+      needed[point.body].add(-weight * load.force, place - pose[point.body].position);
+      loads[point.body].ground_force += share * weight * load.force;
+    }
+    const std::vector<Vector> net = joint_torques(ragdoll_, pose, std::move(needed));
+    for (std::size_t b = 1; b < pose.size(); ++b) {
+      const Vector torque = motor_torque(window, b, pose[b].rotation.conjugate() * net[b]);
+      loads[b].local_torque += share * torque;
+      loads[b].torque += share * (pose[b].rotation * torque);
+    }
+  }
+
+  /// Makes the loads those of a body at rest: upward, and one weight in all.
+  static void share_weight(std::vector<PointLoad>& loads) {
+    double total = 0;
+    for (const PointLoad& load : loads) {
+      total += load.force.z();
+    }
+    for (PointLoad& load : loads) {
+      load.force = Vector(0, 0, total > 0 ? load.force.z() / total : 0);
+    }
+  }
+
+  /// The part of a joint's net torque that falls to its motor. Both are in the body's frame.
+  Vector motor_torque(const PoseWindow& window, std::size_t b, const Vector& net) const {
+    const Body& body = ragdoll_.bodies[b];
+    const auto local = [&](const Pose& pose) {
+      return pose[body.parent].rotation.conjugate() * pose[b].rotation;
+    };
+    const Vector omega =
+        to_rotation_vector(local(window.before).conjugate() * local(window.after)) /
+        (2 * window.step);
+    Vector torque = net + body.damping * omega;
+    if (has_axis(body.joint)) {
+      const Vector axis = body.child_frame * Vector::UnitZ();
+      torque = axis * axis.dot(torque);
+    }
+    const double cap = body.joint == Joint::kFixed ? 0 : character_.bodies[b].gains.torque_cap;
+    return torque.norm() > cap ? Vector(torque.normalized() * cap) : torque;
+  }
+
+  const Job& job_;
+  const GuidedMotion& guided_;
+  const CharacterInstance& character_;
+  const Ragdoll& ragdoll_;
+  std::vector<FloorPoint> points_;
+};
+
+}  // namespace
+
+void fill_guide(const Job& job, const CharacterInstance& character, const GuidedMotion& guided,
+                std::span<float> rows) {
+  Guide(job, character, guided).fill(rows);
+}
+
+HostBatch make_guided_batch(const Job& job, std::span<Episode> episodes,
+                            const kernel::SearchSettings& settings) {
+  const int ahead = settings.max_knots * settings.frames_per_knot;
+  HostBatch batch = make_batch(job, episodes, ahead);
+  const std::int64_t width = std::int64_t{kernel::kGuideWidth} * batch.topology->bodies;
+  batch.actions.assign(batch.rows * width, 0);
+  parallel_for(episodes.size(), [&](std::size_t e) {
+    const Episode& episode = episodes[e];
+    const Fit& fit = episode.source->fit;
+    fill_guide(job, episode.instance->character(),
+               {fit.motion, fit.loads, episode.start_time, episode.holds_pose},
+               std::span(batch.actions)
+                   .subspan(batch.plans[batch.lane[e]].first_row * width,
+                            (episodes[e].frames + ahead) * width));
+  });
+  if (job.recovers()) {
+    std::int64_t floats = 0;
+    for (kernel::EpisodePlan& plan : batch.plans) {
+      plan.reference = own_reference_span(job, plan.frames + ahead);
+      plan.reference.offset = floats;
+      floats += (std::int64_t{plan.frames} + ahead + kOwnKeyMargin) *
+                kernel::reference_width(batch.topology->bodies);
+    }
+    batch.references.assign(floats, 0);
+  }
+  return batch;
+}
+
+}  // namespace tumble

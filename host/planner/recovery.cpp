@@ -1,0 +1,223 @@
+#include "host/planner/recovery.h"
+
+#include <cmath>
+
+#include "host/planner/guide.h"
+#include "host/sim/reference.h"
+
+namespace tumble {
+namespace {
+
+// In m, for a typical leg. It plans anew when its capture point, or a foot, is this far from where
+// it was to be.
+constexpr double kStrayCapture = 0.08;
+constexpr double kStrayFoot = 0.18;
+// Going on with no steps costs 1 for each of these errors. See host/planner/balance/footsteps.cpp
+// for the cost of steps.
+constexpr double kCarryCapture = 0.035;
+constexpr double kCarryFoot = 0.07;
+constexpr double kCalmCost = 2.5;
+constexpr double kAlarmingCost = 9;  // at which the arms are thrown right out
+// It is falling if it is this share of its standing height below the course, or tilted this far
+// from it, or if the best that it can do costs this much.
+constexpr double kFallenDrop = 0.22;
+constexpr double kFallenTilt = 70 * kDegree;
+constexpr double kHopelessCost = 700;
+// In s. A clip with less than this left is not rejoined, and no junction is this near its end.
+constexpr double kMinClipLeft = 1.1;
+constexpr double kMinRejoined = 0.4;
+
+Vector as_vector(const kernel::Vec3<float>& v) { return {v.x, v.y, v.z}; }
+
+/// What the character may stand on: its scene without the trips' obstacles, in the clip's axes.
+Scene footing_of(const EpisodeInstance& instance) {
+  const CharacterInstance& character = instance.character();
+  Scene scene{character.scene};
+  for (const EpisodeInstance::Effect& effect : instance.effects()) {
+    if (effect.event.rule->type == EventRule::kTrip) {
+      scene.obstacles.pop_back();
+    }
+  }
+  for (Obstacle& obstacle : scene.obstacles) {
+    obstacle.shape = placed(obstacle.shape, {Vector::Zero(), character.heading.conjugate()});
+  }
+  return scene;
+}
+
+}  // namespace
+
+Recovery::Recovery(const Job& job, const Episode& episode, HostBatch& batch, int lane,
+                   int frames_ahead)
+    : job_(job),
+      episode_(episode),
+      character_(episode.instance->character()),
+      course_{&episode.source->fit.motion, &episode.source->fit.loads, -episode.start_time,
+              character_.size} {
+  const int bodies = batch.topology->bodies;
+  const std::int64_t rows = episode.frames + frames_ahead;
+  const kernel::EpisodePlan& plan = batch.plans[lane];
+  references_ =
+      std::span(batch.references)
+          .subspan(plan.reference.offset, (rows + kOwnKeyMargin) * kernel::reference_width(bodies));
+  guide_ = std::span(batch.actions)
+               .subspan(plan.first_row * kernel::kGuideWidth * bodies,
+                        rows * kernel::kGuideWidth * bodies);
+  course_guide_.assign(guide_.begin(), guide_.end());
+  if (episode.source->fit.is_humanoid) {
+    const Walker& walker = walker_.emplace(character_, footing_of(*episode.instance));
+    const Balance last = walker.balance(course_.state(character_.ragdoll, course_.end() - 0.01));
+    must_stop_ = walker.is_upright(last) && !is_standing(walker, last);
+  }
+  write_rows(0);
+}
+
+void Recovery::stop(double time) {
+  if (!walker_ || stand_) {
+    return;
+  }
+  const Balance last = walker_->balance(course_.state(character_.ragdoll, time));
+  if (!walker_->is_upright(last)) {
+    return;
+  }
+  const MadeMotion& stand = stand_.emplace(
+      stand_still(*walker_, character_.size, last.com - Vector(0, 0, last.height), last.yaw));
+  course_ = {&stand.motion, &stand.loads, 0, character_.size};
+  const std::size_t width = kernel::kGuideWidth * character_.bodies.size();
+  fill_guide(job_, character_, {stand.motion, stand.loads, 0, true},
+             std::span(course_guide_).first(width));
+  for (std::size_t i = width; i < course_guide_.size(); ++i) {
+    course_guide_[i] = course_guide_[i - width];
+  }
+  has_new_course_ = true;
+}
+
+Course Recovery::expected(double time) const {
+  return time < rejoin_time_
+             ? Course{&steps_->motion, &steps_->loads, steps_start_, character_.size}
+             : course_;
+}
+
+BodyMotion Recovery::in_clip_axes(std::span<const kernel::BodyState<float>> bodies) const {
+  const Rotation back = character_.heading.conjugate();
+  BodyMotion state;
+  for (const kernel::BodyState<float>& body : bodies) {
+    const Rotation rotation(body.quat.w, body.quat.v.x, body.quat.v.y, body.quat.v.z);
+    state.pose.push_back({back * as_vector(body.pos), back * rotation.normalized()});
+    state.velocity.push_back(back * as_vector(body.vel));
+    state.spin.push_back(back * as_vector(body.angular_velocity));
+  }
+  return state;
+}
+
+std::vector<Hurdle> Recovery::list_hurdles(std::uint64_t known) const {
+  std::vector<Hurdle> hurdles;
+  for (std::size_t o = 0; o < character_.scene.size(); ++o) {
+    if ((known >> o & 1) != 0) {
+      const Shape box =
+          placed(character_.scene[o].shape, {Vector::Zero(), character_.heading.conjugate()});
+      hurdles.push_back({level(box.position), level(box.rotation * Vector::UnitX()), box.size.x(),
+                         box.size.y(), 2 * box.size.z()});
+    }
+  }
+  return hurdles;
+}
+
+Recovery::Verdict Recovery::look(int frame, std::span<const kernel::BodyState<float>> bodies,
+                                 std::uint64_t hurdles) {
+  if (!walker_) {
+    return kCarryOn;
+  }
+  const double time = frame / job_.fps;
+  const BodyMotion state = in_clip_axes(bodies);
+  const Balance now = walker_->balance(state);
+  const BodyMotion on_course = course_.state(character_.ragdoll, time);
+  const double tilt = angle_between(state.pose[humanoid::kChest].rotation * Vector::UnitZ(),
+                                    on_course.pose[humanoid::kChest].rotation * Vector::UnitZ());
+  const double height = std::min(walker_->balance(on_course).height, walker_->standing_height());
+  if (now.height < height - kFallenDrop * walker_->standing_height() || tilt > kFallenTilt) {
+    return kFalling;
+  }
+  const Balance wanted = walker_->balance(expected(time).state(character_.ragdoll, time));
+  const double capture_error =
+      (walker_->capture_point(now) - walker_->capture_point(wanted)).norm();
+  const double foot_error = std::max((now.feet[0].centre - wanted.feet[0].centre).norm(),
+                                     (now.feet[1].centre - wanted.feet[1].centre).norm());
+  if (!has_new_course_ && capture_error < kStrayCapture * walker_->scale() &&
+      foot_error < kStrayFoot * walker_->scale()) {
+    return kCarryOn;
+  }
+  if (must_stop() && course_.end() - time < kMinClipLeft) {
+    stop(time);
+  }
+  return replan(frame, state, {time, now, {}, list_hurdles(hurdles), std::nullopt});
+}
+
+Recovery::Verdict Recovery::replan(int frame, const BodyMotion& state, StepRequest request) {
+  const Walker& walker = *walker_;
+  const Balance& now = request.balance;
+  const Balance wanted = walker.balance(course_.state(character_.ragdoll, request.time));
+  if (walker.is_upright(wanted)) {
+    request.junctions =
+        find_junctions(walker, course_, stand_ ? std::vector<Swing>() : episode_.source->swings,
+                       request.time, must_stop() ? course_.end() - kMinRejoined : HUGE_VAL);
+  }
+  const bool is_on_supports = !stand_ && !episode_.source->fit.scene.obstacles.empty();
+  if (is_on_supports) {
+    request.home = -level(course_.shift);
+  }
+  const Footsteps plan = plan_footsteps(walker, request);
+
+  // With no steps, the course only moves to where the standing foot is.
+  const int standing = wanted.lower_foot();
+  const Level slid = level(now.feet[standing].centre - wanted.feet[standing].centre);
+  const double cost_of_none =
+      (walker.capture_point(now) - walker.capture_point(wanted) - slid).squaredNorm() /
+          std::pow(kCarryCapture * walker.scale(), 2) +
+      (now.feet[1 - standing].centre - wanted.feet[1 - standing].centre - raised(slid, 0))
+              .squaredNorm() /
+          std::pow(kCarryFoot * walker.scale(), 2);
+  const bool takes_steps = !plan.steps.empty() && (plan.cost < cost_of_none || has_new_course_);
+  if (std::min(plan.cost, cost_of_none) > kHopelessCost) {
+    return kFalling;
+  }
+  has_new_course_ = false;
+  if (takes_steps) {
+    course_.shift += raised(plan.shift, 0);
+    steps_ = make_steps(walker, state, request, plan, course_,
+                        ramp(plan.cost, kCalmCost, kAlarmingCost));
+    steps_start_ = request.time;
+    rejoin_time_ = request.time + steps_->motion.duration();
+  } else {
+    course_.shift += is_on_supports ? Vector::Zero() : raised(slid, 0);
+    rejoin_time_ = 0;
+  }
+  write_rows(frame);
+  return kRerouted;
+}
+
+void Recovery::write_rows(int frame) {
+  const int bodies = static_cast<int>(character_.bodies.size());
+  const std::span<float> keys =
+      references_.subspan(std::int64_t{frame} * kernel::reference_width(bodies));
+  Trajectory motion(bodies, 1 / job_.fps);
+  std::vector<Rotation> local;
+  for (int key = 0; key <= std::ssize(keys) / kernel::reference_width(bodies); ++key) {
+    const double time = (frame + key - kOwnKeyLead) / job_.fps;
+    const Vector root = expected(std::max(time, frame / job_.fps)).place(time, local);
+    motion.add_key(root / character_.size, local);
+  }
+  fill_own_keys(motion, keys);
+
+  const std::int64_t width = std::int64_t{kernel::kGuideWidth} * bodies;
+  const std::span<float> rows = guide_.subspan(frame * width);
+  std::ranges::copy(std::span(course_guide_).subspan(frame * width), rows.begin());
+  if (is_stepping(frame)) {
+    const auto count = static_cast<std::int64_t>((steps_->motion.duration() - 0.03) * job_.fps);
+    fill_guide(job_, character_, {steps_->motion, steps_->loads, 0, false},
+               rows.first(std::min(count * width, std::ssize(rows))));
+  }
+  changed_references_ = keys;
+  changed_guide_ = rows;
+}
+
+}  // namespace tumble

@@ -1,0 +1,58 @@
+// With `planner.recover`: what an episode's planner is to follow, once its balance has been upset.
+// It rewrites the episode's own rows of the batch's reference and guide. docs/falls.md has the
+// method.
+#pragma once
+
+#include "host/episode/instance.h"
+#include "host/planner/balance/stepping.h"
+#include "host/sim/batch.h"
+
+namespace tumble {
+
+class Recovery {
+ public:
+  enum Verdict { kCarryOn, kRerouted, kFalling };
+
+  /// Writes the clip into the episode's reference. The arguments must outlive this object, which
+  /// must not move.
+  Recovery(const Job& job, const Episode& episode, HostBatch& batch, int lane, int frames_ahead);
+  Recovery(const Recovery&) = delete;
+
+  /// Compares the character with what it was to do at a frame, and plans anew if it has strayed.
+  /// It steps over the scene's obstacles that have a bit in `hurdles`.
+  Verdict look(int frame, std::span<const kernel::BodyState<float>> bodies, std::uint64_t hurdles);
+
+  /// Whether it is taking steps of its own at a frame.
+  bool is_stepping(int frame) const { return frame / job_.fps < rejoin_time_; }
+  /// Whether the clip ends on the move, so that a character that outlasts it must come to a stand.
+  bool must_stop() const { return must_stop_ && !stand_; }
+  /// From now on it heads for a stand instead of the clip, if the clip is on its feet at this time.
+  void stop(double time);
+  bool has_stopped() const { return stand_.has_value(); }
+
+  /// The parts of the batch that it has changed last.
+  std::span<const float> changed_references() const { return changed_references_; }
+  std::span<const float> changed_guide() const { return changed_guide_; }
+
+ private:
+  Course expected(double time) const;
+  BodyMotion in_clip_axes(std::span<const kernel::BodyState<float>> bodies) const;
+  std::vector<Hurdle> list_hurdles(std::uint64_t known) const;
+  Verdict replan(int frame, const BodyMotion& state, StepRequest request);
+  void write_rows(int frame);
+
+  const Job& job_;
+  const Episode& episode_;
+  const CharacterInstance& character_;
+  std::optional<Walker> walker_;  // for a humanoid
+  std::span<float> references_, guide_;
+  std::span<const float> changed_references_, changed_guide_;
+  std::vector<float> course_guide_;  // the guide's rows, with no steps in them
+
+  Course course_;
+  bool must_stop_ = false, has_new_course_ = false;
+  std::optional<MadeMotion> stand_, steps_;
+  double steps_start_ = 0, rejoin_time_ = 0;
+};
+
+}  // namespace tumble

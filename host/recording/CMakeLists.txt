@@ -1,0 +1,1 @@
+tumble_library(recording PUBLIC tumble_dataset tumble_sim)

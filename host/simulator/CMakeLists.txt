@@ -1,0 +1,1 @@
+tumble_library(simulator PUBLIC tumble_devices)

@@ -1,0 +1,1 @@
+tumble_library(skeleton PUBLIC tumble_model)
