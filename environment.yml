@@ -1,4 +1,4 @@
-# All that Tumble needs to build, for a machine where you are not root. See docs/cluster.md.
+# All that Tumble needs to build, for a machine without root. See docs/guides/install.md.
 name: tumble
 channels:
   - conda-forge

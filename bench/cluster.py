@@ -1,4 +1,4 @@
-"""The figures of docs/cluster.md: planning a large library, and what each preset costs."""
+"""The figures of docs/results.md: planning a large library, and what each preset costs."""
 
 import argparse
 import json

@@ -52,7 +52,7 @@ def to_rotation(quat: Any) -> Rotation:
 
 
 def limit_passed(body: dict[str, Any], local: Rotation) -> Any:
-    """Radians past the range of twist, or past the ellipse of swing, as docs/rigs.md has them."""
+    """Radians past the range of twist or the ellipse of swing; see docs/reference/rigs.md."""
     turn = to_rotation(body["joint_parent_frame"]).inv() * local
     turn = turn * to_rotation(body["joint_child_frame"])
     _, _, z, w = turn.as_quat(canonical=True).T

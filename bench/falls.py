@@ -1,4 +1,4 @@
-"""Measures falls and stumbles as docs/validation.md gives them.
+"""Measures falls and stumbles as docs/results.md gives them.
 
 falls.py CLIPS... [--episodes N] [--standing CLIP...]
 """

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws docs/speed.png, from the JSON that compare_engines.py writes."""
+"""Draws docs/images/speed.png, from the JSON that compare_engines.py writes."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""The figures of docs/python.md: random windows, and the Simulator beside the command."""
+"""The figures of docs/results.md: random windows, and the Simulator beside the command."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""A clip is planned once, and feedback carries its other episodes. See docs/feedback.md."""
+"""A clip is planned once, and feedback carries its other episodes: docs/reference/planner.md."""
 
 import re
 import subprocess

@@ -1,4 +1,4 @@
-"""Planned forces beside those that force plates measured. docs/validation.md has the method."""
+"""Planned forces beside those that force plates measured. docs/results.md has the method."""
 
 import json
 import sys

@@ -25,16 +25,22 @@ std::vector<std::string> split(const std::string& text, char separator) {
   return parts;
 }
 
-/// Every row of a page's tables, as cells by their headings.
+/// Every row of a reference page's tables, as cells by their headings. "jobs.md#Bodies" takes only
+/// that section of the page.
 std::vector<DocRow> table_rows(const std::string& page) {
-  std::ifstream file(TUMBLE_ROOT "/docs/" + page);
+  const std::vector<std::string> place = split(page, '#');
+  std::ifstream file(TUMBLE_ROOT "/docs/reference/" + place[0]);
+  bool is_wanted = place.size() == 1;
   std::vector<std::string> headings;
   std::vector<DocRow> rows;
   for (std::string line; std::getline(file, line);) {
+    if (place.size() > 1 && line.starts_with("## ")) {
+      is_wanted = line == "## " + place[1];
+    }
     const std::vector<std::string> cells = split(line, '|');
     if (!line.starts_with('|') || headings.empty()) {
       headings = line.starts_with('|') ? cells : std::vector<std::string>();
-    } else if (!line.starts_with("|---")) {
+    } else if (is_wanted && !line.starts_with("|---")) {
       DocRow& row = rows.emplace_back();
       for (std::size_t i = 0; i < std::min(cells.size(), headings.size()); ++i) {
         row[headings[i]] = cells[i];
@@ -101,9 +107,9 @@ TEST(Docs, ListEveryKey) {
   };
   take("character.");
   take("controller.");
-  EXPECT_EQ(documented("bodies.md", {"Key", "Linear", "Angular"}),
+  EXPECT_EQ(documented("jobs.md#Bodies", {"Key", "Linear", "Angular"}),
             names_of(body_keys(), names_of(profile_keys(), {"size", "height", "reaction_time"})));
-  EXPECT_EQ(documented("unassisted.md", {"Key"}), take("planner."));
+  EXPECT_EQ(documented("planner.md", {"Key"}), take("planner."));
   Names of_clips = take("labels.");
   for (const std::string& key : clip_keys()) {
     of_clips.insert(key == "clip.bones"     ? "bones.<body>"
@@ -112,19 +118,19 @@ TEST(Docs, ListEveryKey) {
   }
   EXPECT_EQ(documented("clips.md", {"Key"}), of_clips);
   EXPECT_EQ(documented("scenes.md", {"Key"}), names_of(shape_keys(), take("scene.")));
-  EXPECT_EQ(documented("falls.md", {"Key"}), names_of(subject_keys(), take("reflexes.")));
-  EXPECT_EQ(documented("jobs.md", {"Key"}), general);
-  EXPECT_EQ(documented("events.md", {"Key"}), names_of(event_keys()));
-  EXPECT_EQ(documented("sensors.md", {"Key"}), names_of(sensor_keys()));
+  EXPECT_EQ(documented("events.md#Falls", {"Key"}), names_of(subject_keys(), take("reflexes.")));
+  EXPECT_EQ(documented("jobs.md#General keys", {"Key"}), general);
+  EXPECT_EQ(documented("events.md#Events", {"Key"}), names_of(event_keys()));
+  EXPECT_EQ(documented("jobs.md#Sensors", {"Key"}), names_of(sensor_keys()));
 }
 
 TEST(Docs, GiveTheTrueDefaults) {
-  EXPECT_GT(compare_defaults("jobs.md", settings()), 10);
-  EXPECT_GT(compare_defaults("unassisted.md", settings()), 3);
-  EXPECT_GT(compare_defaults("bodies.md", profile_keys()), 15);
+  EXPECT_GT(compare_defaults("jobs.md#General keys", settings()), 10);
+  EXPECT_GT(compare_defaults("planner.md", settings()), 3);
+  EXPECT_GT(compare_defaults("jobs.md#Bodies", profile_keys()), 15);
   EXPECT_GT(compare_defaults("scenes.md", settings()), 1);
   EXPECT_GT(compare_defaults("scenes.md", shape_keys()), 3);
-  EXPECT_GT(compare_defaults("sensors.md", sensor_keys()), 8);
+  EXPECT_GT(compare_defaults("jobs.md#Sensors", sensor_keys()), 8);
 }
 
 TEST(Docs, ListEveryFieldWithItsShape) {

@@ -16,7 +16,7 @@ TUTORIAL_CLIPS = Path("/usr/share/assimp/models/BVH")
 
 
 def blocks(language):
-    return re.findall(f"```{language}\n(.*?)```", (DOCS / "tutorial.md").read_text(), re.S)
+    return re.findall(f"```{language}\n(.*?)```", (DOCS / "guides/tutorial.md").read_text(), re.S)
 
 
 def printed(folder, *command):
@@ -27,15 +27,15 @@ def printed(folder, *command):
 @pytest.mark.skipif(not TUTORIAL_CLIPS.is_dir(), reason="assimp-testmodels is absent")
 def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path):
     (tmp_path / "falls.toml").write_text(*blocks("toml"))
-    guesses, opened, batch = blocks("text")
+    guesses, summary, opened, batch = blocks("text")
     said = printed(tmp_path, "bash", "-ec", "".join(blocks("sh")))
-    assert set(guesses.splitlines()) <= set(said.splitlines())
+    assert set((guesses + summary).splitlines()) <= set(said.splitlines())
 
     opening, plotting, loading = blocks("python")
     assert printed(tmp_path, sys.executable, "-c", opening + plotting) == opened
     for name in ("motion", "falls", "watch"):
         with Image.open(tmp_path / f"{name}.png") as made:
-            assert made.size == Image.open(DOCS / f"tutorial-{name}.png").size
+            assert made.size == Image.open(DOCS / f"images/tutorial-{name}.png").size
 
     if not TORCH.exists():
         pytest.skip("the last step needs torch; see `scripts/setup torch`")
@@ -54,12 +54,14 @@ def test_every_stored_array_is_documented(tmp_path):
         "--set=subjects.young={}",
         "--fields=+imu_acc",
     )
-    documented = set(re.findall(r"`(?:\w+/)?(\w+)[`\[]", (DOCS / "dataset.md").read_text()))
+    documented = set(
+        re.findall(r"`(?:\w+/)?(\w+)[`\[]", (DOCS / "reference/dataset.md").read_text())
+    )
     assert {path.split("/")[-1] for path in rig if "/drawn/" not in path} <= documented
 
 
 def test_every_link_leads_somewhere():
-    for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
+    for page in [*ROOT.glob("*.md"), *DOCS.rglob("*.md")]:
         for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
             target = page.parent / name if name else page
             assert target.exists(), f"{page.name}: {name}"

@@ -19,8 +19,8 @@ def figures(example, *args):
 
 def test_the_manuals_python_runs(tmp_path):
     (tmp_path / "datasets").symlink_to(ROOT / "datasets")
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.S)
-    for page in ("scoring.md", "learning.md"):
+    blocks = []
+    for page in ("guides/python.md", "reference/scoring.md", "reference/environment.md"):
         blocks += re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
     script = "\n".join([*blocks, "print(normalize(windows[0]['pos']).shape)"])
     said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
