@@ -6,22 +6,65 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from harness import BUILD, ROOT, WALK, run
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
+from scipy.ndimage import binary_dilation
 
 DOCS = ROOT / "docs"
 TORCH = ROOT / "build-torch" / "bin" / "python"
 TUTORIAL_CLIPS = Path("/usr/share/assimp/models/BVH")
+TUTORIAL = DOCS / "guides" / "tutorial.md"
+TITLE_HEIGHT = 26  # pixels at the top of a contact sheet, whose legend is coloured text
+MIN_CHROMA = 60  # of 255; text, axes, the floor and shadows have less
+MAX_MOVED_SHARE = 0.002  # another plan for the same clips moves ten times as much
 
 
 def blocks(language):
-    return re.findall(f"```{language}\n(.*?)```", (DOCS / "guides/tutorial.md").read_text(), re.S)
+    return re.findall(f"```{language}\n(.*?)```", TUTORIAL.read_text(), re.S)
 
 
 def printed(folder, *command):
     env = os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
     return subprocess.check_output(command, cwd=folder, env=env, text=True)
+
+
+def coloured(picture):
+    """Marks the characters, arrows and curves. Text is grey, so its font does not matter."""
+    pixels = np.asarray(picture.convert("RGB"))[TITLE_HEIGHT:]
+    return np.ptp(pixels, axis=-1) >= MIN_CHROMA
+
+
+def moved_share(first, second):
+    """The share of two pictures' coloured pixels that are over a pixel from any in the other."""
+    assert first.size == second.size
+    a, b = coloured(first), coloured(second)
+    near = np.ones((3, 3), bool)
+    moved = (a & ~binary_dilation(b, near)) | (b & ~binary_dilation(a, near))
+    return moved.sum() / (a.sum() + b.sum())
+
+
+def tutorial_picture(name):
+    return Image.open(DOCS / "images" / f"tutorial-{name}.png")
+
+
+def test_pictures_may_differ_in_their_font_but_not_in_one_frame():
+    sheet = tutorial_picture("motion").convert("RGB")
+    frame_width, row_height = sheet.width // 8, sheet.height // 3
+
+    relettered = sheet.copy()
+    pen, font = ImageDraw.Draw(relettered), ImageFont.load_default(17)
+    pen.rectangle((0, 0, sheet.width, TITLE_HEIGHT - 1), "white")
+    pen.text((sheet.width - 300, 2), "ground push assist reference", "green", font)
+    for top in range(TITLE_HEIGHT, sheet.height, row_height):
+        for left in range(0, sheet.width, frame_width):
+            pen.text((left + 8, top + 6), "0.0 s", "grey", font)
+    assert moved_share(sheet, relettered) < MAX_MOVED_SHARE
+
+    repeated = sheet.copy()
+    repeated.paste(sheet.crop((0, 0, frame_width, row_height)), (frame_width, 0))
+    assert moved_share(sheet, repeated) > MAX_MOVED_SHARE
 
 
 @pytest.mark.skipif(not TUTORIAL_CLIPS.is_dir(), reason="assimp-testmodels is absent")
@@ -35,7 +78,9 @@ def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path):
     assert printed(tmp_path, sys.executable, "-c", opening + plotting) == opened
     for name in ("motion", "falls", "watch"):
         with Image.open(tmp_path / f"{name}.png") as made:
-            assert made.size == Image.open(DOCS / f"images/tutorial-{name}.png").size
+            assert moved_share(made, tutorial_picture(name)) < MAX_MOVED_SHARE, (
+                f"copy {made.filename} to docs/images/tutorial-{name}.png, and check its text"
+            )
 
     if not TORCH.exists():
         pytest.skip("the last step needs torch; see `scripts/setup torch`")
@@ -54,9 +99,8 @@ def test_every_stored_array_is_documented(tmp_path):
         "--set=subjects.young={}",
         "--fields=+imu_acc",
     )
-    documented = set(
-        re.findall(r"`(?:\w+/)?(\w+)[`\[]", (DOCS / "reference/dataset.md").read_text())
-    )
+    page = (DOCS / "reference" / "dataset.md").read_text()
+    documented = set(re.findall(r"`(?:\w+/)?(\w+)[`\[]", page))
     assert {path.split("/")[-1] for path in rig if "/drawn/" not in path} <= documented
 
 
