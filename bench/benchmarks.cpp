@@ -96,7 +96,7 @@ void write_plainly(const Piece& piece) {
     const int output = i % kernel::kOutputCount;
     if (piece.outputs[output]) {
       out.write(reinterpret_cast<const char*>(piece.outputs[output].get()),
-                piece.rows * piece.row_shape().floats(output) * 4);
+                piece.rows * piece.frame_dims().floats(output) * 4);
     }
   }
   out.close();

@@ -238,12 +238,12 @@ class World {
     ragdoll->AddToPhysicsSystem(JPH::EActivation::Activate);
     for (int b = 0; b < std::ssize(settings.mParts); ++b) {
       const Quat rotation = to_quat(start.at("quat").at(b));
-      const Vec3 spin = to_vector(start.at("ang_vel").at(b));
+      const Vec3 omega = to_vector(start.at("ang_vel").at(b));
       // Tumble's velocity is that of the body's origin, and Jolt's that of its centre of mass.
       const Vec3 to_com = rotation * settings.mParts[b].GetShape()->GetCenterOfMass();
       system_.GetBodyInterface().SetPositionRotationAndVelocity(
           ragdoll->GetBodyID(b), to_vector(start.at("pos").at(b)) + shift, rotation,
-          to_vector(start.at("vel").at(b)) + spin.Cross(to_com), spin);
+          to_vector(start.at("vel").at(b)) + omega.Cross(to_com), omega);
     }
     for (int j = 0; is_damped && j < static_cast<int>(ragdoll->GetConstraintCount()); ++j) {
       turn_damper_on(*ragdoll->GetConstraint(j));

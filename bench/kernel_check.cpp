@@ -27,8 +27,8 @@ struct Hash {
 
 std::int64_t count_rows(const Scene& scene) {
   std::int64_t rows = 0;
-  for (const EpisodePlan& plan : scene.plans) {
-    rows = std::max<std::int64_t>(rows, plan.first_row + plan.frames);
+  for (const EpisodeSpec& spec : scene.specs) {
+    rows = std::max<std::int64_t>(rows, spec.first_row + spec.frames);
   }
   return rows;
 }
@@ -36,11 +36,11 @@ std::int64_t count_rows(const Scene& scene) {
 /// Of every output, and of how each episode ended.
 std::uint64_t hash_frames(const Scene& scene, const cpu::InstructionSet& set) {
   std::vector<float> outputs[kOutputCount];
-  std::vector<EpisodeResult> results(scene.plans.size());
+  std::vector<EpisodeResult> results(scene.specs.size());
   Batch batch = scene.view();
   batch.results = results.data();
   for (int output = 0; output < kOutputCount; ++output) {
-    outputs[output].resize(count_rows(scene) * row_shape(scene.topology[0]).floats(output));
+    outputs[output].resize(count_rows(scene) * frame_dims(scene.topology[0]).floats(output));
     batch.outputs[output] = outputs[output].data();
   }
   cpu::run(batch, set);
@@ -66,8 +66,8 @@ std::uint64_t hash_plans(const Scene& scene, const cpu::InstructionSet& set) {
   const std::unique_ptr<Searcher> searcher =
       cpu::make_searcher(scene.view(), count_rows(scene), settings, set, in_turn);
   std::vector<SearchTask> tasks;
-  tasks.reserve(scene.plans.size());
-  for (int e = 0; e < std::ssize(scene.plans); ++e) {
+  tasks.reserve(scene.specs.size());
+  for (int e = 0; e < std::ssize(scene.specs); ++e) {
     tasks.push_back({.episode = e,
                      .knots = 7,
                      .frames = settings.frames_per_knot,

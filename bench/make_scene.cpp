@@ -30,11 +30,11 @@ int main(int argc, char** argv) {
                                 : make_batch(job, episodes);
     bench::save_scene({{*batch.topology},
                        {batch.settings},
-                       batch.plans,
+                       batch.specs,
                        batch.records,
                        batch.references,
-                       batch.schedule.stretches,
-                       batch.schedule.changes,
+                       batch.schedule.intervals,
+                       batch.schedule.ramps,
                        std::vector(job.planner.enabled ? 1 : 0, search_settings(job)),
                        batch.actions},
                       argv[1]);

@@ -15,10 +15,10 @@ namespace tumble::bench {
 struct Scene {
   std::vector<kernel::Topology> topology;      // one
   std::vector<kernel::StepSettings> settings;  // one
-  std::vector<kernel::EpisodePlan> plans;
+  std::vector<kernel::EpisodeSpec> specs;
   std::vector<float> records, references;
-  std::vector<kernel::Stretch> stretches;
-  std::vector<kernel::Change> changes;
+  std::vector<kernel::RampInterval> intervals;
+  std::vector<kernel::ParameterRamp> ramps;
   std::vector<kernel::SearchSettings> search;  // one if the scene is to be planned
   std::vector<float> guide;
 
@@ -26,11 +26,11 @@ struct Scene {
   void for_each_array(const Visit& visit) {
     visit(topology);
     visit(settings);
-    visit(plans);
+    visit(specs);
     visit(records);
     visit(references);
-    visit(stretches);
-    visit(changes);
+    visit(intervals);
+    visit(ramps);
     visit(search);
     visit(guide);
   }
@@ -38,12 +38,12 @@ struct Scene {
   kernel::Batch view() const {
     return {.rig = topology.data(),
             .settings = settings.at(0),
-            .episodes = static_cast<int>(plans.size()),
+            .episodes = static_cast<int>(specs.size()),
             .records = records.data(),
-            .plans = plans.data(),
+            .specs = specs.data(),
             .references = references.data(),
-            .stretches = stretches.empty() ? nullptr : stretches.data(),
-            .changes = changes.data(),
+            .intervals = intervals.empty() ? nullptr : intervals.data(),
+            .ramps = ramps.data(),
             .actions = guide.empty() ? nullptr : guide.data()};
   }
 };
@@ -73,7 +73,7 @@ inline Scene load_scene(const std::string& path) {
       in.setstate(std::ios::failbit);
     }
   });
-  if (!in || scene.topology.size() != 1 || scene.plans.empty()) {
+  if (!in || scene.topology.size() != 1 || scene.specs.empty()) {
     throw std::runtime_error(path + ": this is not a scene; make it again with make_scene");
   }
   return scene;

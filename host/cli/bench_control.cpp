@@ -15,7 +15,7 @@ RunSummary run_controlled(const Job& job, const RunOptions& options) {
   Simulator simulator(job, read_job_clips(job, {}),
                       {job.episodes, options.device == DeviceChoice::kCuda, options.gpu,
                        options.threads, options.instruction_set});
-  const std::int64_t bodies = simulator.row_shape().bodies;
+  const std::int64_t bodies = simulator.frame_dims().bodies;
   const int half = std::max(1, static_cast<int>(job.duration.value_or(1) * job.fps / 2));
   RunSummary summary;
   const auto timed = [&](const auto& step) {

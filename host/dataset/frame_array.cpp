@@ -9,9 +9,9 @@ namespace tumble {
 
 FrameArray::FrameArray(hid_t file, const std::string& path)
     : path_(path), array_(H5Dopen2(file, path.c_str(), H5P_DEFAULT)) {
-  const h5::Shape shape = h5::shape_of(h5::Handle(H5Dget_space(array_)));
+  const h5::Dims shape = h5::shape_of(h5::Handle(H5Dget_space(array_)));
   const h5::Handle properties(H5Dget_create_plist(array_));
-  h5::Shape chunk(shape.size());
+  h5::Dims chunk(shape.size());
   if (H5Pget_layout(properties) != H5D_CHUNKED ||
       H5Tequal(h5::Handle(H5Dget_type(array_)), H5T_NATIVE_FLOAT) <= 0 ||
       H5Pget_chunk(properties, static_cast<int>(chunk.size()), chunk.data()) < 1 ||

@@ -63,8 +63,8 @@ void Handle::close() {
   }
 }
 
-Shape shape_of(hid_t space) {
-  Shape shape(check(H5Sget_simple_extent_ndims(space)));
+Dims shape_of(hid_t space) {
+  Dims shape(check(H5Sget_simple_extent_ndims(space)));
   check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
   return shape;
 }

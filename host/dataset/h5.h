@@ -51,9 +51,9 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
-using Shape = std::vector<hsize_t>;
+using Dims = std::vector<hsize_t>;
 
-Shape shape_of(hid_t space);
+Dims shape_of(hid_t space);
 
 /// The type of variable-length UTF-8 text.
 Handle text_type();

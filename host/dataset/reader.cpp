@@ -35,12 +35,12 @@ template <class T>
 std::vector<T> read_rows(hid_t file, const std::string& path, hid_t type, RowRange rows) {
   const Handle array(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
   const Handle space(H5Dget_space(array));
-  if (h5::Shape shape = shape_of(space); rows.count >= 0) {
+  if (h5::Dims shape = shape_of(space); rows.count >= 0) {
     if (shape.empty() || rows.first < 0 ||
         static_cast<hsize_t>(rows.first) + rows.count > shape[0]) {
       throw std::runtime_error(path + " has too few rows");
     }
-    h5::Shape start(shape.size(), 0);
+    h5::Dims start(shape.size(), 0);
     start[0] = rows.first;
     shape[0] = rows.count;
     check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, shape.data(), nullptr));
@@ -48,7 +48,7 @@ std::vector<T> read_rows(hid_t file, const std::string& path, hid_t type, RowRan
   std::vector<T> values(check(H5Sget_select_npoints(space)));
   if (!values.empty()) {
     // The memory space must have the same shape, or HDF5 copies one number at a time.
-    h5::Shape shape = shape_of(space);
+    h5::Dims shape = shape_of(space);
     if (rows.count >= 0) {
       shape[0] = rows.count;
     }
@@ -161,14 +161,14 @@ std::vector<std::string> DatasetReader::arrays(const std::string& group) const {
   return names;
 }
 
-h5::Shape DatasetReader::shape(const std::string& array) const {
+h5::Dims DatasetReader::shape(const std::string& array) const {
   return guarded([&] {
     return shape_of(Handle(H5Dget_space(Handle(H5Dopen2(file_, array.c_str(), H5P_DEFAULT)))));
   });
 }
 
 std::int64_t DatasetReader::rows(const std::string& array) const {
-  const h5::Shape all = shape(array);
+  const h5::Dims all = shape(array);
   return all.empty() ? 0 : static_cast<std::int64_t>(all[0]);
 }
 

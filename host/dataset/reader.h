@@ -32,7 +32,7 @@ class DatasetReader {
   /// The arrays in a group and its subgroups, as in "drawn/character.size".
   std::vector<std::string> arrays(const std::string& group) const;
   ArrayType type(const std::string& object) const;
-  h5::Shape shape(const std::string& array) const;
+  h5::Dims shape(const std::string& array) const;
   std::int64_t rows(const std::string& array) const;
 
   /// T is float, double, std::int64_t or std::string.

@@ -21,18 +21,18 @@ Handle file_type(ColumnSpec::Type type) {
   return Handle(H5Tcopy(types[type]));
 }
 
-h5::Shape with_rows(hsize_t rows, const h5::Shape& row) {
-  h5::Shape shape{rows};
+h5::Dims with_rows(hsize_t rows, const h5::Dims& row) {
+  h5::Dims shape{rows};
   std::ranges::copy(row, std::back_inserter(shape));
   return shape;
 }
 
-void append(hid_t array, h5::Shape& shape, hid_t type, const void* values, std::size_t count) {
+void append(hid_t array, h5::Dims& shape, hid_t type, const void* values, std::size_t count) {
   if (count == 0) {
     return;
   }
-  h5::Shape start(shape.size(), 0);
-  h5::Shape added = shape;
+  h5::Dims start(shape.size(), 0);
+  h5::Dims added = shape;
   added[0] = count / std::accumulate(shape.begin() + 1, shape.end(), hsize_t{1}, std::multiplies());
   start[0] = shape[0];
   shape[0] += added[0];

@@ -15,19 +15,19 @@ struct ColumnSpec {
 
   std::string name;
   Type type;
-  h5::Shape shape;  // of one row
+  h5::Dims shape;  // of one row
   const char* unit;
   const char* description;
 };
 
-inline ColumnSpec text_column(std::string name, const char* description, h5::Shape shape = {}) {
+inline ColumnSpec text_column(std::string name, const char* description, h5::Dims shape = {}) {
   return {std::move(name), ColumnSpec::kText, std::move(shape), "", description};
 }
 inline ColumnSpec integer_column(const char* name, ColumnSpec::Type type, const char* description) {
   return {name, type, {}, "", description};
 }
 inline ColumnSpec number_column(const char* name, ColumnSpec::Type type, const char* unit,
-                                const char* description, h5::Shape shape = {}) {
+                                const char* description, h5::Dims shape = {}) {
   return {name, type, std::move(shape), unit, description};
 }
 
@@ -53,7 +53,7 @@ class Table {
  private:
   struct Column {
     h5::Handle array;
-    h5::Shape shape;  // as written so far, rows first
+    h5::Dims shape;  // as written so far, rows first
     std::vector<double> numbers;
     std::vector<std::int64_t> integers;
     std::vector<std::string> texts;

@@ -24,7 +24,7 @@ struct PieceCursor {
     const kernel::EpisodeResult& result = piece.results[episode];
     for (int output = 0; output < kernel::kOutputCount; ++output) {
       if (const float* from = piece.outputs[output].get()) {
-        const std::int64_t width = piece.row_shape().floats(output);
+        const std::int64_t width = piece.frame_dims().floats(output);
         std::copy_n(from + row * width, result.frames * width,
                     to.outputs[output].get() + to.rows * width);
       }
@@ -61,7 +61,7 @@ class CarriedBatch : public RunningBatch {
     const Piece second = planner_.start(std::move(again))->collect(0);
 
     Piece whole;
-    allocate_rows(whole, job_.produced_outputs(), first.row_shape(), first.rows + second.rows);
+    allocate_rows(whole, job_.produced_outputs(), first.frame_dims(), first.rows + second.rows);
     PieceCursor carried{first};
     PieceCursor planned{second};
     while (carried.episode < first.episodes.size()) {

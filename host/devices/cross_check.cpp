@@ -28,7 +28,7 @@ void cross_check(const Backend& tried, const Backend& trusted, std::span<const E
     const Piece piece = batch->collect(index);
     for (int output = 0; output < kernel::kOutputCount && row + piece.rows <= expected.rows;
          ++output) {
-      const std::int64_t width = piece.row_shape().floats(output);
+      const std::int64_t width = piece.frame_dims().floats(output);
       if (piece.outputs[output] &&
           std::memcmp(piece.outputs[output].get(), expected.outputs[output].get() + row * width,
                       piece.rows * width * sizeof(float)) != 0) {

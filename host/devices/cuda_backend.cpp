@@ -24,9 +24,8 @@ constexpr int kFramesTimed = 4;
 constexpr std::size_t kPieceBytes = std::size_t{16} << 20;
 
 kernel::cuda::Extent extent_of(const HostBatch& inputs) {
-  return {inputs.references.size(),       inputs.schedule.stretches.size(),
-          inputs.schedule.changes.size(), inputs.actions.size(),
-          inputs.policies.size(),         inputs.rows};
+  return {inputs.references.size(), inputs.schedule.intervals.size(), inputs.schedule.ramps.size(),
+          inputs.actions.size(),    inputs.policies.size(),           inputs.rows};
 }
 
 /// A large batch that is stepped at once, and brought back a piece at a time.
@@ -47,7 +46,7 @@ class CudaBatch : public RunningBatch {
     for (std::size_t e = 0; e < episodes_.size(); ++e) {
       if (episodes_[e].segment == 0 &&
           (bytes >= kPieceBytes || episodes_[e].file != episodes_[e - 1].file)) {
-        starts_.push_back({e, inputs.plans[lanes_[e]].first_row});
+        starts_.push_back({e, inputs.specs[lanes_[e]].first_row});
         bytes = 0;
       }
       bytes += frame_bytes(outputs_, episodes_[e]);
@@ -184,13 +183,13 @@ class CudaBackend : public Backend {
   void check_against_cpu(std::span<const Episode> episodes) const {
     const auto carried = std::ranges::find_if(
         episodes, [&](const Episode& episode) { return is_carried(job_, episode); });
-    const bool plans = job_.planner.enabled && carried == episodes.end();
+    const bool is_planned = job_.planner.enabled && carried == episodes.end();
     episodes = carried == episodes.end() ? episodes : std::span(carried, episodes.end());
     for (const int team : {1, kernel::cuda::kTeam}) {
       if (team_ == team || team_ == kernel::cuda::kAutoTeam) {
         cross_check(CudaBackend(job_, gpu_, team, false), *cpu_,
-                    episodes.first(std::min(episodes.size(), plans ? 1 : kMinChecked / 2)),
-                    static_cast<int>(std::ceil(job_.fps * (plans ? 0.2 : 2))));
+                    episodes.first(std::min(episodes.size(), is_planned ? 1 : kMinChecked / 2)),
+                    static_cast<int>(std::ceil(job_.fps * (is_planned ? 0.2 : 2))));
       }
     }
   }

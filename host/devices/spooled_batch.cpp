@@ -20,12 +20,12 @@ class SpooledBatch : public RunningBatch {
                const OnProgress& on_progress)
       : outputs_(job.produced_outputs()),
         episodes_(std::move(episodes)),
-        shape_(episodes_[0].source->row_shape()),
+        shape_(episodes_[0].source->frame_dims()),
         spool_(folder),
         results_(episodes_.size()) {
     HostBatch inputs = make_batch(job, episodes_);
     lanes_ = inputs.lane;
-    plans_ = inputs.plans;
+    specs_ = inputs.specs;
     rows_ = inputs.rows;
     const int tiles = (static_cast<int>(episodes_.size()) + set.lanes - 1) / set.lanes;
     parallel_for(tiles, [&](int tile) { run_tile(inputs, set, tile * set.lanes, on_progress); });
@@ -77,7 +77,7 @@ class SpooledBatch : public RunningBatch {
 
   /// A frame's byte offset in the spool, which holds all the batch's rows of each output in turn.
   std::uint64_t place(int output, int lane, int frame) const {
-    std::int64_t floats = (plans_[lane].first_row + frame) * shape_.floats(output);
+    std::int64_t floats = (specs_[lane].first_row + frame) * shape_.floats(output);
     each_output(
         [&](int other, std::int64_t width) { floats += other < output ? rows_ * width : 0; });
     return sizeof(float) * floats;
@@ -96,15 +96,15 @@ class SpooledBatch : public RunningBatch {
     });
     kernel::cpu::SlicedTile tile(batch, set, first);
     // A tile's first lane has its longest episode.
-    for (int done = 0; done < plans_[first].frames; done += kSliceFrames) {
+    for (int done = 0; done < specs_[first].frames; done += kSliceFrames) {
       for (int i = 0; i < count; ++i) {
-        inputs.plans[first + i].first_row = i * kSliceFrames - done;
+        inputs.specs[first + i].first_row = i * kSliceFrames - done;
       }
       tile.run(batch, kSliceFrames);
       double share = 0;
       for (int i = 0; i < count; ++i) {
         const int frames = std::max(results_[first + i].frames - done, 0);
-        share += static_cast<double>(frames) / plans_[first + i].frames;
+        share += static_cast<double>(frames) / specs_[first + i].frames;
         each_output([&](int output, std::int64_t width) {
           const auto slice =
               std::span(slices[output]).subspan(width * i * kSliceFrames, width * frames);
@@ -117,11 +117,11 @@ class SpooledBatch : public RunningBatch {
 
   OutputSet outputs_;
   std::vector<Episode> episodes_;
-  kernel::RowShape shape_;
+  kernel::FrameDims shape_;
   SpoolFile spool_;
   std::vector<int> lanes_;
   // These two are indexed by lane.
-  std::vector<kernel::EpisodePlan> plans_;
+  std::vector<kernel::EpisodeSpec> specs_;
   std::vector<kernel::EpisodeResult> results_;
   std::int64_t rows_ = 0;
   std::vector<Start> starts_;  // of each piece

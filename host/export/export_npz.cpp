@@ -8,8 +8,8 @@ namespace {
 void add_stored(NpzWriter& npz, const StoredEpisode& episode) {
   const DatasetReader& file = episode.file();
   const auto add = [&](const std::string& name, const std::string& stored) {
-    const h5::Shape whole = file.shape(episode.path(stored));
-    NpzWriter::Shape shape(whole.begin() + 1, whole.end());
+    const h5::Dims whole = file.shape(episode.path(stored));
+    NpzWriter::Dims shape(whole.begin() + 1, whole.end());
     if (stored.starts_with("frames/")) {
       shape.insert(shape.begin(), episode.length());
     }

@@ -12,7 +12,7 @@ class Crowd {
   Crowd(const Job& job, const kernel::cpu::InstructionSet& set, std::span<Episode> episodes,
         const float* first_row);
 
-  int size() const { return static_cast<int>(batch_.plans.size()); }
+  int size() const { return static_cast<int>(batch_.specs.size()); }
   const kernel::Topology& rig() const { return *batch_.topology; }
 
   /// Steps every body on, along `rows`. It fills in `run.batch`.

@@ -27,9 +27,10 @@ constexpr float kBodyPlaceWeight = 3;
 constexpr float kFootDriftWeight = 7;
 constexpr float kFootHeightWeight = 10;
 constexpr float kFootHeight = 0.3F;  // m
-constexpr float kTurnWeight = 1;
-constexpr float kFootTurnWeight = 0.4F;
-constexpr float kSpinWeight = 1.2F;  // on the coordinate, which is scaled by kAngularTime
+constexpr float kOrientationWeight = 1;
+constexpr float kFootOrientationWeight = 0.4F;
+constexpr float kAngularVelocityWeight =
+    1.2F;  // on the coordinate, which is scaled by kAngularTime
 // The costs of a squared control, and of its squared change from the last period.
 constexpr float kControlCost = 1;
 constexpr float kControlChangeCost = 1;
@@ -113,9 +114,9 @@ std::vector<float> Regulator::weights_at(const float* row) const {
     weights.insert(weights.end(), 2, each * (is_foot ? kFootDriftWeight : kBodyPlaceWeight));
     weights.push_back(each * (is_foot ? kFootHeightWeight : kBodyPlaceWeight));
     const int axes = b == 0 ? 3 : rig_.first_control[b + 1] - rig_.first_control[b];
-    const auto turn = weights.begin() + kernel::first_coordinate(rig_, b);
-    std::fill_n(turn, axes, each * (is_foot ? kFootTurnWeight : kTurnWeight));
-    std::fill_n(turn + axes, axes, each * kSpinWeight);
+    const auto orientation = weights.begin() + kernel::first_coordinate(rig_, b);
+    std::fill_n(orientation, axes, each * (is_foot ? kFootOrientationWeight : kOrientationWeight));
+    std::fill_n(orientation + axes, axes, each * kAngularVelocityWeight);
   }
   for (float& weight : weights) {
     weight *= weight;

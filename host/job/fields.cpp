@@ -14,7 +14,7 @@ std::vector<std::string> field_names(bool only_default) {
   return names;
 }
 
-std::vector<std::size_t> row_extents(const Field& field, kernel::RowShape row) {
+std::vector<std::size_t> row_extents(const Field& field, kernel::FrameDims row) {
   const auto [per, width] = kernel::output_layout(field.output);
   std::vector<std::size_t> shape;
   if (per != kernel::Per::kCharacter) {

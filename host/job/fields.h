@@ -37,7 +37,7 @@ inline constexpr Field kFields[] = {TUMBLE_FIELDS(TUMBLE_ROW)};
 std::vector<std::string> field_names(bool only_default = false);
 
 /// The shape of one of the field's rows.
-std::vector<std::size_t> row_extents(const Field& field, kernel::RowShape row);
+std::vector<std::size_t> row_extents(const Field& field, kernel::FrameDims row);
 
 /// The named fields, in the order of kFields.
 std::vector<Field> find_fields(const std::vector<std::string>& names);

@@ -146,15 +146,15 @@ HostBatch make_guided_batch(const Job& job, std::span<Episode> episodes,
     fill_guide(job, episode.instance->character(),
                {fit.motion, fit.loads, episode.start_time, episode.holds_pose},
                std::span(batch.actions)
-                   .subspan(batch.plans[batch.lane[e]].first_row * width,
+                   .subspan(batch.specs[batch.lane[e]].first_row * width,
                             (episodes[e].frames + ahead) * width));
   });
   if (job.recovers()) {
     std::int64_t floats = 0;
-    for (kernel::EpisodePlan& plan : batch.plans) {
-      plan.reference = own_reference_span(job, plan.frames + ahead);
-      plan.reference.offset = floats;
-      floats += (std::int64_t{plan.frames} + ahead + kOwnKeyMargin) *
+    for (kernel::EpisodeSpec& spec : batch.specs) {
+      spec.reference = own_reference_span(job, spec.frames + ahead);
+      spec.reference.offset = floats;
+      floats += (std::int64_t{spec.frames} + ahead + kOwnKeyMargin) *
                 kernel::reference_width(batch.topology->bodies);
     }
     batch.references.assign(floats, 0);

@@ -68,8 +68,8 @@ std::vector<int> plan_together(const Job& job, std::span<Episode> episodes,
   const std::unique_ptr<kernel::Searcher> searcher = backend.make_searcher(batch, settings);
   serve(*searcher, states, PlannerState::kBegin, std::array{SearchStage::kBegin});
   int turns = 0;
-  for (double told = 0; std::ranges::count(states, PlannerState::kFinished, &PlannerState::phase) <
-                        std::ssize(states);) {
+  for (double reported = 0; std::ranges::count(states, PlannerState::kFinished,
+                                               &PlannerState::phase) < std::ssize(states);) {
     serve(*searcher, states, PlannerState::kLeave, std::array{SearchStage::kLeave});
     serve_looks(*searcher, states);
     serve(*searcher, states, PlannerState::kSearch, kernel::kRound);
@@ -84,7 +84,7 @@ std::vector<int> plan_together(const Job& job, std::span<Episode> episodes,
     if (++turns % kTurnsPerRelease == 0) {
       batch.release_policies();
     }
-    const double progress = done - std::exchange(told, done);
+    const double progress = done - std::exchange(reported, done);
     episodes[0].is_lead ? backend.on_lead_progress(kPlanShareOfLead * progress)
                         : backend.on_progress(progress);
   }
@@ -104,7 +104,7 @@ std::vector<int> plan_together(const Job& job, std::span<Episode> episodes,
     }
     // The reflexes need no actions.
     std::vector<float> own(episode.frames * width);
-    std::copy_n(actions.begin() + batch.plans[batch.lane[e]].first_row * width, planned * width,
+    std::copy_n(actions.begin() + batch.specs[batch.lane[e]].first_row * width, planned * width,
                 own.begin());
     episode.actions = std::make_shared<const std::vector<float>>(std::move(own));
     tried.push_back(states[e].furthest_frame());

@@ -23,9 +23,9 @@ constexpr double kMinRounds = 3;
 constexpr double kMaxRounds = 30;
 constexpr double kFewestRounds = 2;  // at any effort, since the first has few samples
 constexpr double kWorthwhileGain = 0.008;
-constexpr double kHardCare = 4.0 / 3;   // on both of those, where the task is hard
-constexpr float kGainSmoothing = 0.4F;  // the newest round's share of the running mean
-constexpr double kFirstKnotEffort = 3;  // where there is no earlier plan to start from
+constexpr double kHardTaskEffort = 4.0 / 3;  // on both of those, where the task is hard
+constexpr float kGainSmoothing = 0.4F;       // the newest round's share of the running mean
+constexpr double kFirstKnotEffort = 3;       // where there is no earlier plan to start from
 constexpr int kKnotsBackPerRetry = 4;
 constexpr double kLostShare = 0.9;  // of `lost_distance`, at which the planner backtracks
 // Thresholds on the mean distance from the clip's pose, in metres at human scale.
@@ -67,10 +67,10 @@ PlannerState::PlannerState(const Job& job, const kernel::SearchSettings& setting
     : job_(job),
       settings_(settings),
       episode_(episode),
-      stretches_(batch.schedule.stretches.begin() + batch.plans[lane].first_stretch,
-                 batch.schedule.stretches.begin() + batch.plans[lane].end_stretch),
+      intervals_(batch.schedule.intervals.begin() + batch.specs[lane].first_interval,
+                 batch.schedule.intervals.begin() + batch.specs[lane].end_interval),
       end_frame_(episode.frames),
-      fall_frame_(batch.plans[lane].fall_frame > 0 ? batch.plans[lane].fall_frame : episode.frames),
+      fall_frame_(batch.specs[lane].fall_frame > 0 ? batch.specs[lane].fall_frame : episode.frames),
       upsets_(job, *episode.instance),
       task_{.episode = lane, .draw = static_cast<std::uint64_t>(episode.segment + 1) << 40} {
   if (job.recovers()) {
@@ -141,8 +141,9 @@ void PlannerState::arrive(int knot) {
   task_.slot = knot % settings_.slots;
   task_.frame = frame;
   task_.frames = std::min(settings_.frames_per_knot, last - frame);
-  task_.stretches_done = static_cast<int>(
-      std::ranges::upper_bound(stretches_, step, {}, &kernel::Stretch::end) - stretches_.begin());
+  task_.intervals_done =
+      static_cast<int>(std::ranges::upper_bound(intervals_, step, {}, &kernel::RampInterval::end) -
+                       intervals_.begin());
   task_.is_rerouted = false;
   task_.unseen_obstacles = upsets_.obstacles(frame, false);
   is_searched_ = false;
@@ -203,14 +204,14 @@ void PlannerState::begin_search() {
   const bool is_endless = episode_.holds_pose || (recovery_ && !recovery_->must_stop());
   const double knots_left =
       is_endless ? HUGE_VAL : clip_left * job_.fps / settings_.frames_per_knot;
-  task_.knots = static_cast<int>(std::clamp<double>(knots_left, 1, kDefaultKnots + level()));
+  task_.knots = static_cast<int>(std::clamp<double>(knots_left, 1, kDefaultKnots + retry_level()));
   if (task_.follows) {
     task_.knots =
         std::clamp((follow_end_ - task_.frame) / settings_.frames_per_knot, 1, task_.knots);
   }
   task_.keeps_samples = false;
   task_.plan_column = 0;
-  task_.is_hard = level() > 0 || recovery_ != nullptr;
+  task_.is_hard = retry_level() > 0 || recovery_ != nullptr;
   task_.samples = task_.is_hard ? settings_.samples : kFirstSamples;
   task_.bearing = bearing_joints();
   task_.strictness = 1;
@@ -219,7 +220,7 @@ void PlannerState::begin_search() {
     task_.bearing |= kLegJoints;
     task_.strictness = kSteppingStrictness;
   }
-  task_.noise = least_noise() * static_cast<float>(1 + level());
+  task_.noise = least_noise() * static_cast<float>(1 + retry_level());
   rounds_ = 0;
   phase_ = kSearch;
 }
@@ -245,7 +246,7 @@ void PlannerState::take_report(const kernel::SearchReport& report) {
     arrive(0);
   } else if (phase_ == kLeave) {
     knots_[knot_].follows = false;
-    is_cold_ = true;
+    is_cold_start_ = true;
     arrive(knot_);
   } else if (phase_ == kSearch) {
     after_search(report);
@@ -263,23 +264,25 @@ void PlannerState::after_search(const kernel::SearchReport& report) {
                           : (task_.plan_column + kernel::kBlock) % task_.samples;
   const float gain = report.cost_before - report.cost;
   gain_ = rounds_ == 1 ? gain : std::lerp(gain_, gain, kGainSmoothing);
-  const bool is_first = !task_.follows && (knot_ == 0 || is_cold_);
-  const double effort = job_.planner.effort * (is_first ? kFirstKnotEffort : 1 + 0.5 * level());
-  const double care = task_.is_hard ? kHardCare : 1;
+  const bool is_first = !task_.follows && (knot_ == 0 || is_cold_start_);
+  const double effort =
+      job_.planner.effort * (is_first ? kFirstKnotEffort : 1 + 0.5 * retry_level());
+  const double hard_task_effort = task_.is_hard ? kHardTaskEffort : 1;
   const bool is_worth_more =
-      gain_ * effort * care > kWorthwhileGain || report.pose_error > kGoodPose;
+      gain_ * effort * hard_task_effort > kWorthwhileGain || report.pose_error > kGoodPose;
   // In a retried passage, or while stepping, every second round uses wider noise.
   const bool is_stepping = recovery_ && recovery_->is_stepping(task_.frame);
-  const float widening = is_stepping ? kSteppingNoise : static_cast<float>(1 + level());
+  const float widening = is_stepping ? kSteppingNoise : static_cast<float>(1 + retry_level());
   task_.noise = least_noise() * (rounds_ % 2 == 0 ? widening : 1);
   const double most = !is_stepping                      ? kMaxRounds
                       : report.pose_error > kFallenPose ? kDesperateRounds
                                                         : kSteppingRounds;
-  if (rounds_ < std::max(effort * (is_worth_more ? most : care * kMinRounds), kFewestRounds)) {
+  if (rounds_ <
+      std::max(effort * (is_worth_more ? most : hard_task_effort * kMinRounds), kFewestRounds)) {
     return;
   }
   phase_ = kAdvance;
-  is_cold_ = false;
+  is_cold_start_ = false;
   const bool is_doomed = is_upset(task_.frame) && report.pose_error > kDoomedPose;
   if (is_doomed && (was_doomed_ || report.pose_error > 2 * kDoomedPose)) {
     give_up();
@@ -296,7 +299,7 @@ void PlannerState::after_advance(const kernel::SearchReport& report) {
     return;
   }
   if (task_.frame < fall_frame_ && !is_following && !is_upset(frame)) {
-    go_back();
+    backtrack();
     return;
   }
   knots_.push_back({frame, report.pose_error, report.distance,
@@ -334,8 +337,8 @@ int PlannerState::earliest_knot() const {
   return earliest;
 }
 
-void PlannerState::go_back() {
-  retries_ = level() + 1;
+void PlannerState::backtrack() {
+  retries_ = retry_level() + 1;
   retry_end_ = retries_ == 1 ? knot_ + kDefaultKnots : retry_end_;
   int last_good = knot_;
   while (last_good > 0 && knots_[last_good].pose_error > kGoodPose) {

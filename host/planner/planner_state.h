@@ -52,11 +52,11 @@ class PlannerState {
   float least_noise() const;
   void begin_search();
   void give_up();
-  int level() const { return knot_ <= retry_end_ ? retries_ : 0; }
+  int retry_level() const { return knot_ <= retry_end_ ? retries_ : 0; }
   void arrive(int knot);
   void after_search(const kernel::SearchReport& report);
   void after_advance(const kernel::SearchReport& report);
-  void go_back();
+  void backtrack();
   /// Returns whether it went back, to search through the spot.
   bool take_over();
   int last_followed_frame() const;
@@ -66,18 +66,18 @@ class PlannerState {
   const Job& job_;
   const kernel::SearchSettings& settings_;
   const Episode& episode_;
-  std::span<const kernel::Stretch> stretches_;
+  std::span<const kernel::RampInterval> intervals_;
   int end_frame_;
   int fall_frame_;                      // searching stops here
   std::unique_ptr<Recovery> recovery_;  // with `planner.recover`
   Upsets upsets_;
   bool was_doomed_ = false, has_given_up_ = false;
-  int follow_end_;            // the policy may act up to this frame
-  int search_end_ = 0;        // the first knot at which the policy may act alone again
-  int handed_back_ = -1;      // the knot at which it last did
-  int failed_returns_ = 0;    // how many times in a row it has failed soon after that
-  bool is_searched_ = false;  // whether the present knot has had a search
-  bool is_cold_ = false;      // whether it has just left the policy, with no search since
+  int follow_end_;              // the policy may act up to this frame
+  int search_end_ = 0;          // the first knot at which the policy may act alone again
+  int handed_back_ = -1;        // the knot at which it last did
+  int failed_returns_ = 0;      // how many times in a row it has failed soon after that
+  bool is_searched_ = false;    // whether the present knot has had a search
+  bool is_cold_start_ = false;  // whether it has just left the policy, with no search since
   Phase phase_ = kBegin;
   kernel::SearchTask task_;
   int knot_ = 0, furthest_ = 0, furthest_frame_ = 0;

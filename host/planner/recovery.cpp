@@ -10,12 +10,12 @@ namespace {
 
 // In m, for a typical leg. It plans anew when its capture point, or a foot, is this far from where
 // it was to be.
-constexpr double kStrayCapture = 0.08;
-constexpr double kStrayFoot = 0.18;
+constexpr double kReplanCaptureError = 0.08;
+constexpr double kReplanFootError = 0.18;
 // Going on with no steps costs 1 for each of these errors. See host/planner/balance/footsteps.cpp
 // for the cost of steps.
-constexpr double kCarryCapture = 0.035;
-constexpr double kCarryFoot = 0.07;
+constexpr double kNoStepCaptureScale = 0.035;
+constexpr double kNoStepFootScale = 0.07;
 constexpr double kCalmCost = 2.5;
 constexpr double kAlarmingCost = 9;  // at which the arms are thrown right out
 // It is falling if it is this share of its standing height below the course, or tilted this far
@@ -55,12 +55,12 @@ Recovery::Recovery(const Job& job, const Episode& episode, HostBatch& batch, int
               character_.size} {
   const int bodies = batch.topology->bodies;
   const std::int64_t rows = episode.frames + frames_ahead;
-  const kernel::EpisodePlan& plan = batch.plans[lane];
+  const kernel::EpisodeSpec& spec = batch.specs[lane];
   references_ =
       std::span(batch.references)
-          .subspan(plan.reference.offset, (rows + kOwnKeyMargin) * kernel::reference_width(bodies));
+          .subspan(spec.reference.offset, (rows + kOwnKeyMargin) * kernel::reference_width(bodies));
   guide_ = std::span(batch.actions)
-               .subspan(plan.first_row * kernel::kGuideWidth * bodies,
+               .subspan(spec.first_row * kernel::kGuideWidth * bodies,
                         rows * kernel::kGuideWidth * bodies);
   course_guide_.assign(guide_.begin(), guide_.end());
   if (episode.source->fit.is_humanoid) {
@@ -79,7 +79,7 @@ void Recovery::stop(double time) {
   if (!walker_->is_upright(last)) {
     return;
   }
-  const MadeMotion& stand = stand_.emplace(
+  const SynthesizedMotion& stand = stand_.emplace(
       stand_still(*walker_, character_.size, last.com - Vector(0, 0, last.height), last.yaw));
   course_ = {&stand.motion, &stand.loads, 0, character_.size};
   const std::size_t width = kernel::kGuideWidth * character_.bodies.size();
@@ -104,7 +104,7 @@ BodyMotion Recovery::in_clip_axes(std::span<const kernel::BodyState<float>> bodi
     const Rotation rotation(body.quat.w, body.quat.v.x, body.quat.v.y, body.quat.v.z);
     state.pose.push_back({back * as_vector(body.pos), back * rotation.normalized()});
     state.velocity.push_back(back * as_vector(body.vel));
-    state.spin.push_back(back * as_vector(body.angular_velocity));
+    state.angular_velocity.push_back(back * as_vector(body.angular_velocity));
   }
   return state;
 }
@@ -115,8 +115,8 @@ std::vector<Hurdle> Recovery::list_hurdles(std::uint64_t known) const {
     if ((known >> o & 1) != 0) {
       const Shape box =
           placed(character_.scene[o].shape, {Vector::Zero(), character_.heading.conjugate()});
-      hurdles.push_back({level(box.position), level(box.rotation * Vector::UnitX()), box.size.x(),
-                         box.size.y(), 2 * box.size.z()});
+      hurdles.push_back({to_ground(box.position), to_ground(box.rotation * Vector::UnitX()),
+                         box.size.x(), box.size.y(), 2 * box.size.z()});
     }
   }
   return hurdles;
@@ -142,8 +142,8 @@ Recovery::Verdict Recovery::look(int frame, std::span<const kernel::BodyState<fl
       (walker_->capture_point(now) - walker_->capture_point(wanted)).norm();
   const double foot_error = std::max((now.feet[0].centre - wanted.feet[0].centre).norm(),
                                      (now.feet[1].centre - wanted.feet[1].centre).norm());
-  if (!has_new_course_ && capture_error < kStrayCapture * walker_->scale() &&
-      foot_error < kStrayFoot * walker_->scale()) {
+  if (!has_new_course_ && capture_error < kReplanCaptureError * walker_->scale() &&
+      foot_error < kReplanFootError * walker_->scale()) {
     return kCarryOn;
   }
   if (must_stop() && course_.end() - time < kMinClipLeft) {
@@ -163,32 +163,33 @@ Recovery::Verdict Recovery::replan(int frame, const BodyMotion& state, StepReque
   }
   const bool is_on_supports = !stand_ && !episode_.source->fit.scene.obstacles.empty();
   if (is_on_supports) {
-    request.home = -level(course_.shift);
+    request.home = -to_ground(course_.shift);
   }
-  const Footsteps plan = plan_footsteps(walker, request);
+  const Footsteps footsteps = plan_footsteps(walker, request);
 
   // With no steps, the course only moves to where the standing foot is.
   const int standing = wanted.lower_foot();
-  const Level slid = level(now.feet[standing].centre - wanted.feet[standing].centre);
-  const double cost_of_none =
+  const GroundVector slid = to_ground(now.feet[standing].centre - wanted.feet[standing].centre);
+  const double no_step_cost =
       (walker.capture_point(now) - walker.capture_point(wanted) - slid).squaredNorm() /
-          std::pow(kCarryCapture * walker.scale(), 2) +
-      (now.feet[1 - standing].centre - wanted.feet[1 - standing].centre - raised(slid, 0))
+          std::pow(kNoStepCaptureScale * walker.scale(), 2) +
+      (now.feet[1 - standing].centre - wanted.feet[1 - standing].centre - at_height(slid, 0))
               .squaredNorm() /
-          std::pow(kCarryFoot * walker.scale(), 2);
-  const bool takes_steps = !plan.steps.empty() && (plan.cost < cost_of_none || has_new_course_);
-  if (std::min(plan.cost, cost_of_none) > kHopelessCost) {
+          std::pow(kNoStepFootScale * walker.scale(), 2);
+  const bool takes_steps =
+      !footsteps.steps.empty() && (footsteps.cost < no_step_cost || has_new_course_);
+  if (std::min(footsteps.cost, no_step_cost) > kHopelessCost) {
     return kFalling;
   }
   has_new_course_ = false;
   if (takes_steps) {
-    course_.shift += raised(plan.shift, 0);
-    steps_ = make_steps(walker, state, request, plan, course_,
-                        ramp(plan.cost, kCalmCost, kAlarmingCost));
+    course_.shift += at_height(footsteps.shift, 0);
+    steps_ = make_steps(walker, state, request, footsteps, course_,
+                        ramp(footsteps.cost, kCalmCost, kAlarmingCost));
     steps_start_ = request.time;
     rejoin_time_ = request.time + steps_->motion.duration();
   } else {
-    course_.shift += is_on_supports ? Vector::Zero() : raised(slid, 0);
+    course_.shift += is_on_supports ? Vector::Zero() : at_height(slid, 0);
     rejoin_time_ = 0;
   }
   write_rows(frame);

@@ -51,7 +51,7 @@ class Recovery {
 
   Course course_;
   bool must_stop_ = false, has_new_course_ = false;
-  std::optional<MadeMotion> stand_, steps_;
+  std::optional<SynthesizedMotion> stand_, steps_;
   double steps_start_ = 0, rejoin_time_ = 0;
 };
 

@@ -17,7 +17,7 @@ nb::object to_numpy(const std::vector<std::string>& texts, const std::vector<std
 nb::object read_array(const Dataset& data, std::size_t file, const std::string& path,
                       std::int64_t first, std::int64_t count) {
   const auto reader = data.open(file);
-  const h5::Shape whole = reader->shape(path);
+  const h5::Dims whole = reader->shape(path);
   std::vector<std::size_t> shape(whole.begin(), whole.end());
   if (count >= 0 && !shape.empty()) {
     shape[0] = count;

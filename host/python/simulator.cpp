@@ -35,7 +35,7 @@ void make_simulator(Simulator* place, const Request& asked, std::optional<std::i
 nb::dict field_views(const Simulator& simulator) {
   nb::dict all;
   for (const Field& field : find_fields(simulator.job().fields)) {
-    std::vector<std::size_t> shape = row_extents(field, simulator.row_shape());
+    std::vector<std::size_t> shape = row_extents(field, simulator.frame_dims());
     shape.insert(shape.begin(), simulator.size());
     const std::shared_ptr<void> memory = simulator.output(field.output);
     all[field.name] =

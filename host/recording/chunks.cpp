@@ -58,7 +58,7 @@ std::vector<Chunk> ChunkCutter::cut(const Piece& piece) {
     if (!piece.outputs[field.output]) {
       continue;
     }
-    const std::size_t width = piece.row_shape().floats(field.output);
+    const std::size_t width = piece.frame_dims().floats(field.output);
     Tail& tail = tails[f];
     tail.chunk_size = kChunkRows * width;
     std::span<float> rest(piece.outputs[field.output].get(), piece.rows * width);

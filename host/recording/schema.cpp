@@ -29,7 +29,7 @@ void flatten(std::vector<double>& out, const Eigen::Matrix<double, Rows, Columns
 
 /// A column with an entry for each body, or for each shape.
 template <class Item, class Get>
-void add_each(Table& table, const std::vector<Item>& items, const char* name, h5::Shape shape,
+void add_each(Table& table, const std::vector<Item>& items, const char* name, h5::Dims shape,
               const Get& get, const char* unit, const char* description) {
   std::vector<double> values;
   for (const Item& item : items) {
@@ -290,7 +290,7 @@ void add_draws(Table& episodes, std::span<const RandomSetting> settings,
                std::span<const double> draws) {
   for (const auto& [key, unit, distributions] : settings) {
     const std::size_t count = distributions.size();
-    episodes.add({"drawn/" + key, kFloat64, count == 1 ? h5::Shape{} : h5::Shape{count}, unit,
+    episodes.add({"drawn/" + key, kFloat64, count == 1 ? h5::Dims{} : h5::Dims{count}, unit,
                   "What the episode drew for this job key."},
                  draws.first(count));
     draws = draws.subspan(count);

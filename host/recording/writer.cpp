@@ -15,13 +15,13 @@ namespace {
 using h5::check;
 using h5::Handle;
 
-h5::Shape frame_shape(const Field& field, kernel::RowShape row) {
+h5::Dims frame_shape(const Field& field, kernel::FrameDims row) {
   const std::vector<std::size_t> extents = row_extents(field, row);
   return {extents.begin(), extents.end()};
 }
 
 Handle make_frames_array(hid_t file, const std::string& group, const Field& field,
-                         kernel::RowShape row, const Job& job) {
+                         kernel::FrameDims row, const Job& job) {
   // The same filters, in the same order, as `Chunk::encode` applies.
   const Handle properties(H5Pcreate(H5P_DATASET_CREATE));
   if (job.compress == Compression::kFast) {
@@ -77,7 +77,7 @@ class RigWriter {
           .close();
     }
     for (const Field& field : fields_) {
-      frames_.push_back(make_frames_array(file, group_, field, first.source->row_shape(), job));
+      frames_.push_back(make_frames_array(file, group_, field, first.source->frame_dims(), job));
     }
   }
 
@@ -116,7 +116,7 @@ class RigWriter {
     events_.flush();
     scene_.flush();
     for (std::size_t f = 0; f < fields_.size(); ++f) {
-      h5::Shape shape = frame_shape(fields_[f], piece.row_shape());
+      h5::Dims shape = frame_shape(fields_[f], piece.frame_dims());
       shape.insert(shape.begin(), frame_rows_);
       check(H5Dset_extent(frames_[f], shape.data()));
     }

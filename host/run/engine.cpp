@@ -39,7 +39,7 @@ bool gpu_wins_race(const Job& job, const RunOptions& options, const std::vector<
   const double seconds = episode.frames / job.fps;
   // A carried job's lead is the CPU's work on either device.
   const bool searches = job.planner.enabled && !job.carries_episodes();
-  const double steps = searches ? cost_in_steps(job, {0, seconds, 1, source->row_shape().bodies})
+  const double steps = searches ? cost_in_steps(job, {0, seconds, 1, source->frame_dims().bodies})
                                 : seconds * job.step_rate();
   const std::size_t bytes =
       options.output.empty() ? 0 : frame_bytes(job.produced_outputs(), episode);

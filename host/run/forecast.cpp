@@ -50,13 +50,13 @@ struct Sample {
     const Stopwatch watch;
     const Piece piece = make_cpu_backend(job)->start(std::move(episodes))->collect(0);
     steps += cost * cost_in_steps(job, {0, static_cast<double>(piece.rows) / job.fps, 1,
-                                        piece.row_shape().bodies});
+                                        piece.frame_dims().bodies});
     for (int output = 0; output < kernel::kOutputCount; ++output) {
       if (piece.outputs[output]) {
         const std::span values(piece.outputs[output].get(),
-                               piece.rows * piece.row_shape().floats(output));
+                               piece.rows * piece.frame_dims().floats(output));
         plain += static_cast<double>(values.size_bytes());
-        stored += static_cast<double>(stored_bytes(job, values, piece.row_shape().floats(output)));
+        stored += static_cast<double>(stored_bytes(job, values, piece.frame_dims().floats(output)));
       }
     }
     seconds += watch.seconds();
@@ -99,8 +99,8 @@ Forecast forecast_job(const Job& job, const RunListener& listener) {
       forecast.frames += scale * episode.frames;
       plain_bytes += scale * static_cast<double>(frame_bytes(outputs, episode));
       longest =
-          std::max(longest, episode.frames * clip_reference_bytes(source->row_shape().bodies));
-      bodies += scale * source->row_shape().bodies;
+          std::max(longest, episode.frames * clip_reference_bytes(source->frame_dims().bodies));
+      bodies += scale * source->frame_dims().bodies;
     }
     for (int lane = 0; more && forecast.clips % stride == 0 && lane < lanes; ++lane) {
       Episode& episode = sampled.emplace_back(maker.make(source, lane));
@@ -110,7 +110,7 @@ Forecast forecast_job(const Job& job, const RunListener& listener) {
       const auto episodes = static_cast<double>(job.episodes);
       ClipWorkload work{source->fit.motion.duration(),
                         (forecast.frames - frames_before) / episodes / job.fps, episodes,
-                        source->row_shape().bodies};
+                        source->frame_dims().bodies};
       steps += cost_in_steps(job, work);
       work.episodes = std::min(episodes, 2.0);
       lead_steps = std::max(lead_steps, cost_in_steps(job, work));

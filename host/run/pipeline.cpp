@@ -162,7 +162,7 @@ class Pipeline {
 
   void hash_row(const Piece& piece, std::int64_t row) {
     if (const float* positions = piece.outputs[kernel::kBodyPos].get()) {
-      const std::int64_t width = piece.row_shape().floats(kernel::kBodyPos);
+      const std::int64_t width = piece.frame_dims().floats(kernel::kBodyPos);
       for (const float number : std::span(positions + row * width, width)) {
         summary_.state_hash =
             (summary_.state_hash ^ std::bit_cast<std::uint32_t>(number)) * kFnvPrime;

@@ -53,7 +53,7 @@ void Replay::take_actions(Episode& episode, const Stored& stored) const {
   const auto quats = file->read_frames(stored.block->array("frames/motor_target"), stored.rows);
   const auto angular_velocities =
       file->read_frames(stored.block->array("frames/motor_target_vel"), stored.rows);
-  const std::int64_t count = stored.rows.count * episode.source->row_shape().bodies;
+  const std::int64_t count = stored.rows.count * episode.source->frame_dims().bodies;
   if (stored.rows.count > episode.frames || std::ssize(quats) != 4 * count ||
       std::ssize(angular_velocities) != 3 * count) {
     throw InputError("{}: its actions do not fit the episode; make it again", data_.path());
@@ -106,7 +106,7 @@ std::vector<Episode> Replay::segments(Episode whole) const {
     const std::vector<double> state = file->read<double>(column, {stored.row, 1});
     if (std::ranges::any_of(state, [](double number) { return number != 0; })) {
       whole = maker_.make(whole.source, whole.number, StartTime::kOnPeriod);
-      if (std::ssize(state) != std::int64_t{kStartWidth} * whole.source->row_shape().bodies) {
+      if (std::ssize(state) != std::int64_t{kStartWidth} * whole.source->frame_dims().bodies) {
         throw InputError("{}: its start does not fit the episode; make it again", data_.path());
       }
       whole.planned_start.assign(state.begin(), state.end());

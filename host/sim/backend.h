@@ -29,7 +29,7 @@ struct Piece {
 
   const Episode& first() const { return episodes.empty() ? unfinished.value() : episodes.front(); }
   const Ragdoll& layout() const { return first().source->fit.ragdoll; }
-  kernel::RowShape row_shape() const { return first().source->row_shape(); }
+  kernel::FrameDims frame_dims() const { return first().source->frame_dims(); }
 };
 
 /// A batch that has been handed to a back end.

@@ -35,7 +35,7 @@ void add_references(HostBatch& batch, const Job& job, std::span<const Episode> e
   std::vector<Stored> clips;
   std::vector<std::size_t> clip_of;
   for (std::size_t e = 0; e < episodes.size(); ++e) {
-    const KeyRange keys = keys_read(batch.plans[batch.lane[e]].reference =
+    const KeyRange keys = keys_read(batch.specs[batch.lane[e]].reference =
                                         reference_span(job, episodes[e], frames_ahead));
     if (clips.empty() || clips.back().source != episodes[e].source.get()) {
       clips.push_back({episodes[e].source.get(), keys});
@@ -53,7 +53,7 @@ void add_references(HostBatch& batch, const Job& job, std::span<const Episode> e
   batch.references.resize(size);
   for (std::size_t e = 0; e < episodes.size(); ++e) {
     const Stored& clip = clips[clip_of[e]];
-    batch.plans[batch.lane[e]].reference.offset = clip.offset - clip.keys.first * width;
+    batch.specs[batch.lane[e]].reference.offset = clip.offset - clip.keys.first * width;
   }
   parallel_for(clips.size(), [&](std::size_t i) {
     const auto [source, keys, offset] = clips[i];
@@ -64,19 +64,19 @@ void add_references(HostBatch& batch, const Job& job, std::span<const Episode> e
 
 bool follows_policy(const Episode& episode) { return episode.policy && !episode.actions; }
 
-void add_policy(HostBatch& batch, const Episode& episode, kernel::EpisodePlan& plan) {
+void add_policy(HostBatch& batch, const Episode& episode, kernel::EpisodeSpec& spec) {
   if (batch.policies.empty() || batch.policies.back() != episode.policy) {
     batch.policies.push_back(episode.policy);
     batch.policy_rows.push_back(episode.policy->rows());
   }
-  plan.policy = static_cast<int>(batch.policies.size()) - 1;
-  plan.policy_frame = episode.policy_frame;
+  spec.policy = static_cast<int>(batch.policies.size()) - 1;
+  spec.policy_frame = episode.policy_frame;
 }
 
 }  // namespace
 
 Schedule fill_episode(const Job& job, Episode& episode, const kernel::Topology& rig,
-                      std::span<float> numbers, kernel::EpisodePlan& plan) {
+                      std::span<float> numbers, kernel::EpisodeSpec& spec) {
   episode.instance = std::make_shared<const EpisodeInstance>(job, episode);
   const EpisodeInstance& instance = *episode.instance;
   const CharacterInstance& character = instance.character();
@@ -93,8 +93,8 @@ Schedule fill_episode(const Job& job, Episode& episode, const kernel::Topology& 
     std::ranges::copy(episode.policy->traits.of(character), record.feedback->trait);
   }
 
-  plan.noise_key = episode.rng.key();
-  plan.fall_frame = instance.fall_step() == kForever
+  spec.noise_key = episode.rng.key();
+  spec.fall_frame = instance.fall_step() == kForever
                         ? 0
                         : static_cast<int>(instance.fall_step() / job.steps_per_frame());
   if (episode.events.empty() && !episode.frames_to_fall) {
@@ -108,12 +108,12 @@ Schedule fill_episode(const Job& job, Episode& episode, const kernel::Topology& 
 kernel::Batch HostBatch::view() const {
   return {.rig = topology.get(),
           .settings = settings,
-          .episodes = static_cast<int>(plans.size()),
+          .episodes = static_cast<int>(specs.size()),
           .records = records.data(),
-          .plans = plans.data(),
+          .specs = specs.data(),
           .references = references.data(),
-          .stretches = schedule.stretches.empty() ? nullptr : schedule.stretches.data(),
-          .changes = schedule.changes.data(),
+          .intervals = schedule.intervals.empty() ? nullptr : schedule.intervals.data(),
+          .ramps = schedule.ramps.data(),
           .actions = actions.data(),
           .policies = policy_rows.data()};
 }
@@ -134,7 +134,7 @@ HostBatch make_batch(const Job& job, std::span<Episode> episodes, int frames_ahe
       std::ranges::any_of(episodes, follows_policy));
   batch.settings = job.step_settings();
   batch.lane = lanes_by_length(episodes);
-  batch.plans.resize(count);
+  batch.specs.resize(count);
   if (batch.settings.features.reference) {
     add_references(batch, job, episodes, frames_ahead);
   }
@@ -145,22 +145,22 @@ HostBatch make_batch(const Job& job, std::span<Episode> episodes, int frames_ahe
     const int lane = batch.lane[e];
     schedules[e] =
         fill_episode(job, episodes[e], *batch.topology,
-                     std::span(batch.records).subspan(lane * size, size), batch.plans[lane]);
+                     std::span(batch.records).subspan(lane * size, size), batch.specs[lane]);
   });
   for (std::size_t e = 0; e < count; ++e) {
-    kernel::EpisodePlan& plan = batch.plans[batch.lane[e]];
-    plan.first_row = batch.rows;
-    plan.frames = episodes[e].frames;
-    plan.first_stretch = batch.schedule.append(schedules[e]);
-    plan.end_stretch = std::ssize(batch.schedule.stretches);
+    kernel::EpisodeSpec& spec = batch.specs[batch.lane[e]];
+    spec.first_row = batch.rows;
+    spec.frames = episodes[e].frames;
+    spec.first_interval = batch.schedule.append(schedules[e]);
+    spec.end_interval = std::ssize(batch.schedule.intervals);
     batch.rows += episodes[e].frames + frames_ahead;
     if (follows_policy(episodes[e])) {
-      add_policy(batch, episodes[e], plan);
+      add_policy(batch, episodes[e], spec);
     } else if (episodes[e].actions) {
       batch.actions.insert(
           batch.actions.end(), episodes[e].actions->begin(),
           episodes[e].actions->begin() +
-              std::int64_t{plan.frames} * kernel::action_width(batch.topology->bodies));
+              std::int64_t{spec.frames} * kernel::action_width(batch.topology->bodies));
     }
   }
   batch.actions.resize(batch.actions.size() + kernel::action_width(batch.topology->bodies));
@@ -177,7 +177,7 @@ HostBatch make_stepped_batch(const Job& job, std::span<Episode> episodes) {
   if (!batch.policies.empty()) {
     batch.settings.features.clip_at_frames = true;
     for (std::size_t e = 0; e < episodes.size(); ++e) {
-      batch.plans[batch.lane[e]].frames = is_carried(job, episodes[e]) ? episodes[e].frames : 0;
+      batch.specs[batch.lane[e]].frames = is_carried(job, episodes[e]) ? episodes[e].frames : 0;
     }
   }
   return batch;

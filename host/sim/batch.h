@@ -15,7 +15,7 @@ struct HostBatch {
   /// Each episode's lane. The longest take the first lanes, so that a tile's episodes end together.
   /// Output rows stay in the episodes' original order.
   std::vector<int> lane;
-  std::vector<kernel::EpisodePlan> plans;  // by lane
+  std::vector<kernel::EpisodeSpec> specs;  // by lane
   std::vector<float> records;              // by lane
   std::vector<float> references;
   Schedule schedule;
@@ -33,7 +33,7 @@ struct HostBatch {
 /// Draws the episode's `instance`. Fills a record that starts as zeros, and the plan's `noise_key`
 /// and `fall_frame`.
 Schedule fill_episode(const Job& job, Episode& episode, const kernel::Topology& rig,
-                      std::span<float> numbers, kernel::EpisodePlan& plan);
+                      std::span<float> numbers, kernel::EpisodeSpec& spec);
 
 /// Draws each episode's `instance`. Each episode's reference and rows reach `frames_ahead` past its
 /// end.

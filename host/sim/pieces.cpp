@@ -7,12 +7,12 @@ namespace tumble {
 std::size_t frame_bytes(const OutputSet& outputs, const Episode& episode) {
   std::size_t floats = 0;
   for (int output = 0; output < kernel::kOutputCount; ++output) {
-    floats += outputs[output] ? episode.source->row_shape().floats(output) : 0;
+    floats += outputs[output] ? episode.source->frame_dims().floats(output) : 0;
   }
   return sizeof(float) * floats * episode.frames;
 }
 
-void allocate_rows(Piece& piece, const OutputSet& outputs, kernel::RowShape shape,
+void allocate_rows(Piece& piece, const OutputSet& outputs, kernel::FrameDims shape,
                    std::int64_t rows) {
   for (int output = 0; output < kernel::kOutputCount; ++output) {
     if (outputs[output]) {
@@ -27,7 +27,7 @@ Piece empty_piece(const OutputSet& outputs, std::vector<Episode> episodes) {
   for (const Episode& episode : piece.episodes) {
     piece.rows += episode.frames;
   }
-  allocate_rows(piece, outputs, piece.row_shape(), piece.rows);
+  allocate_rows(piece, outputs, piece.frame_dims(), piece.rows);
   return piece;
 }
 
@@ -42,7 +42,7 @@ void finish_piece(Piece& piece, std::span<const int> lanes,
     }
     for (int output = 0; output < kernel::kOutputCount && planned != piece.rows; ++output) {
       if (float* data = piece.outputs[output].get()) {
-        const std::size_t width = piece.row_shape().floats(output);
+        const std::size_t width = piece.frame_dims().floats(output);
         std::memmove(data + piece.rows * width, data + planned * width,
                      result.frames * width * sizeof(float));
       }

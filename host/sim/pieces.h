@@ -9,7 +9,7 @@ namespace tumble {
 
 std::size_t frame_bytes(const OutputSet& outputs, const Episode& episode);
 
-void allocate_rows(Piece& piece, const OutputSet& outputs, kernel::RowShape shape,
+void allocate_rows(Piece& piece, const OutputSet& outputs, kernel::FrameDims shape,
                    std::int64_t rows);
 
 /// Allocates a piece with room for every planned frame.

@@ -274,7 +274,7 @@ std::unique_ptr<kernel::Topology> make_topology(const Source& source, bool has_c
   topology->tree.controls = topology->controls;
   topology->is_human = source.fit.is_humanoid;
   topology->patches = topology->tree.patches = source.max_patches;
-  topology->sensors = topology->tree.sensors = source.row_shape().sensors;
+  topology->sensors = topology->tree.sensors = source.frame_dims().sensors;
   std::ranges::transform(source.sensors, topology->sensor_body, &SensorSite::body);
   return topology;
 }

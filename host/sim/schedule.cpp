@@ -28,18 +28,18 @@ class Scheduler {
       add(middle, end, halvings + 1);
       return;
     }
-    const std::int64_t first_change = std::ssize(schedule.changes);
+    const std::int64_t first_ramp = std::ssize(schedule.ramps);
     for (std::size_t i = 0; i < now_.size(); ++i) {
       if (from[i] != now_[i] || to[i] != from[i]) {
-        schedule.changes.push_back(
+        schedule.ramps.push_back(
             {first_slot_ + static_cast<int>(i), from[i], (to[i] - from[i]) / length});
         // A line's end value is rounded, so NaN forces the next stretch to set this number again.
         now_[i] = to[i] == from[i] ? to[i] : NAN;
       }
     }
-    if (first_change < std::ssize(schedule.changes)) {
-      schedule.stretches.push_back(
-          {first, from == to ? first + 1 : end, first_change, std::ssize(schedule.changes)});
+    if (first_ramp < std::ssize(schedule.ramps)) {
+      schedule.intervals.push_back(
+          {first, from == to ? first + 1 : end, first_ramp, std::ssize(schedule.ramps)});
     }
   }
 
@@ -71,12 +71,12 @@ class Scheduler {
 }  // namespace
 
 std::int64_t Schedule::append(const Schedule& other) {
-  const std::int64_t start = std::ssize(stretches);
-  const std::int64_t shift = std::ssize(changes);
-  for (const kernel::Stretch& next : other.stretches) {
-    stretches.push_back({next.first, next.end, next.first_change + shift, next.end_change + shift});
+  const std::int64_t start = std::ssize(intervals);
+  const std::int64_t shift = std::ssize(ramps);
+  for (const kernel::RampInterval& next : other.intervals) {
+    intervals.push_back({next.first, next.end, next.first_ramp + shift, next.end_ramp + shift});
   }
-  changes.insert(changes.end(), other.changes.begin(), other.changes.end());
+  ramps.insert(ramps.end(), other.ramps.begin(), other.ramps.end());
   return start;
 }
 

@@ -6,8 +6,8 @@
 namespace tumble {
 
 struct Schedule {
-  std::vector<kernel::Stretch> stretches;
-  std::vector<kernel::Change> changes;
+  std::vector<kernel::RampInterval> intervals;
+  std::vector<kernel::ParameterRamp> ramps;
 
   /// Appends another schedule, and returns the index of its first stretch.
   std::int64_t append(const Schedule& other);

@@ -48,7 +48,7 @@ ImitationTask::ImitationTask(Simulator& simulator, const Options& options)
   pool_.size = static_cast<int>(pool_size(simulator, options.starts));
 
   std::vector<Array> own(simulator.arrays_.begin(), simulator.arrays_.end());
-  own.insert(own.end(), {simulator.plans_, labels_});
+  own.insert(own.end(), {simulator.specs_, labels_});
   std::vector<kernel::RestartedArray> restarted;
   for (const Array& array : own) {
     Array& starts = starts_.emplace_back();
@@ -83,12 +83,12 @@ void ImitationTask::draw_pool(std::int64_t first_number) {
       assignments.push_back({slot % clips, first_number + slot / clips});
     }
     const Simulator::Snapshot drawn = simulator_.begin(assignments);
-    std::vector<kernel::EpisodePlan> plans;
+    std::vector<kernel::EpisodeSpec> specs;
     std::vector<kernel::EpisodeLabel> labels;
     for (const Simulator::Assignment& assignment : drawn.assignments) {
-      kernel::EpisodePlan& plan = plans.emplace_back(assignment.plan);
-      plan.first_stretch = schedule.append(*assignment.schedule);
-      plan.end_stretch = std::ssize(schedule.stretches);
+      kernel::EpisodeSpec& spec = specs.emplace_back(assignment.spec);
+      spec.first_interval = schedule.append(*assignment.schedule);
+      spec.end_interval = std::ssize(schedule.intervals);
       labels.push_back({static_cast<int>(assignment.clip),
                         std::min(assignment.length, options_.max_frames),
                         static_cast<float>(assignment.start_time)});
@@ -96,13 +96,13 @@ void ImitationTask::draw_pool(std::int64_t first_number) {
     for (std::size_t a = 0; a < drawn.words.size(); ++a) {
       simulator_.write(starts_[a], chosen, drawn.words[a].data());
     }
-    simulator_.write(starts_[drawn.words.size()], chosen, plans.data());
+    simulator_.write(starts_[drawn.words.size()], chosen, specs.data());
     simulator_.write(starts_.back(), chosen, labels.data());
   }
-  if (!schedule.stretches.empty()) {
-    stretches_ =
-        simulator_.upload<kernel::Stretch>(schedule.stretches, std::ssize(schedule.stretches));
-    changes_ = simulator_.upload<kernel::Change>(schedule.changes, std::ssize(schedule.changes));
+  if (!schedule.intervals.empty()) {
+    intervals_ =
+        simulator_.upload<kernel::RampInterval>(schedule.intervals, std::ssize(schedule.intervals));
+    ramps_ = simulator_.upload<kernel::ParameterRamp>(schedule.ramps, std::ssize(schedule.ramps));
   }
 }
 
@@ -153,8 +153,8 @@ std::shared_ptr<void> ImitationTask::free_block(std::vector<std::shared_ptr<void
 
 ImitationTask::Results ImitationTask::run(const float* actions, bool restarts) {
   kernel::Batch batch = simulator_.batch();
-  batch.stretches = static_cast<const kernel::Stretch*>(stretches_.get());
-  batch.changes = static_cast<const kernel::Change*>(changes_.get());
+  batch.intervals = static_cast<const kernel::RampInterval*>(intervals_.get());
+  batch.ramps = static_cast<const kernel::ParameterRamp*>(ramps_.get());
 
   Results results{{},
                   free_block(observation_blocks_, observation_width()),

@@ -54,7 +54,7 @@ class ImitationTask {
   // These live in the device's memory.
   Array labels_, is_over_;
   std::vector<Array> starts_;  // for each of the simulator's arrays, the plans and the labels
-  std::shared_ptr<void> restarted_, stretches_, changes_;
+  std::shared_ptr<void> restarted_, intervals_, ramps_;
   std::vector<std::shared_ptr<void>> observation_blocks_, other_blocks_;
 };
 

@@ -77,14 +77,14 @@ Simulator::Simulator(Job job, std::vector<std::shared_ptr<const Source>> sources
   const std::int64_t lanes = stepper_->lanes();
   assignments_.resize((size_ + lanes - 1) / lanes * lanes);
   for (const Field& field : find_fields(job_.fields)) {
-    arrays_[field.output] = make_array(row_shape().floats(field.output));
+    arrays_[field.output] = make_array(frame_dims().floats(field.output));
   }
   const std::int64_t reals = stepper_->tile_reals(tile_);
   arrays_[kTiles] = {make_array(reals).memory, tile_.kept, lanes, reals * lanes};
   arrays_[kResults] = make_array(kWords<kernel::EpisodeResult>);
   arrays_[kActions] = make_array(kernel::action_width(rig_->bodies));
   arrays_[kForces] = make_array(kernel::action_width(rig_->bodies));
-  plans_ = make_array(kWords<kernel::EpisodePlan>);
+  specs_ = make_array(kWords<kernel::EpisodeSpec>);
   stored_rig_ = upload<kernel::Topology>({rig_.get(), 1}, 1);
   store_references();
 
@@ -189,7 +189,7 @@ Simulator::Snapshot Simulator::begin(std::span<const Assignment> assignments) co
     snapshot.words.emplace_back(count * array.width);
   }
   std::vector<float> records(count * tile_.record);
-  std::vector<kernel::EpisodePlan> plans(count);
+  std::vector<kernel::EpisodeSpec> specs(count);
   for_each_index(static_cast<int>(count), [&](int i) {
     Assignment& assignment = snapshot.assignments[i];
     Episode episode = maker_.make(sources_[assignment.clip], assignment.number);
@@ -198,27 +198,27 @@ Simulator::Snapshot Simulator::begin(std::span<const Assignment> assignments) co
     assignment.schedule = std::make_shared<const Schedule>(
         fill_episode(job_, episode, *rig_,
                      std::span(records).subspan(std::size_t{1} * i * tile_.record, tile_.record),
-                     assignment.plan));
-    assignment.plan.reference = reference_span(job_, episode, kEndless);
-    assignment.plan.reference.offset = reference_offsets_[assignment.clip];
-    assignment.plan.frames = kEndless;
-    plans[i] = assignment.plan;
+                     assignment.spec));
+    assignment.spec.reference = reference_span(job_, episode, kEndless);
+    assignment.spec.reference.offset = reference_offsets_[assignment.clip];
+    assignment.spec.frames = kEndless;
+    specs[i] = assignment.spec;
   });
-  settle(records, plans, snapshot);
+  settle(records, specs, snapshot);
   const std::vector<kernel::EpisodeResult> results(count);
   std::memcpy(snapshot.words[kResults].data(), results.data(), std::span(results).size_bytes());
   return snapshot;
 }
 
 /// Fills a snapshot's tiles and fields from records. The CPU does it, with any device's bits.
-void Simulator::settle(std::span<const float> records, std::span<const kernel::EpisodePlan> plans,
+void Simulator::settle(std::span<const float> records, std::span<const kernel::EpisodeSpec> specs,
                        Snapshot& snapshot) const {
-  std::vector<kernel::EpisodeResult> results(plans.size());
+  std::vector<kernel::EpisodeResult> results(specs.size());
   kernel::Batch batch{.rig = rig_.get(),
                       .settings = settings_,
-                      .episodes = static_cast<int>(plans.size()),
+                      .episodes = static_cast<int>(specs.size()),
                       .records = records.data(),
-                      .plans = plans.data(),
+                      .specs = specs.data(),
                       .references = references_.data(),
                       .results = results.data(),
                       .in_place = true};
@@ -249,33 +249,33 @@ void Simulator::place(const Snapshot& snapshot, Indices characters) {
             snapshot.words[a].data());
     }
   }
-  store_plans(characters);
+  store_specs(characters);
 }
 
 /// Appends the characters' schedules to the device's. When that is full, all are laid out afresh.
-void Simulator::store_plans(Indices characters) {
-  std::vector<kernel::EpisodePlan> plans;
+void Simulator::store_specs(Indices characters) {
+  std::vector<kernel::EpisodeSpec> specs;
   const auto add = [&](Indices chosen) {
-    plans.clear();
+    specs.clear();
     for (const std::int64_t character : chosen) {
       const Assignment& assignment = assignments_[character];
-      kernel::EpisodePlan& plan = plans.emplace_back(assignment.plan);
-      plan.first_stretch =
+      kernel::EpisodeSpec& spec = specs.emplace_back(assignment.spec);
+      spec.first_interval =
           schedule_.append(assignment.schedule ? *assignment.schedule : Schedule{});
-      plan.end_stretch = std::ssize(schedule_.stretches);
+      spec.end_interval = std::ssize(schedule_.intervals);
     }
-    write(plans_, chosen, plans.data());
+    write(specs_, chosen, specs.data());
   };
-  const std::int64_t old_stretches = std::ssize(schedule_.stretches);
-  const std::int64_t old_changes = std::ssize(schedule_.changes);
+  const std::int64_t old_intervals = std::ssize(schedule_.intervals);
+  const std::int64_t old_ramps = std::ssize(schedule_.ramps);
   add(characters);
-  if (schedule_.stretches.size() > stretch_room_ || schedule_.changes.size() > change_room_) {
+  if (schedule_.intervals.size() > interval_capacity_ || schedule_.ramps.size() > ramp_capacity_) {
     schedule_ = {};
     add(first_indices(assignments_.size()));
-    stretch_room_ = 2 * schedule_.stretches.size();
-    change_room_ = 2 * schedule_.changes.size();
-    stretches_ = upload<kernel::Stretch>(schedule_.stretches, stretch_room_);
-    changes_ = upload<kernel::Change>(schedule_.changes, change_room_);
+    interval_capacity_ = 2 * schedule_.intervals.size();
+    ramp_capacity_ = 2 * schedule_.ramps.size();
+    intervals_ = upload<kernel::RampInterval>(schedule_.intervals, interval_capacity_);
+    ramps_ = upload<kernel::ParameterRamp>(schedule_.ramps, ramp_capacity_);
     return;
   }
   const auto write_from = [&]<class T>(const std::shared_ptr<void>& memory,
@@ -283,8 +283,8 @@ void Simulator::store_plans(Indices characters) {
     write({memory, (std::ssize(items) - first) * kWords<T>, 1, kWords<T>}, {&first, 1},
           items.data() + first);
   };
-  write_from(stretches_, schedule_.stretches, old_stretches);
-  write_from(changes_, schedule_.changes, old_changes);
+  write_from(intervals_, schedule_.intervals, old_intervals);
+  write_from(ramps_, schedule_.ramps, old_ramps);
 }
 
 void Simulator::reset(Indices characters, Indices clips, Indices numbers) {
@@ -318,10 +318,10 @@ kernel::Batch Simulator::batch() const {
       .rig = static_cast<const kernel::Topology*>(stored_rig_.get()),
       .settings = settings_,
       .episodes = static_cast<int>(assignments_.size()),
-      .plans = static_cast<const kernel::EpisodePlan*>(plans_.memory.get()),
+      .specs = static_cast<const kernel::EpisodeSpec*>(specs_.memory.get()),
       .references = static_cast<const float*>(stored_references_.get()),
-      .stretches = static_cast<const kernel::Stretch*>(stretches_.get()),
-      .changes = static_cast<const kernel::Change*>(changes_.get()),
+      .intervals = static_cast<const kernel::RampInterval*>(intervals_.get()),
+      .ramps = static_cast<const kernel::ParameterRamp*>(ramps_.get()),
       .actions = floats(kActions),
       .results = static_cast<kernel::EpisodeResult*>(arrays_[kResults].memory.get()),
       .in_place = true,

@@ -31,7 +31,7 @@ class Simulator {
     std::int64_t clip = 0, number = 0;
     int length = 0;  // the frames that it would have in a run
     double start_time = 0;
-    kernel::EpisodePlan plan = {};
+    kernel::EpisodeSpec spec = {};
     std::shared_ptr<const Schedule> schedule = nullptr;
   };
 
@@ -66,7 +66,7 @@ class Simulator {
 
   const Job& job() const { return job_; }
   const std::vector<std::shared_ptr<const Source>>& sources() const { return sources_; }
-  kernel::RowShape row_shape() const { return kernel::row_shape(*rig_); }
+  kernel::FrameDims frame_dims() const { return kernel::frame_dims(*rig_); }
   const std::string& device() const { return device_; }
   int gpu() const { return stepper_->gpu(); }
   std::int64_t size() const { return size_; }
@@ -140,12 +140,12 @@ class Simulator {
   void write(const Array& array, Indices characters, const void* from) const;
   void read(const Array& array, Indices characters, void* to) const;
   Snapshot begin(std::span<const Assignment> assignments) const;
-  void settle(std::span<const float> records, std::span<const kernel::EpisodePlan> plans,
+  void settle(std::span<const float> records, std::span<const kernel::EpisodeSpec> specs,
               Snapshot& snapshot) const;
   Snapshot from_stored(const Snapshot& snapshot) const;
   void start(Indices characters, std::span<const Assignment> assignments);
   void place(const Snapshot& snapshot, Indices characters);
-  void store_plans(Indices characters);
+  void store_specs(Indices characters);
   kernel::Batch batch() const;
   float* floats(int array) const { return static_cast<float*>(arrays_[array].memory.get()); }
 
@@ -166,13 +166,13 @@ class Simulator {
   std::vector<float> references_;
   std::vector<std::int64_t> reference_offsets_;  // of each clip
   Schedule schedule_;  // includes finished episodes' entries, until it fills up
-  std::size_t stretch_room_ = 0, change_room_ = 0;
+  std::size_t interval_capacity_ = 0, ramp_capacity_ = 0;
 
   // These live in the device's memory.
   std::array<Array, kArrayCount> arrays_;
-  Array plans_;
+  Array specs_;
   std::array<Array, 2> staged_;  // copies of arguments that came on the host
-  std::shared_ptr<void> stored_rig_, stored_references_, stretches_, changes_;
+  std::shared_ptr<void> stored_rig_, stored_references_, intervals_, ramps_;
 };
 
 }  // namespace tumble

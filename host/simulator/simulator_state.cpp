@@ -194,7 +194,7 @@ void Simulator::set_poses(Indices characters, const Poses& poses) {
   std::ranges::copy(std::as_bytes(std::span(snapshot.words[kResults])),
                     std::as_writable_bytes(std::span(results)).begin());
   std::vector<float> records(characters.size() * tile_.record);
-  std::vector<kernel::EpisodePlan> plans;
+  std::vector<kernel::EpisodeSpec> specs;
   for (std::size_t i = 0; i < characters.size(); ++i) {
     float* numbers = &records[i * tile_.record];
     std::copy_n(&snapshot.words[kTiles][i * tile_.kept], tile_.record, numbers);
@@ -204,14 +204,14 @@ void Simulator::set_poses(Indices characters, const Poses& poses) {
     record.body[0].vel = given_or(poses.root_vel, i, record.body[0].vel);
 
     // The targets are read again, for the character's present frame.
-    kernel::ReferenceSpan& span = plans.emplace_back(snapshot.assignments[i].plan).reference;
+    kernel::ReferenceSpan& span = specs.emplace_back(snapshot.assignments[i].spec).reference;
     span.start += span.per_step * results[i].clock * settings_.steps_per_frame;
     results[i].status = kernel::Status::kWhole;
     results[i].frames = results[i].clock;
-    results[i].pace = {};
+    results[i].gear_state = {};
   }
   if (!characters.empty()) {
-    settle(records, plans, snapshot);
+    settle(records, specs, snapshot);
     std::memcpy(snapshot.words[kResults].data(), results.data(), result_bytes);
     place(snapshot, characters);
   }

@@ -123,12 +123,14 @@ WordLayout result_layout() {
   // clang-format off
   TUMBLE_NAME(frames) TUMBLE_NAME(status) TUMBLE_NAME(impact_frame) TUMBLE_NAME(alarm_frame)
   TUMBLE_NAME(arrest_frame) TUMBLE_NAME(fastest_descent) TUMBLE_NAME(moving_frames)
-  TUMBLE_NAME(stretches_done) TUMBLE_NAME(clock) TUMBLE_NAME(judged_frames) TUMBLE_NAME(error)
+  list.add("result.stretches_done", &result, 1, result.intervals_done);
+  TUMBLE_NAME(clock) TUMBLE_NAME(judged_frames) TUMBLE_NAME(error)
   TUMBLE_NAME(floor_depth) TUMBLE_NAME(limit_overshoot) TUMBLE_NAME(assist_lift)
-  TUMBLE_NAME(assist_force) TUMBLE_NAME(steps_saved) TUMBLE_NAME(pace)
+  TUMBLE_NAME(assist_force) TUMBLE_NAME(steps_saved)
+  list.add("result.pace", &result, 1, result.gear_state);
   // clang-format on
 #undef TUMBLE_NAME
-                      return list.layout;
+  return list.layout;
 }
 
 WordLayout version_1_tile_layout(const kernel::RigSize& rig) {

@@ -28,7 +28,7 @@ struct Source {
   int max_obstacles = 0, max_patches = 0;  // in any of its episodes
   std::vector<Swing> swings = {};          // only if the job needs them
 
-  kernel::RowShape row_shape() const {
+  kernel::FrameDims frame_dims() const {
     return {static_cast<int>(fit.ragdoll.bodies.size()), static_cast<int>(sensors.size())};
   }
 

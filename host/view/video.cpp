@@ -54,7 +54,7 @@ struct Shot {
   std::vector<Camera> cameras = {};
 };
 
-Shot plan_shot(ShownEpisode episode, double rate) {
+Shot frame_shot(ShownEpisode episode, double rate) {
   Shot shot{std::move(episode)};
   const std::vector<ShownFrame>& frames = shot.episode.frames;
   if (frames.empty()) {
@@ -63,16 +63,16 @@ Shot plan_shot(ShownEpisode episode, double rate) {
   // The camera lags its character, so it needs more room than a still does.
   shot.cameras = cameras_for(shot.episode.ragdoll, frames, 1.15 * span_to_show(shot.episode));
   // Steady travel is taken out before smoothing, which would otherwise fall short at both ends.
-  const Vector pace =
+  const Vector mean_velocity =
       (shot.cameras.back().target - shot.cameras[0].target) / static_cast<double>(frames.size());
   std::vector<Vector> targets;
   for (const Camera& camera : shot.cameras) {
-    targets.emplace_back(camera.target - pace * static_cast<double>(targets.size()));
+    targets.emplace_back(camera.target - mean_velocity * static_cast<double>(targets.size()));
   }
   targets = smoothed(targets, kCameraSmoothing * rate);
   for (std::size_t f = 0; f < frames.size(); ++f) {
     const Vector own = shot.cameras[f].target;
-    const Vector lag = targets[f] + pace * static_cast<double>(f) - own;
+    const Vector lag = targets[f] + mean_velocity * static_cast<double>(f) - own;
     // A fast start or stop must not take the character out of the picture.
     const double room = 0.15 * shot.cameras[f].span;
     shot.cameras[f].target = own + lag * room / std::hypot(room, lag.norm());
@@ -173,7 +173,8 @@ void write_video(const Dataset& data, const std::vector<std::int64_t>& chosen,
     const auto max_poses = std::llround(format.max_seconds * rate) *
                            std::ssize(StoredEpisode(data, index).ragdoll().bodies);
     const ShownEpisode& shown =
-        shots.emplace_back(plan_shot(show_episodes(data, {index}, format.rate, max_poses)[0], rate))
+        shots
+            .emplace_back(frame_shot(show_episodes(data, {index}, format.rate, max_poses)[0], rate))
             .episode;
     if (shown.seconds > format.max_seconds + 1 / rate) {
       warn(fmt::format("{}: it holds {} s at most, so episode {} is shown from {:.1f} to {:.1f} s",

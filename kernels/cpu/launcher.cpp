@@ -63,11 +63,11 @@ class GearedRun {
     int count = 0;  // of the episodes in its lanes and waiting
   };
 
-  bool is_over(int e) const { return !is_under_way(batch_.plans[e], batch_.results[e]); }
+  bool is_over(int e) const { return !is_under_way(batch_.specs[e], batch_.results[e]); }
 
   /// With no motors the first two gears cost the same, so they share a tile.
   int tile_of(int e) const {
-    const int gear = batch_.results[e].pace.gear;
+    const int gear = batch_.results[e].gear_state.gear;
     return gear == kDriven && batch_.settings.drive == Drive::kUnpowered ? kFast : gear;
   }
 

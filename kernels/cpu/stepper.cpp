@@ -11,7 +11,7 @@ namespace {
 
 /// Calls `copy` with each stretch of bytes that is unbroken on both sides.
 template <class Copy>
-void for_each_stretch(const Runs& runs, const Copy& copy) {
+void for_each_contiguous(const Runs& runs, const Copy& copy) {
   auto* memory = static_cast<char*>(runs.memory);
   std::int64_t done = 0;
   for (const std::int64_t start : runs.starts) {
@@ -41,13 +41,13 @@ class CpuStepper : public Stepper {
   }
 
   void write(const Runs& to, const void* from) const override {
-    for_each_stretch(to, [&](char* stored, std::int64_t at, std::size_t bytes) {
+    for_each_contiguous(to, [&](char* stored, std::int64_t at, std::size_t bytes) {
       std::memcpy(stored, static_cast<const char*>(from) + at, bytes);
     });
   }
 
   void read(const Runs& from, void* to) const override {
-    for_each_stretch(from, [&](const char* stored, std::int64_t at, std::size_t bytes) {
+    for_each_contiguous(from, [&](const char* stored, std::int64_t at, std::size_t bytes) {
       std::memcpy(static_cast<char*>(to) + at, stored, bytes);
     });
   }

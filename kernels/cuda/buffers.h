@@ -50,10 +50,10 @@ class DeviceInputs {
             .settings = batch.settings,
             .episodes = batch.episodes,
             .records = upload(records_, batch.records, episodes * tile_size(*batch.rig).record),
-            .plans = upload(plans_, batch.plans, episodes),
+            .specs = upload(specs_, batch.specs, episodes),
             .references = upload(references_, batch.references, extent.reference_floats),
-            .stretches = upload(stretches_, batch.stretches, extent.stretches),
-            .changes = upload(changes_, batch.changes, extent.changes),
+            .intervals = upload(intervals_, batch.intervals, extent.intervals),
+            .ramps = upload(ramps_, batch.ramps, extent.ramps),
             .actions = upload(actions_, batch.actions, extent.action_floats),
             .policies = copy_policies(batch, extent.policies)};
   }
@@ -83,9 +83,9 @@ class DeviceInputs {
   std::deque<DeviceVector<float>> policy_floats_;
   DeviceVector<Topology> rig_;
   DeviceVector<float> records_, references_, actions_;
-  DeviceVector<EpisodePlan> plans_;
-  DeviceVector<Stretch> stretches_;
-  DeviceVector<Change> changes_;
+  DeviceVector<EpisodeSpec> specs_;
+  DeviceVector<RampInterval> intervals_;
+  DeviceVector<ParameterRamp> ramps_;
 };
 
 /// Enough for either mapping: whole warps of threads, and the padding of the last Real.

@@ -52,7 +52,7 @@ void launch_frames(const Stream& stream, RunFrames work, Tiles tiles, int team) 
 }  // namespace
 
 struct DeviceBatch::Buffers {
-  RowShape row;
+  FrameDims row;
   int team;
   std::shared_ptr<PinnedPool> pinned = PinnedPool::shared(current_device());
   DeviceInputs inputs;
@@ -75,7 +75,7 @@ bool prepare_frame_teams(const RigSize& count) { return prepare_teams<RunFrames>
 
 std::size_t bytes_per_episode(const Topology& rig) {
   const TileSize size = tile_size(rig);
-  return sizeof(float) * (size.whole + size.record) + sizeof(EpisodePlan) + sizeof(EpisodeResult);
+  return sizeof(float) * (size.whole + size.record) + sizeof(EpisodeSpec) + sizeof(EpisodeResult);
 }
 
 DeviceBatch::DeviceBatch(int device, const Batch& batch, const Extent& extent, int team) {
@@ -84,7 +84,7 @@ DeviceBatch::DeviceBatch(int device, const Batch& batch, const Extent& extent, i
   Buffers& buffers = *buffers_;
 
   const auto episodes = static_cast<std::size_t>(batch.episodes);
-  buffers.row = row_shape(*batch.rig);
+  buffers.row = frame_dims(*batch.rig);
   Batch copy = buffers.inputs.copy(batch, extent);
   buffers.results.resize(episodes);
   copy.results = pointer(buffers.results);
@@ -99,7 +99,7 @@ DeviceBatch::DeviceBatch(int device, const Batch& batch, const Extent& extent, i
 
   int longest = 0;
   for (int e = 0; e < batch.episodes; ++e) {
-    longest = std::max(longest, batch.plans[e].frames);
+    longest = std::max(longest, batch.specs[e].frames);
   }
   const RigSize count = *batch.rig;
   buffers.team = choose_team<RunFrames>(

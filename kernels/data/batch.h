@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "kernels/data/gear_state.h"
 #include "kernels/data/outputs.h"
-#include "kernels/data/pace.h"
 #include "kernels/data/policy.h"
 #include "kernels/data/step_settings.h"
 
@@ -28,21 +28,21 @@ struct ReferenceSpan {
 };
 
 /// A ramp of one number in the record. Step i of its Stretch sets it to `from` + i·`slope`.
-struct Change {
+struct ParameterRamp {
   std::int32_t slot;
   float from, slope;
 };
 
 /// A range of steps, and the changes that apply during it.
-struct Stretch {
+struct RampInterval {
   std::int64_t first, end;
-  std::int64_t first_change, end_change;  // in `Batch::changes`
+  std::int64_t first_ramp, end_ramp;  // in `Batch::ramps`
 };
 
-struct EpisodePlan {
+struct EpisodeSpec {
   ReferenceSpan reference;
-  std::int64_t first_row = 0;                       // in the outputs
-  std::int64_t first_stretch = 0, end_stretch = 0;  // in `Batch::stretches`, in order of time
+  std::int64_t first_row = 0;                         // in the outputs
+  std::int64_t first_interval = 0, end_interval = 0;  // in `Batch::intervals`, in order of time
   std::uint64_t noise_key = 0;
   int frames = 0;
   int fall_frame = 0;    // impacts count from this frame on
@@ -62,7 +62,7 @@ struct EpisodeResult {
   int arrest_frame = -1;
   float fastest_descent = 0;  // m/s
   int moving_frames = 0;      // up to the last frame in which the character moved
-  int stretches_done = 0;
+  int intervals_done = 0;
   int clock = 0;        // frames stepped so far, valid or not
   int steps_saved = 0;  // in the valid frames, by low gears and sleep
 
@@ -77,11 +77,11 @@ struct EpisodeResult {
   float assist_lift = 0;   // net upward assistance
   float assist_force = 0;  // its magnitudes added over the bodies; 0 only if nothing helped
 
-  Pace pace;
+  GearState gear_state;
 };
 
-TUMBLE_INLINE bool is_under_way(const EpisodePlan& plan, const EpisodeResult& result) {
-  return result.status == Status::kWhole && result.frames < plan.frames;
+TUMBLE_INLINE bool is_under_way(const EpisodeSpec& spec, const EpisodeResult& result) {
+  return result.status == Status::kWhole && result.frames < spec.frames;
 }
 
 struct Batch {
@@ -89,10 +89,10 @@ struct Batch {
   StepSettings settings;
   int episodes = 0;
   const float* records = nullptr;  // [episode][tile_size(rig).record]
-  const EpisodePlan* plans = nullptr;
+  const EpisodeSpec* specs = nullptr;
   const float* references = nullptr;
-  const Stretch* stretches = nullptr;  // null if nothing changes
-  const Change* changes = nullptr;
+  const RampInterval* intervals = nullptr;  // null if nothing changes
+  const ParameterRamp* ramps = nullptr;
   /// A row for each output row, and one of padding. For a searcher, the rows of its guide instead.
   const float* actions = nullptr;
   /// If the rig has controls, these choose the actions, and an episode that strays is lost.

@@ -32,7 +32,7 @@ TUMBLE_INLINE constexpr OutputLayout output_layout(int output) {
 }
 
 /// How many bodies and sensors a row has.
-struct RowShape {
+struct FrameDims {
   int bodies = 0, sensors = 0;
 
   TUMBLE_INLINE constexpr int items(int output) const {
@@ -44,6 +44,6 @@ struct RowShape {
   }
 };
 
-TUMBLE_INLINE RowShape row_shape(const RigSize& rig) { return {rig.bodies, rig.sensors}; }
+TUMBLE_INLINE FrameDims frame_dims(const RigSize& rig) { return {rig.bodies, rig.sensors}; }
 
 }  // namespace tumble::kernel

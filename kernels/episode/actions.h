@@ -27,8 +27,8 @@ TUMBLE_INLINE Quat<R> with_offset(const Quat<R>& target, const Vec3<R>& offset) 
 /// The inverse of `with_offset`, for rotations of up to 120°.
 template <class R>
 TUMBLE_INLINE Vec3<R> offset_between(const Quat<R>& target, const Quat<R>& moved) {
-  const Quat<R> turn = conjugate(target) * moved;
-  return turn.v * (select(turn.w < R(0), R(-2), R(2)) / max(abs(turn.w), R(0.5F)));
+  const Quat<R> rotation = conjugate(target) * moved;
+  return rotation.v * (select(rotation.w < R(0), R(-2), R(2)) / max(abs(rotation.w), R(0.5F)));
 }
 
 /// Sets the action that takes a joint's target from the last frame's to `quat`, with no jump.

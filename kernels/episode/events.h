@@ -7,21 +7,21 @@ namespace tumble::kernel {
 
 /// Makes one lane's changes for the coming step. `done` counts its stretches that are over.
 template <class R>
-TUMBLE_INLINE void follow_schedule(const Batch& batch, const EpisodePlan& plan, std::int64_t step,
+TUMBLE_INLINE void follow_schedule(const Batch& batch, const EpisodeSpec& spec, std::int64_t step,
                                    int& done, R* tile, int lane) {
-  if (plan.first_stretch + done == plan.end_stretch) {
+  if (spec.first_interval + done == spec.end_interval) {
     return;
   }
-  const Stretch& stretch = batch.stretches[plan.first_stretch + done];
-  if (step < stretch.first) {
+  const RampInterval& interval = batch.intervals[spec.first_interval + done];
+  if (step < interval.first) {
     return;
   }
-  const auto elapsed = static_cast<float>(step - stretch.first);
-  for (std::int64_t i = stretch.first_change; i < stretch.end_change; ++i) {
-    const Change& change = batch.changes[i];
-    set_lane(tile[change.slot], lane, madd(change.slope, elapsed, change.from));
+  const auto elapsed = static_cast<float>(step - interval.first);
+  for (std::int64_t i = interval.first_ramp; i < interval.end_ramp; ++i) {
+    const ParameterRamp& ramp = batch.ramps[i];
+    set_lane(tile[ramp.slot], lane, madd(ramp.slope, elapsed, ramp.from));
   }
-  done += step + 1 == stretch.end ? 1 : 0;
+  done += step + 1 == interval.end ? 1 : 0;
 }
 
 }  // namespace tumble::kernel

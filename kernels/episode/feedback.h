@@ -14,7 +14,7 @@ inline constexpr float kAngularTime = 0.05F;
 inline constexpr float kDistanceTime = 0.2F;
 /// The share of the squared horizontal drift that the distance leaves out, since it harms no
 /// balance.
-inline constexpr float kDriftForgiven = 0.75F;
+inline constexpr float kIgnoredDriftShare = 0.75F;
 inline constexpr float kMaxControl = 0.8F;  // rad
 
 /// Each lane's place in its policy, for one frame.
@@ -30,10 +30,10 @@ struct PolicyPlace {
       : layout(rig, settings.frames_per_period), period(settings.frames_per_period) {}
 
   /// `frame` counts from the episode's start. Past the policy's end it stays on the last row.
-  TUMBLE_INLINE void set(int lane, const Batch& batch, const EpisodePlan& plan, int frame) {
-    const PolicyRows& policy = batch.policies[plan.policy];
+  TUMBLE_INLINE void set(int lane, const Batch& batch, const EpisodeSpec& spec, int frame) {
+    const PolicyRows& policy = batch.policies[spec.policy];
     const int at =
-        frame < policy.frames - plan.policy_frame ? plan.policy_frame + frame : policy.frames;
+        frame < policy.frames - spec.policy_frame ? spec.policy_frame + frame : policy.frames;
     row[lane] = policy.rows + std::int64_t{at / period} * layout.row;
     targets[lane] = row[lane] + layout.targets + at % period * 4 * batch.rig->bodies;
     phase[lane] = static_cast<float>(at % period);
@@ -74,7 +74,7 @@ TUMBLE_STAGE R plan_distance(const Character<R>& c, const PolicyPlace<R>& place)
     return Vec3<R>{off.pos.x, off.pos.y, squared} * off.mass_share;
   });
   const R drift = madd(sums.x, sums.x, sums.y * sums.y);
-  return sqrt(abs(nmadd(drift, R(kDriftForgiven), sums.z)));
+  return sqrt(abs(nmadd(drift, R(kIgnoredDriftShare), sums.z)));
 }
 
 template <class R>
@@ -106,8 +106,9 @@ TUMBLE_STAGE void measure_inputs(const Character<R>& c, const PolicyPlace<R>& pl
       put_three((rotate(back, body.angular_velocity) - place.planned(b, 3).v) * R(kAngularTime),
                 to + 3);
     } else if (controls_of(c, b) > 0) {
-      const R turn = body.angle - place.planned(b, 0).w;
-      to[0] = select(abs(turn) > R(kPi), turn + select(turn < R(0), R(2 * kPi), R(-2 * kPi)), turn);
+      const R angle = body.angle - place.planned(b, 0).w;
+      to[0] =
+          select(abs(angle) > R(kPi), angle + select(angle < R(0), R(2 * kPi), R(-2 * kPi)), angle);
       to[1] = (body.rate - place.planned(b, 1).w) * kAngularTime;
     }
   });

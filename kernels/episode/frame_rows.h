@@ -10,7 +10,7 @@ namespace tumble::kernel {
 template <class R>
 struct FrameRows {
   const Batch* batch;
-  RowShape shape;
+  FrameDims shape;
   int frame[kLanes<R>];         // from each episode's start
   std::int64_t row[kLanes<R>];  // in the outputs, or −1 for nowhere
   std::uint64_t noise_key[kLanes<R>];

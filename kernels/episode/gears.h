@@ -15,7 +15,7 @@ namespace tumble::kernel {
 /// less than a fall's first impact has.
 inline constexpr float kFullSpeed = 3.2F;
 /// In m: a body's spin counts as the speed of a point this far away.
-inline constexpr float kSpinLever = 0.15F;
+inline constexpr float kAngularSpeedRadius = 0.15F;
 /// A gear is kept up to this multiple of the speed at which it is entered.
 inline constexpr float kGearOverlap = 1.5F;
 /// In s. In a longer frame a limb could start to fall unseen, so its speed allows for that.
@@ -36,10 +36,10 @@ inline constexpr int kStepsBeforeEvent = 3;
 
 template <class R>
 struct Activity {
-  R drive;  // positive if anything moves it but gravity, contacts and reflexes that have let go
-  R speed;  // of the fastest body
-  R drift;  // of the centre of mass
-  R flies;  // 1 if it is in flight, or nothing has borne it in this frame; or 0
+  R drive;      // positive if anything moves it but gravity, contacts and reflexes that have let go
+  R speed;      // of the fastest body
+  R drift;      // of the centre of mass
+  R in_flight;  // 1 if it is in flight, or nothing has borne it in this frame; or 0
 };
 
 template <class R>
@@ -50,7 +50,7 @@ TUMBLE_INLINE R ground_load(const Character<R>& c, int b) {
 template <class R>
 TUMBLE_STAGE Activity<R> measure_activity(const Character<R>& c, const Features& uses) {
   struct Largest {
-    R squared_speed, muscle, outside, borne;
+    R squared_speed, muscle, outside, load;
   };
   const auto gains = [](const ControllerGains<R>& half) -> R {
     return half.stiffness + half.damping + abs(half.local_gain) + abs(half.parent_gain);
@@ -59,8 +59,8 @@ TUMBLE_STAGE Activity<R> measure_activity(const Character<R>& c, const Features&
     const BodyState<R>& body = c.body[b];
     const BodyDrive<R>& drive = c.drive[b];
     const Vec3<R> velocity = com_velocity(body);
-    const Vec3<R> turning = body.angular_velocity * R(kSpinLever);
-    return Largest{add_dot(dot(velocity, velocity), turning, turning),
+    const Vec3<R> rim_velocity = body.angular_velocity * R(kAngularSpeedRadius);
+    return Largest{add_dot(dot(velocity, velocity), rim_velocity, rim_velocity),
                    drive.kp + drive.kd + drive.judged,
                    gains(drive.controller.linear) + gains(drive.controller.angular) +
                        drive.keyframed + drive.push.count,
@@ -71,7 +71,7 @@ TUMBLE_STAGE Activity<R> measure_activity(const Character<R>& c, const Features&
   Vec3<R> momentum = c.invariants->momentum;
   momentum.z = momentum.z * (uses.surfaces ? kSinkingWeight : 1);
   return {muscle + all.outside, sqrt(all.squared_speed), length(momentum) / c.world->mass,
-          select(all.borne > R(0), c.invariants->in_flight, R(1))};
+          select(all.load > R(0), c.invariants->in_flight, R(1))};
 }
 
 /// Positive where a user gives a force or a torque, which keeps a character awake.
@@ -119,54 +119,54 @@ TUMBLE_INLINE int gear_for(float speed, int steps_per_frame) {
 }
 
 /// Whether an event falls in the coming frame, or just after it.
-TUMBLE_INLINE bool is_event_due(const Batch& batch, const EpisodePlan& plan,
+TUMBLE_INLINE bool is_event_due(const Batch& batch, const EpisodeSpec& spec,
                                 const EpisodeResult& result) {
-  const std::int64_t next = plan.first_stretch + result.stretches_done;
+  const std::int64_t next = spec.first_interval + result.intervals_done;
   const std::int64_t end = (std::int64_t{result.clock} + 1) * batch.settings.steps_per_frame;
-  return next < plan.end_stretch && batch.stretches[next].first < end + kStepsBeforeEvent;
+  return next < spec.end_interval && batch.intervals[next].first < end + kStepsBeforeEvent;
 }
 
 /// Chooses a lane's gear for the coming frame.
 template <class R>
 TUMBLE_INLINE void shift_gear(const Activity<R>& activity, int lane, bool is_event_due,
-                              const StepSettings& settings, Pace& pace) {
+                              const StepSettings& settings, GearState& gear_state) {
   const float speed = get_lane(activity.speed, lane);
   if (is_event_due || get_lane(activity.drive, lane) > 0) {
-    pace = {};
+    gear_state = {};
     return;
   }
-  if (pace.gear == kAsleep) {
-    pace.still_frames += pace.still_frames < kSettlingFrames ? 1 : 0;
+  if (gear_state.gear == kAsleep) {
+    gear_state.still_frames += gear_state.still_frames < kSettlingFrames ? 1 : 0;
     return;
   }
-  if (!settings.adaptive || get_lane(activity.flies, lane) > 0) {
-    pace = {.gear = kFast, .speed = speed};
+  if (!settings.adaptive || get_lane(activity.in_flight, lane) > 0) {
+    gear_state = {.gear = kFast, .speed = speed};
     return;
   }
   // A body that gains speed is expected to gain as much again.
-  const float unseen = max(1 / settings.fps() - kSafeFrameTime, 0.0F) * kStandardGravity;
-  const float foreseen = speed + max(speed - pace.speed, 0.0F) + unseen;
-  const int lowest = gear_for(foreseen, settings.steps_per_frame);
-  if (lowest > pace.gear ||
-      gear_for(foreseen / kGearOverlap, settings.steps_per_frame) < pace.gear) {
-    pace.gear = lowest;
+  const float free_fall_gain = max(1 / settings.fps() - kSafeFrameTime, 0.0F) * kStandardGravity;
+  const float predicted = speed + max(speed - gear_state.speed, 0.0F) + free_fall_gain;
+  const int lowest = gear_for(predicted, settings.steps_per_frame);
+  if (lowest > gear_state.gear ||
+      gear_for(predicted / kGearOverlap, settings.steps_per_frame) < gear_state.gear) {
+    gear_state.gear = lowest;
   }
-  pace.speed = speed;
+  gear_state.speed = speed;
 
   const bool is_still = speed < kSleepSpeed && get_lane(activity.drift, lane) < kSleepDrift;
-  const bool is_gaining = speed > max(pace.still_speed, kToppleSpeed);
-  pace.still_frames = !is_still ? 0 : is_gaining ? 1 : pace.still_frames + 1;
-  pace.still_speed = pace.still_frames == 1 ? speed : pace.still_speed;
-  if (pace.still_frames > 1 &&
-      static_cast<float>(pace.still_frames) >= kSleepTime * settings.fps()) {
-    pace = {.gear = kAsleep};
+  const bool is_gaining = speed > max(gear_state.still_speed, kToppleSpeed);
+  gear_state.still_frames = !is_still ? 0 : is_gaining ? 1 : gear_state.still_frames + 1;
+  gear_state.still_speed = gear_state.still_frames == 1 ? speed : gear_state.still_speed;
+  if (gear_state.still_frames > 1 &&
+      static_cast<float>(gear_state.still_frames) >= kSleepTime * settings.fps()) {
+    gear_state = {.gear = kAsleep};
   }
 }
 
 TUMBLE_INLINE void count_saved_steps(const StepSettings& settings, EpisodeResult& result) {
   const int all = settings.steps_per_frame;
   if (result.status == Status::kWhole && result.steps_saved < INT32_MAX - all) {
-    result.steps_saved += all - steps_in_gear(result.pace.gear, all);
+    result.steps_saved += all - steps_in_gear(result.gear_state.gear, all);
   }
 }
 
@@ -183,12 +183,13 @@ TUMBLE_STAGE void come_to_rest(const Character<R>& c, const Mask<R>& sleeps, flo
     return Sums{c.body_tally[b].ground.force + c.body_tally[b].assist.force, ground_load(c, b)};
   });
   const Vec3<R> needed = madd(c.invariants->momentum, R(fps), c.world->gravity * c.world->mass);
-  const Vec3<R> lack = madd(needed, c.tally->steps, all.force) * (R(-1) / max(all.load, R(kTiny)));
+  const Vec3<R> deficit =
+      madd(needed, c.tally->steps, all.force) * (R(-1) / max(all.load, R(kTiny)));
   const Vec3<R> zero = Vec3<R>::zero();
   each_body(c, [&](int b) {
     BodyState<R>& body = c.body[b];
     c.body_tally[b].ground.add_force(select(sleeps, body.pos - c.tally->pivot, zero),
-                                     select(sleeps, lack * ground_load(c, b), zero));
+                                     select(sleeps, deficit * ground_load(c, b), zero));
     body.vel = select(sleeps, zero, body.vel);
     body.angular_velocity = select(sleeps, zero, body.angular_velocity);
     body.rate = select(sleeps, R(0), body.rate);

@@ -46,7 +46,7 @@ class ImitationTile {
     cursor_.references = batch.references;
     for (int lane = 0; lane < kLanes<R>; ++lane) {
       const std::int64_t row = row_[lane] = episodes[lane];
-      cursor_.set(lane, batch.plans[row].reference,
+      cursor_.set(lane, batch.specs[row].reference,
                   std::int64_t{batch.results[row].clock} * batch.settings.steps_per_frame);
     }
   }

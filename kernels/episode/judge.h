@@ -121,7 +121,7 @@ TUMBLE_INLINE void watch_for_impact(const FrameMeasures<R>& measures, int lane,
 
 /// Ends the episode, or counts the frame as good.
 template <class R>
-TUMBLE_INLINE void judge_frame(const FrameMeasures<R>& measures, int lane, const EpisodePlan& plan,
+TUMBLE_INLINE void judge_frame(const FrameMeasures<R>& measures, int lane, const EpisodeSpec& spec,
                                EpisodeResult& result) {
   const float speed = get_lane(measures.speed, lane);
   const float error = get_lane(measures.error, lane);
@@ -129,7 +129,7 @@ TUMBLE_INLINE void judge_frame(const FrameMeasures<R>& measures, int lane, const
     result.status = speed < kDivergedSpeed ? Status::kLost : Status::kDiverged;
     return;
   }
-  if (result.impact_frame < 0 && result.frames >= plan.fall_frame) {
+  if (result.impact_frame < 0 && result.frames >= spec.fall_frame) {
     watch_for_impact(measures, lane, result);
   }
   if (get_lane(measures.alarm, lane) > 0 && result.alarm_frame < 0) {

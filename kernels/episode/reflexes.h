@@ -80,7 +80,7 @@ TUMBLE_INLINE Landing<R> foresee_landing(const Character<R>& c) {
 /// The rotation by 2·atan(|v|/2) about v, which is about |v| up to a radian. In the T-pose's axes,
 /// X bends a body to its right, Y forward, and Z turns it to its left.
 template <class R>
-TUMBLE_INLINE Quat<R> turned_by(const Like<R>& x, const Like<R>& y, const Like<R>& z) {
+TUMBLE_INLINE Quat<R> rotation_about(const Like<R>& x, const Like<R>& y, const Like<R>& z) {
   return normalized(Quat<R>{R(2), {x, y, z}});
 }
 
@@ -89,23 +89,23 @@ template <class R>
 TUMBLE_INLINE Response<R> curl_away(const Landing<R>& landing, int b) {
   const R& left = landing.left;
   if (b == kHeadBody) {
-    return {turned_by<R>(left * 0.5F, landing.pick(0, -0.55F, 0.7F, 0), R(0)), kNeckStrength, 6,
-            0.06F, 1};
+    return {rotation_about<R>(left * 0.5F, landing.pick(0, -0.55F, 0.7F, 0), R(0)), kNeckStrength,
+            6, 0.06F, 1};
   }
-  return {turned_by<R>(left * 0.25F, landing.pick(0, -0.25F, 0.4F, -0.1F), left * 0.35F),
+  return {rotation_about<R>(left * 0.25F, landing.pick(0, -0.25F, 0.4F, -0.1F), left * 0.35F),
           kSpineStrength, 2, 0.06F, 0.7F};
 }
 
-/// `part` counts from the upper arm, and `side` is 1 on the left and −1 on the right.
+/// `segment` counts from the upper arm, and `side` is 1 on the left and −1 on the right.
 template <class R>
-TUMBLE_INLINE Response<R> reach_out(const Landing<R>& landing, const JointModel<R>& joint, int part,
-                                    float side) {
-  if (part == 1) {
+TUMBLE_INLINE Response<R> reach_out(const Landing<R>& landing, const JointModel<R>& joint,
+                                    int segment, float side) {
+  if (segment == 1) {
     // A soft elbow, which starts a little bent so that it yields.
-    return {turned_by<R>(R(0), R(0), R(-0.5F * side)), kArmStrength, 1.2F, 0.1F};
+    return {rotation_about<R>(R(0), R(0), R(-0.5F * side)), kArmStrength, 1.2F, 0.1F};
   }
-  if (part == 2) {
-    return {turned_by<R>(R(0.6F * side), R(0), R(0)), 1, 1.5F, 0.05F};
+  if (segment == 2) {
+    return {rotation_about<R>(R(0.6F * side), R(0), R(0)), 1, 1.5F, 0.05F};
   }
   Vec3<R> reach = madd(landing.along, R(0.6F), landing.down);
   // The far arm goes round the front of the chest, and both spread a little.
@@ -121,18 +121,18 @@ TUMBLE_INLINE Response<R> reach_out(const Landing<R>& landing, const JointModel<
 /// The thighs stay under the hips, with the leading one ahead and the nearer one out to the side.
 /// So a foot or a knee slows the pelvis before it lands.
 template <class R>
-TUMBLE_INLINE Response<R> crouch(const Landing<R>& landing, int part, float side) {
-  if (part == 1) {
-    return {turned_by<R>(R(0), landing.pick(1.35F, 0, 0.3F, 0), R(0)), 1, 0.8F, 0.15F};
+TUMBLE_INLINE Response<R> crouch(const Landing<R>& landing, int segment, float side) {
+  if (segment == 1) {
+    return {rotation_about<R>(R(0), landing.pick(1.35F, 0, 0.3F, 0), R(0)), 1, 0.8F, 0.15F};
   }
-  if (part == 2) {
-    return {turned_by<R>(R(0), R(-0.45F), R(0)), 1, 1, 0.05F};
+  if (segment == 2) {
+    return {rotation_about<R>(R(0), R(-0.45F), R(0)), 1, 1, 0.05F};
   }
   const R spread =
       madd(max(landing.left * side, R(0)), R(0.35F * side), landing.under_hips.y * 0.8F);
   const R flexion = madd(landing.left_leads, R(0.4F * side),
                          madd(landing.under_hips.x, R(0.7F), landing.pick(0.7F, -0.15F, 0.45F, 0)));
-  return {turned_by<R>(spread, -flexion, R(0)), 1, 1.6F, 0.1F};
+  return {rotation_about<R>(spread, -flexion, R(0)), 1, 1.6F, 0.1F};
 }
 
 template <class R>
@@ -140,10 +140,10 @@ TUMBLE_INLINE Response<R> respond(const Character<R>& c, const Landing<R>& landi
   if (b < kFirstArmBody) {
     return curl_away(landing, b);
   }
-  const int part = (b - kFirstArmBody) % 3;
+  const int segment = (b - kFirstArmBody) % 3;
   const float side = (b - kFirstArmBody) % 6 < 3 ? 1.0F : -1.0F;
-  return b < kFirstLegBody ? reach_out(landing, c.joint_model[b], part, side)
-                           : crouch(landing, part, side);
+  return b < kFirstLegBody ? reach_out(landing, c.joint_model[b], segment, side)
+                           : crouch(landing, segment, side);
 }
 
 template <class R>

@@ -84,7 +84,9 @@ TUMBLE_INLINE Vec3<R> take_reading(const ChannelModel<R>& model, const ChannelSt
                                    const int* frames) {
   Vec3<R> noise = Vec3<R>::zero();
   for (int lane = 0; lane < kLanes<R> && any<R>(model.noise > R(0)); ++lane) {
-    const auto draw = [&](int axis) { return bell(keys[lane], 3 * stream + axis, frames[lane]); };
+    const auto draw = [&](int axis) {
+      return approximate_normal(keys[lane], 3 * stream + axis, frames[lane]);
+    };
     set_lane(noise.x, lane, draw(0));
     set_lane(noise.y, lane, draw(1));
     set_lane(noise.z, lane, draw(2));

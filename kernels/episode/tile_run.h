@@ -46,7 +46,7 @@ class TileRun {
     // Two targets, so that the first step has the velocities of the start to compare with.
     ReferenceCursor<R> cursor{};
     for (int lane = 0; lane < kLanes<R>; ++lane) {
-      cursor.set(lane, plan(lane).reference, 0);
+      cursor.set(lane, spec(lane).reference, 0);
     }
     cursor.references = batch_.references;
     for (int steps = -1; steps <= 0; ++steps) {
@@ -61,7 +61,7 @@ class TileRun {
 
   /// Stores the state that `begin` left, in place.
   TUMBLE_INLINE void store_start() const {
-    FrameRows<R> rows{&batch_, row_shape(c_.count), {}, {}, {}};
+    FrameRows<R> rows{&batch_, frame_dims(c_.count), {}, {}, {}};
     for (int lane = 0; lane < kLanes<R>; ++lane) {
       rows.row[lane] = is_real_[lane] ? row(lane, 0) : -1;
     }
@@ -78,16 +78,16 @@ class TileRun {
   }
 
  private:
-  TUMBLE_INLINE const EpisodePlan& plan(int lane) const { return batch_.plans[episode_[lane]]; }
+  TUMBLE_INLINE const EpisodeSpec& spec(int lane) const { return batch_.specs[episode_[lane]]; }
   TUMBLE_INLINE EpisodeResult& result(int lane) const { return batch_.results[episode_[lane]]; }
 
   TUMBLE_INLINE std::int64_t row(int lane, int frame) const {
     return batch_.in_place ? episode_[lane]
-                           : plan(lane).first_row + (frame < plan(lane).frames ? frame : 0);
+                           : spec(lane).first_row + (frame < spec(lane).frames ? frame : 0);
   }
 
   TUMBLE_INLINE bool is_running(int lane) const {
-    return is_real_[lane] && is_under_way(plan(lane), result(lane));
+    return is_real_[lane] && is_under_way(spec(lane), result(lane));
   }
 
   TUMBLE_INLINE bool any_running() const {
@@ -115,13 +115,13 @@ class TileRun {
 
   TUMBLE_INLINE void run_frame() const {
     const int all_steps = batch_.settings.steps_per_frame;
-    FrameRows<R> rows{&batch_, row_shape(c_.count), {}, {}, {}};
+    FrameRows<R> rows{&batch_, frame_dims(c_.count), {}, {}, {}};
     ReferenceCursor<R> cursor;
     cursor.references = batch_.references;
     for (int lane = 0; lane < kLanes<R>; ++lane) {
       rows.frame[lane] = result(lane).clock;
       rows.row[lane] = is_running(lane) ? row(lane, rows.frame[lane]) : -1;
-      cursor.set(lane, plan(lane).reference, std::int64_t{rows.frame[lane]} * all_steps);
+      cursor.set(lane, spec(lane).reference, std::int64_t{rows.frame[lane]} * all_steps);
     }
     take_inputs(rows.frame);
     settle_sleepers();
@@ -136,10 +136,10 @@ class TileRun {
       if (i == 0) {
         begin_sums(afresh(c_), settings.features, gears.steps, gears.is_limp);
       }
-      if (batch_.stretches != nullptr) {
+      if (batch_.intervals != nullptr) {
         each_real_lane([&](int lane) {
-          follow_schedule(batch_, plan(lane), std::int64_t{rows.frame[lane]} * all_steps + i,
-                          result(lane).stretches_done, tile_, lane);
+          follow_schedule(batch_, spec(lane), std::int64_t{rows.frame[lane]} * all_steps + i,
+                          result(lane).intervals_done, tile_, lane);
         });
       }
       rows.prefetch(i, static_cast<int>(get_lane(max(gears.steps, R(1)), 0)));
@@ -179,8 +179,9 @@ class TileRun {
 
   TUMBLE_INLINE void settle_sleepers() const {
     const R settles = of_lanes([&](int lane) {
-      const Pace& pace = result(lane).pace;
-      return is_running(lane) && pace.gear == kAsleep && pace.still_frames < kSettlingFrames;
+      const GearState& gear_state = result(lane).gear_state;
+      return is_running(lane) && gear_state.gear == kAsleep &&
+             gear_state.still_frames < kSettlingFrames;
     });
     if (Team<R>::any_of(settles > R(0))) {
       come_to_rest(afresh(c_), settles > R(0), batch_.settings.fps());
@@ -190,9 +191,9 @@ class TileRun {
   TUMBLE_INLINE FrameGears<R> choose_steps() const {
     const R runs = of_lanes([&](int lane) { return is_running(lane); });
     const R steps = of_lanes([&](int lane) {
-      return steps_in_gear(result(lane).pace.gear, batch_.settings.steps_per_frame);
+      return steps_in_gear(result(lane).gear_state.gear, batch_.settings.steps_per_frame);
     });
-    const R is_limp = min(of_lanes([&](int lane) { return result(lane).pace.gear; }), R(1));
+    const R is_limp = min(of_lanes([&](int lane) { return result(lane).gear_state.gear; }), R(1));
     return {steps, runs, is_limp, Team<R>::any_of(runs > is_limp),
             Team<R>::any_of(runs * is_limp > R(0))};
   }
@@ -200,7 +201,7 @@ class TileRun {
   TUMBLE_INLINE PolicyPlace<R> policy_place(const int* frames) const {
     PolicyPlace<R> place(c_.count, batch_.settings);
     for (int lane = 0; lane < kLanes<R>; ++lane) {
-      place.set(lane, batch_, plan(lane), frames[lane]);
+      place.set(lane, batch_, spec(lane), frames[lane]);
     }
     return place;
   }
@@ -241,7 +242,7 @@ class TileRun {
       const R given = measure_given(afresh(c_), uses);
       each_real_lane([&](int lane) {
         if (get_lane(given, lane) > 0) {
-          result(lane).pace = {};
+          result(lane).gear_state = {};
         }
       });
     }
@@ -264,14 +265,14 @@ class TileRun {
     }
     each_real_lane([&](int lane) {
       if (is_running(lane)) {
-        judge_frame(measures, lane, plan(lane), result(lane));
+        judge_frame(measures, lane, spec(lane), result(lane));
         count_saved_steps(batch_.settings, result(lane));
       }
       result(lane).clock += result(lane).clock < INT32_MAX ? 1 : 0;
     });
     for (int lane = 0; lane < kLanes<R>; ++lane) {
       rows.row[lane] = result(lane).status == Status::kWhole ? rows.row[lane] : -1;
-      rows.noise_key[lane] = plan(lane).noise_key;
+      rows.noise_key[lane] = spec(lane).noise_key;
     }
     store_frame(afresh(c_), rows);
     if (batch_.settings.drive != Drive::kKeyframed) {
@@ -283,8 +284,8 @@ class TileRun {
     const Activity<R> activity = measure_activity(afresh(c_), batch_.settings.features);
     each_real_lane([&](int lane) {
       if (is_running(lane)) {
-        shift_gear(activity, lane, is_event_due(batch_, plan(lane), result(lane)), batch_.settings,
-                   result(lane).pace);
+        shift_gear(activity, lane, is_event_due(batch_, spec(lane), result(lane)), batch_.settings,
+                   result(lane).gear_state);
       }
     });
   }

@@ -37,7 +37,8 @@ TUMBLE_INLINE float triangular(std::uint32_t bits) {
 }
 
 /// Close to a standard normal, with no logarithm to round differently: a sum of eight uniforms.
-TUMBLE_INLINE float bell(std::uint64_t key, std::uint64_t stream, std::uint64_t index) {
+TUMBLE_INLINE float approximate_normal(std::uint64_t key, std::uint64_t stream,
+                                       std::uint64_t index) {
   const RandomBits bits = random_bits(key, stream, index);
   int sum = -4 * 0xFFFF;
   for (const std::uint32_t word : bits.v) {

@@ -5,7 +5,7 @@
 // implicit damping τ/|ω|, so it never reverses the spin.
 //
 //   a round body of radius r under the load N:  τ = kRollingResistance·r·N
-//   a joint with the damping d, unless in flight:  τ = kRubbingSpin·d
+//   a joint with the damping d, unless in flight:  τ = kJointFrictionSpeed·d
 #pragma once
 
 #include "kernels/physics/limits.h"
@@ -14,24 +14,24 @@ namespace tumble::kernel {
 
 inline constexpr float kRollingResistance = 0.1F;
 /// In rad/s: the spin at which a joint's damping equals its friction.
-inline constexpr float kRubbingSpin = 0.6F;
+inline constexpr float kJointFrictionSpeed = 0.6F;
 /// In rad/s. Under it the torque falls with the spin, so this is the fastest that a held limb
 /// creeps.
-inline constexpr float kCreepingSpin = 0.002F;
+inline constexpr float kCreepAngularSpeed = 0.002F;
 
 /// It follows the stages that find contacts, and takes their loads from the last step. `scale`
 /// multiplies both torques.
 template <class R>
 TUMBLE_STAGE void add_limp_friction(const Character<R>& c, float scale, const Clock<R>& clock) {
-  const auto as_damping = [&](const R& torque, const Vec3<R>& spin) -> R {
-    return torque * scale / max(length(spin), R(kCreepingSpin));
+  const auto as_damping = [&](const R& torque, const Vec3<R>& omega) -> R {
+    return torque * scale / max(length(omega), R(kCreepAngularSpeed));
   };
   const R is_limp = c.tally->is_limp;
-  const Mask<R> rubs = is_limp > c.invariants->in_flight;
+  const Mask<R> has_joint_friction = is_limp > c.invariants->in_flight;
   each_body(c, [&](int b) {
     if (c.parent(b) >= 0) {
-      damp_joint(c, b, rubs,
-                 as_damping(c.joint_model[b].damping * kRubbingSpin, joint_velocity(c, b)));
+      damp_joint(c, b, has_joint_friction,
+                 as_damping(c.joint_model[b].damping * kJointFrictionSpeed, joint_velocity(c, b)));
     }
     const int first = c.link(b).first_point;
     const int end = first + c.solve[b].rows.value.contacts;

@@ -34,7 +34,7 @@ class CrowdTile {
       const PolicyPlace<R> start = place(frame);
       const R distance = min(plan_distance(c_, start), R(kMaxSampled));
       store_lanes(distance, run_.distances + std::int64_t{period} * run_.batch.episodes + first_);
-      draw_back(start, distance);
+      pull_toward_plan(start, distance);
       measure_inputs(c_, start);
       choose_controls(c_, start);
       if (run_.samples != nullptr) {
@@ -57,14 +57,14 @@ class CrowdTile {
   TUMBLE_INLINE PolicyPlace<R> place(int frame) const {
     PolicyPlace<R> place(c_.count, run_.batch.settings);
     for (int lane = 0; lane < kLanes<R>; ++lane) {
-      place.set(lane, run_.batch, EpisodePlan{}, frame);
+      place.set(lane, run_.batch, EpisodeSpec{}, frame);
     }
     return place;
   }
 
   /// Scales a far body's deviation down, which keeps planted feet planted to first order. The
   /// bodies are placed anew in every lane, so that a lane's bits do not depend on its neighbours.
-  TUMBLE_STAGE void draw_back(const PolicyPlace<R>& place, const R& distance) const {
+  TUMBLE_STAGE void pull_toward_plan(const PolicyPlace<R>& place, const R& distance) const {
     const Mask<R> is_far = distance > R(run_.radius);
     const R cut = select(is_far, R(1) - R(run_.return_radius) / max(distance, R(kTiny)), R(0));
     const Quat<R>& heading = c_.world->heading;
@@ -99,11 +99,12 @@ class CrowdTile {
   TUMBLE_STAGE BodyDeviation<R> centre_deviation(const PolicyPlace<R>& place) const {
     return sum<R, BodyDeviation<R>>(c_.count.bodies, [&](int b) {
       const BodyDeviation<R> off = body_deviation(c_, place, b);
-      const Vec3<R> spin = cross(c_.body[b].angular_velocity, c_.body[b].com);
-      const Vec3<R> planned_spin =
+      const Vec3<R> rotational_vel = cross(c_.body[b].angular_velocity, c_.body[b].com);
+      const Vec3<R> planned_rotational_vel =
           cross(place.planned(b, 3).v, rotate(place.planned(b, 2), c_.body_model[b].com));
-      const Vec3<R> vel = madd(rotate(conjugate(c_.world->heading), spin) - planned_spin,
-                               c_.feedback->scale, off.vel);
+      const Vec3<R> vel =
+          madd(rotate(conjugate(c_.world->heading), rotational_vel) - planned_rotational_vel,
+               c_.feedback->scale, off.vel);
       return BodyDeviation<R>{off.pos * off.mass_share, vel * off.mass_share, off.mass_share};
     });
   }
@@ -116,7 +117,7 @@ class CrowdTile {
     for (int k = 0; k < c_.count.controls; k += 4) {
       float noise[4][kLanes<R>];
       for (int lane = 0; lane < kLanes<R>; ++lane) {
-        const RandomBits bits = random_bits(run_.batch.plans[first_ + lane].noise_key, run_.draw,
+        const RandomBits bits = random_bits(run_.batch.specs[first_ + lane].noise_key, run_.draw,
                                             std::int64_t{period} * c_.count.controls + k);
         for (int i = 0; i < 4; ++i) {
           noise[i][lane] = triangular(bits.v[i]);

@@ -93,12 +93,12 @@ class ErrorWriter {
     // A character that has been shoved far is drawn back a little at a time.
     const Vec3<R> error = centre_error(c).pos;
     const Vec3<R> horizontal_error{error.x, error.y, R(0)};
-    forgiven_ =
+    ignored_drift_ =
         horizontal_error - limit_length(horizontal_error, R(kMaxHorizontalError) / per_metre_);
   }
 
   TUMBLE_STAGE void add_knot(int knot) {
-    const R stress(knot == work_.task.knots ? kLastKnotWeight : 1.0F);
+    const R knot_weight(knot == work_.task.knots ? kLastKnotWeight : 1.0F);
     const CentreError<R> centre = centre_error(c_);
     const Vec3<R> horizontal_error{centre.pos.x, centre.pos.y, R(0)};
     const R each(1 / ::sqrtf(static_cast<float>(c_.count.bodies)));
@@ -107,15 +107,15 @@ class ErrorWriter {
     add_rows(SearchSizes::kKnotErrors, [&](int b, ErrorRows<R>& rows) {
       if (b == 0) {
         // The root has no joint, so the whole character's errors take those rows.
-        const R weight = stress * per_metre_;
-        rows.put((horizontal_error - forgiven_) * (weight * kHorizontalErrorWeight));
+        const R weight = knot_weight * per_metre_;
+        rows.put((horizontal_error - ignored_drift_) * (weight * kHorizontalErrorWeight));
         rows.put(centre.vel * (weight * kCentreVelocityWeight));
         rows.put(Vec3<R>::zero());
         rows.put(Vec3<R>::zero());
       } else {
         add_effort(rows, knot, b, each * work_.smoothness(), per_torque);
       }
-      add_pose(rows, b, horizontal_error, centre.vel, stress * each);
+      add_pose(rows, b, horizontal_error, centre.vel, knot_weight * each);
       rows.put(c_.extra_tally[b].self.force * (per_torque / per_metre_ * kSelfContactWeight));
       c_.extra_tally[b].self = Wrench<R>::zero();
     });
@@ -132,7 +132,7 @@ class ErrorWriter {
 
   /// Adds the errors of the ground forces over a beat of `frames`, and clears their sums. The
   /// root's rows are for the total force.
-  TUMBLE_STAGE void add_beat(int frames) {
+  TUMBLE_STAGE void add_force_window(int frames) {
     const R per_force = R(1.0F / static_cast<float>(frames > 0 ? frames : 1)) / frame_weight();
     const auto force = [&](int b) -> Vec3<R>& { return c_.body_tally[b].ground.force; };
     const Vec3<R> total = sum<R, Vec3<R>>(c_.count.bodies, force);
@@ -217,7 +217,7 @@ class ErrorWriter {
   int row_ = 0;  // the next to be written
   R cost_;
   R per_metre_;
-  Vec3<R> forgiven_;
+  Vec3<R> ignored_drift_;
 };
 
 }  // namespace tumble::kernel

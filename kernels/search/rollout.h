@@ -95,9 +95,9 @@ class Rollout {
     ErrorWriter<R> errors(c_, settings, work_, column_);
     // Outside help pulls toward where the clip is at each step.
     const bool is_helped = settings.features.controller || settings.features.pins;
-    int stretches_done = task.stretches_done;
-    int beats = 0;
-    int beat_start = 0;
+    int intervals_done = task.intervals_done;
+    int windows = 0;
+    int window_start = 0;
     const int frames = is_trial ? task.knots * per_knot : task.frames;
     for (int frame = 1; frame <= frames; ++frame) {
       const std::int64_t end = std::int64_t{task.frame + frame} * batch_.settings.steps_per_frame;
@@ -114,7 +114,7 @@ class Rollout {
       distance = max(distance, choose_actions(frame));
       for (int left = settings.steps_per_frame - 1; left >= 0; --left) {
         if (!is_trial) {
-          make_changes(end - 1 - left, stretches_done);
+          apply_ramps(end - 1 - left, intervals_done);
         }
         if (is_helped) {
           place_clip(end - left, settings.features.feed_forward);
@@ -127,8 +127,8 @@ class Rollout {
         continue;
       }
       errors.subtract(guide(task.frame + frame));
-      for (; (beats + 1) * per_knot <= frame * kBeats; ++beats, beat_start = frame) {
-        errors.add_beat(frame - beat_start);
+      for (; (windows + 1) * per_knot <= frame * kForceWindows; ++windows, window_start = frame) {
+        errors.add_force_window(frame - window_start);
       }
       if (is_knot) {
         errors.add_knot(frame / per_knot);
@@ -185,7 +185,7 @@ class Rollout {
   }
 
   /// Applies scheduled events to lane 0, the only lane that is saved. A team's leader has `done`.
-  TUMBLE_INLINE void make_changes(std::int64_t step, int& done) const {
+  TUMBLE_INLINE void apply_ramps(std::int64_t step, int& done) const {
     Team<R>::once([&] { follow_schedule(batch_, work_.episode(), step, done, tile_, 0); });
   }
 

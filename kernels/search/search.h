@@ -15,7 +15,7 @@ namespace tumble::kernel {
 inline constexpr int kBlock = 16;
 inline constexpr int kMixes = 8;
 /// The floor's forces are judged this many times from knot to knot.
-inline constexpr int kBeats = 3;
+inline constexpr int kForceWindows = 3;
 
 /// What inverse dynamics expects of a body over one frame.
 struct GuideEntry {
@@ -40,7 +40,7 @@ struct SearchTask {
   int frame = 0;   // the checkpoint's frame
   int knots = 0;   // to look ahead
   int frames = 0;  // how many to advance
-  int stretches_done = 0;
+  int intervals_done = 0;
   float noise = 0;            // rad, on a joint that bears weight
   std::uint64_t bearing = 0;  // a bit for each such joint
   std::uint64_t draw = 0;     // which of the episode's rounds this is
@@ -94,7 +94,7 @@ struct SearchSizes {
 
   /// From one knot to the next. A beat has the error of each body's ground force.
   TUMBLE_INLINE static int knot_errors(int bodies) {
-    return kKnotErrors * bodies + kBeats * 3 * bodies;
+    return kKnotErrors * bodies + kForceWindows * 3 * bodies;
   }
 
   TUMBLE_INLINE SearchSizes(const RigSize& rig, const SearchSettings& settings)

@@ -52,7 +52,7 @@ struct Workspace {
   }
   TUMBLE_INLINE float smoothness() const { return search.settings.smoothness * task.strictness; }
   TUMBLE_INLINE int knot_size() const { return 3 * search.count.bodies; }
-  TUMBLE_INLINE const EpisodePlan& episode() const { return search.batch.plans[task.episode]; }
+  TUMBLE_INLINE const EpisodeSpec& episode() const { return search.batch.specs[task.episode]; }
 
   /// Knot 0 is the one that has been reached, and knot −1 the one before it.
   TUMBLE_INLINE int plan_row(int knot, int body) const {

@@ -23,20 +23,20 @@ class LimpRun {
   kernel::Record<float> record() { return kernel::view_record(*rig_, numbers_.data()); }
 
   void run(double seconds) {
-    const kernel::EpisodePlan plan{.reference = {},
-                                   .end_stretch = std::ssize(stretches_),
+    const kernel::EpisodeSpec spec{.reference = {},
+                                   .end_interval = std::ssize(intervals_),
                                    .frames = static_cast<int>(std::lround(seconds * kFps))};
     kernel::Batch batch{.rig = rig_.get(),
                         .settings = settings,
                         .episodes = 1,
                         .records = numbers_.data(),
-                        .plans = &plan,
-                        .stretches = stretches_.data(),
-                        .changes = changes_.data(),
+                        .specs = &spec,
+                        .intervals = intervals_.data(),
+                        .ramps = ramps_.data(),
                         .results = &result};
     for (const int output :
          {kernel::kBodyPos, kernel::kBodyVel, kernel::kBodyAngVel, kernel::kGroundForce}) {
-      rows_[output].resize(std::size_t{3} * plan.frames * rig_->bodies);
+      rows_[output].resize(std::size_t{3} * spec.frames * rig_->bodies);
       batch.outputs[output] = rows_[output].data();
     }
     kernel::cpu::run(batch, kernel::cpu::instruction_sets().front());
@@ -52,8 +52,8 @@ class LimpRun {
 
   /// Sets one number of the record at a step.
   void change(const float& number, float value, int step) {
-    stretches_.push_back({step, step + 1, std::ssize(changes_), std::ssize(changes_) + 1});
-    changes_.push_back({static_cast<int>(&number - numbers_.data()), value, 0});
+    intervals_.push_back({step, step + 1, std::ssize(ramps_), std::ssize(ramps_) + 1});
+    ramps_.push_back({static_cast<int>(&number - numbers_.data()), value, 0});
   }
 
   kernel::StepSettings settings{.adaptive = true};
@@ -62,8 +62,8 @@ class LimpRun {
  private:
   std::unique_ptr<kernel::Topology> rig_;
   std::vector<float> numbers_;
-  std::vector<kernel::Stretch> stretches_;
-  std::vector<kernel::Change> changes_;
+  std::vector<kernel::RampInterval> intervals_;
+  std::vector<kernel::ParameterRamp> ramps_;
   std::vector<float> rows_[kernel::kOutputCount];
 };
 
@@ -92,7 +92,7 @@ TEST(Gears, ABlockSlidesItsDistanceAndSleepsUnderItsWeight) {
     EXPECT_NEAR(lost / (0.4 * kEarth * 6 / kFps), 1, 0.01);
     EXPECT_EQ(block.last(kernel::kBodyVel), Vector::Zero());
     EXPECT_NEAR((block.last(kernel::kGroundForce) - Vector(0, 0, 10 * kEarth)).norm(), 0, 0.1);
-    EXPECT_EQ(block.result.pace.gear, kernel::kAsleep);
+    EXPECT_EQ(block.result.gear_state.gear, kernel::kAsleep);
     EXPECT_LT(block.share_of_steps(), 0.3);
   }
 }
@@ -189,8 +189,8 @@ TEST(LimpFriction, AJointHoldsATorqueUnderItsFrictionAndYieldsToMore) {
   for (const double angle : {0.04, 0.2}) {
     LimpRun pendulum = hinged_rod(angle, -1, 1);
     pendulum.run(0.5);
-    const double spin = pendulum.at(kernel::kBodyAngVel, 15, 1).norm();
-    EXPECT_TRUE(angle < 0.061 ? spin < 0.002 : spin > 0.1) << spin;
+    const double omega = pendulum.at(kernel::kBodyAngVel, 15, 1).norm();
+    EXPECT_TRUE(angle < 0.061 ? omega < 0.002 : omega > 0.1) << omega;
   }
 }
 

@@ -140,7 +140,7 @@ HostBatch falls_on_slopes() {
 
 std::vector<float> forces_on_cpu(const HostBatch& inputs, const kernel::cpu::InstructionSet& set) {
   std::vector<float> forces(inputs.rows * 3 * inputs.topology->bodies);
-  std::vector<kernel::EpisodeResult> results(inputs.plans.size());
+  std::vector<kernel::EpisodeResult> results(inputs.specs.size());
   kernel::Batch batch = inputs.view();
   batch.outputs[kernel::kGroundForce] = forces.data();
   batch.results = results.data();

@@ -27,7 +27,7 @@ std::vector<Bits> simulate(const Backend& backend, const std::vector<Episode>& e
     for (const kernel::EpisodeResult& result : piece.results) {
       Bits& bits = all.emplace_back(1, static_cast<std::uint32_t>(result.status));
       for (int output = 0; output < kernel::kOutputCount; ++output) {
-        const std::size_t width = piece.row_shape().floats(output);
+        const std::size_t width = piece.frame_dims().floats(output);
         for (std::size_t i = 0; piece.outputs[output] && i < result.frames * width; ++i) {
           bits.push_back(std::bit_cast<std::uint32_t>(piece.outputs[output][row * width + i]));
         }
@@ -198,7 +198,7 @@ TEST_P(EachDevice, CharactersInDifferentGearsHaveTheBitsThatEachHasAlone) {
   for (int frame = 0; frame < episodes[0].frames; ++frame) {
     simulator.step(1);
     for (const kernel::EpisodeResult& result : simulator.results()) {
-      gears.insert(result.pace.gear);
+      gears.insert(result.gear_state.gear);
     }
   }
   EXPECT_EQ(gears.size(), kernel::kGearCount);

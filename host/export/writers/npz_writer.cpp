@@ -13,7 +13,7 @@ namespace tumble {
 
 namespace {
 
-std::string npy_bytes(const NpzWriter::Shape& shape, const std::string& type,
+std::string npy_bytes(const NpzWriter::Dims& shape, const std::string& type,
                       std::span<const std::byte> values) {
   std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': (", type);
   for (const std::size_t extent : shape) {
@@ -31,16 +31,16 @@ std::string npy_bytes(const NpzWriter::Shape& shape, const std::string& type,
 
 }  // namespace
 
-std::string to_npy(const NpzWriter::Shape& shape, std::span<const float> values) {
+std::string to_npy(const NpzWriter::Dims& shape, std::span<const float> values) {
   return npy_bytes(shape, "f4", std::as_bytes(values));
 }
 
-void NpzWriter::add_array(const std::string& name, const Shape& shape, const std::string& type,
+void NpzWriter::add_array(const std::string& name, const Dims& shape, const std::string& type,
                           std::span<const std::byte> values) {
   files_.emplace_back(name + ".npy", npy_bytes(shape, type, values));
 }
 
-void NpzWriter::add(const std::string& name, const Shape& shape,
+void NpzWriter::add(const std::string& name, const Dims& shape,
                     const std::vector<std::string>& values) {
   // NumPy's text is UTF-32, padded to one width.
   std::vector<std::string> wide;

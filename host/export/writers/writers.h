@@ -19,23 +19,23 @@ std::string to_fbx(const Animation& animation, const Skin& skin, const Skin& sce
 /// Builds a NumPy .npz archive. An empty shape makes a scalar.
 class NpzWriter {
  public:
-  using Shape = std::vector<std::size_t>;
+  using Dims = std::vector<std::size_t>;
 
   template <class Number>
-  void add(const std::string& name, const Shape& shape, const std::vector<Number>& values) {
+  void add(const std::string& name, const Dims& shape, const std::vector<Number>& values) {
     const std::string kind = std::is_integral_v<Number> ? "i" : "f";
     add_array(name, shape, kind + std::to_string(sizeof(Number)), std::as_bytes(std::span(values)));
   }
-  void add(const std::string& name, const Shape& shape, const std::vector<std::string>& values);
+  void add(const std::string& name, const Dims& shape, const std::vector<std::string>& values);
   std::string finish() const;
 
  private:
-  void add_array(const std::string& name, const Shape& shape, const std::string& type,
+  void add_array(const std::string& name, const Dims& shape, const std::string& type,
                  std::span<const std::byte> values);
 
   std::vector<std::pair<std::string, std::string>> files_;  // names and bytes
 };
 
-std::string to_npy(const NpzWriter::Shape& shape, std::span<const float> values);
+std::string to_npy(const NpzWriter::Dims& shape, std::span<const float> values);
 
 }  // namespace tumble

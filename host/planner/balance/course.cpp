@@ -41,13 +41,14 @@ BodyMotion Course::state(const Ragdoll& ragdoll, double time) const {
   BodyMotion now{pose(ragdoll, time), {}, {}};
   for (std::size_t b = 0; b < before.size(); ++b) {
     now.velocity.emplace_back((after[b].position - before[b].position) / (2 * kDifferenceInterval));
-    now.spin.emplace_back(to_rotation_vector(after[b].rotation * before[b].rotation.conjugate()) /
-                          (2 * kDifferenceInterval));
+    now.angular_velocity.emplace_back(
+        to_rotation_vector(after[b].rotation * before[b].rotation.conjugate()) /
+        (2 * kDifferenceInterval));
   }
   return now;
 }
 
-MadeMotion stand_still(const Walker& walker, double size, const Vector& place, double yaw) {
+SynthesizedMotion stand_still(const Walker& walker, double size, const Vector& place, double yaw) {
   constexpr double kHalfWidth = 0.11;  // m
   constexpr double kSlack = 0.01;      // of the standing height
   std::vector local(humanoid::kPartCount, Rotation::Identity());
@@ -63,12 +64,12 @@ MadeMotion stand_still(const Walker& walker, double size, const Vector& place, d
   for (int side = 0; side < 2; ++side) {
     const Vector centre = place + left * (kHalfWidth * walker.scale() * humanoid::kLegs[side].side);
     stance.feet[side] = walker.flat_foot(side, centre, yaw);
-    walker.add_load(side, stance.feet[side], level(centre), {0, 0, 0.5}, loads);
+    walker.add_load(side, stance.feet[side], to_ground(centre), {0, 0, 0.5}, loads);
   }
   for (PointLoad& load : loads) {
     load.level /= size;
   }
-  MadeMotion made{Trajectory(humanoid::kPartCount, 1), {{loads, loads}}};
+  SynthesizedMotion made{Trajectory(humanoid::kPartCount, 1), {{loads, loads}}};
   const Vector root = walker.take_stance(stance, local);
   made.motion.add_key(root / size, local);
   return made;

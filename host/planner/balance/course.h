@@ -22,13 +22,13 @@ struct Course {
 };
 
 /// A motion that was made for one episode.
-struct MadeMotion {
+struct SynthesizedMotion {
   Trajectory motion;
   GroundLoads loads;
 };
 
 /// One pose: at ease, with the feet side by side under the hips.
-MadeMotion stand_still(const Walker& walker, double size, const Vector& place, double yaw);
+SynthesizedMotion stand_still(const Walker& walker, double size, const Vector& place, double yaw);
 
 /// A moment at which a stumble's last step can end, and the course go on.
 struct Junction {

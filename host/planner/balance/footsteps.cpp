@@ -11,8 +11,8 @@ constexpr int kMaxSteps = 5;
 // The steps' times, in s, for a typical leg. Those after the second are all alike.
 constexpr double kFirstStepTimes[] = {0.08, 0.14, 0.2, 0.26, 0.33, 0.42};
 constexpr double kSecondStepTimes[] = {0.22, 0.3, 0.4};
-constexpr double kShortestStep = 0.22;
-constexpr double kLongestStep = 0.65;
+constexpr double kMinStepTime = 0.22;
+constexpr double kMaxStepTime = 0.65;
 
 // What a body can do, in m and s, for a typical leg.
 constexpr double kCopAhead = 0.06;  // from the centre of the sole
@@ -37,16 +37,17 @@ constexpr double kHalfFootLength = 0.15;
 constexpr double kHalfFootWidth = 0.07;
 
 // The errors that cost 1. First, from what is usual:
-constexpr double kCopEase = 0.08;
-constexpr double kStepEase = 0.35;
-constexpr double kTravelEase = 0.8;  // of the furthest that the foot could go
+constexpr double kCopScale = 0.08;
+constexpr double kStepScale = 0.35;
+constexpr double kTravelScale = 0.8;  // of the furthest that the foot could go
 // Past what is possible:
-constexpr double kCopExcess = 0.02;  // over a step of kUsualStep
-constexpr double kUsualStep = 0.3;
-constexpr double kStepExcess = 0.03;
-constexpr double kTimeExcess = 0.03;
-constexpr double kAirborne = 0.01;  // for a foot that is to bear the weight, as is its speed
-constexpr double kSkid = 0.6;
+constexpr double kCopViolationScale = 0.02;  // over a step of kUsualStepTime
+constexpr double kUsualStepTime = 0.3;
+constexpr double kStepViolationScale = 0.03;
+constexpr double kTimeViolationScale = 0.03;
+constexpr double kStanceHeightScale =
+    0.01;  // for a foot that is to bear the weight, as is its speed
+constexpr double kStanceSpeedScale = 0.6;
 // From the junction:
 constexpr double kCaptureMismatch = 0.015;
 constexpr double kComMismatch = 0.08;
@@ -62,65 +63,73 @@ constexpr int kFineIterations = 50;
 constexpr std::size_t kShortList = 24;
 
 constexpr int kUnknowns = 2 * kMaxSteps;
-using Row = Eigen::Matrix<double, kUnknowns, 1>;
+using Coefficients = Eigen::Matrix<double, kUnknowns, 1>;
 using Unknowns = Eigen::Matrix<double, kUnknowns, 2>;
 
 /// A place that is linear in the unknowns.
-struct Form {
-  Row row = Row::Zero();
-  Level constant = Level::Zero();
+struct LinearExpression {
+  Coefficients coefficients = Coefficients::Zero();
+  GroundVector constant = GroundVector::Zero();
 
-  static Form unknown(int index) { return {Row::Unit(index), Level::Zero()}; }
-  static Form known(const Level& place) { return {Row::Zero(), place}; }
-  Form operator+(const Form& other) const { return {row + other.row, constant + other.constant}; }
-  Form operator-(const Form& other) const { return {row - other.row, constant - other.constant}; }
-  Form operator*(double by) const { return {row * by, constant * by}; }
-  Level at(const Unknowns& x) const { return x.transpose() * row + constant; }
+  static LinearExpression unknown(int index) {
+    return {Coefficients::Unit(index), GroundVector::Zero()};
+  }
+  static LinearExpression known(const GroundVector& place) { return {Coefficients::Zero(), place}; }
+  LinearExpression operator+(const LinearExpression& other) const {
+    return {coefficients + other.coefficients, constant + other.constant};
+  }
+  LinearExpression operator-(const LinearExpression& other) const {
+    return {coefficients - other.coefficients, constant - other.constant};
+  }
+  LinearExpression operator*(double by) const { return {coefficients * by, constant * by}; }
+  GroundVector at(const Unknowns& x) const { return x.transpose() * coefficients + constant; }
 };
 
 /// The values that a body can give a form.
-struct Region {
+struct FeasibleSet {
   enum Kind { kDisc, kSole, kStep, kOffHurdles };
 
   Kind kind;
   double size;  // a disc's radius, and otherwise the walker's scale
-  Level ahead = Level::UnitX(), outward = Level::UnitY();
+  GroundVector ahead = GroundVector::UnitX(), outward = GroundVector::UnitY();
   const std::vector<Hurdle>* hurdles = nullptr;
 
-  Level nearest(const Level& v) const {
+  GroundVector nearest(const GroundVector& v) const {
     if (kind == kDisc) {
       return v * std::min(1.0, size / (v.norm() + 1e-12));
     }
     if (kind == kOffHurdles) {
       return off_hurdles(v);
     }
-    const Level own = Level(v.dot(ahead), v.dot(outward)) / size;
-    const Level inside = kind == kSole
-                             ? clamped(own, {-kCopAhead, -kCopAside}, {kCopAhead, kCopAside})
-                             : nearest_step(own);
+    const GroundVector own = GroundVector(v.dot(ahead), v.dot(outward)) / size;
+    const GroundVector inside = kind == kSole
+                                    ? clamped(own, {-kCopAhead, -kCopAside}, {kCopAhead, kCopAside})
+                                    : nearest_step(own);
     return (ahead * inside.x() + outward * inside.y()) * size;
   }
 
  private:
-  static Level clamped(const Level& v, const Level& low, const Level& high) {
+  static GroundVector clamped(const GroundVector& v, const GroundVector& low,
+                              const GroundVector& high) {
     return v.cwiseMax(low).cwiseMin(high);
   }
 
-  static Level nearest_step(const Level& v) {
-    const Level beside = clamped(v, {-kStepBack, kNarrowestStep}, {kStepAhead, kStepAside});
-    const Level across = v.x() > 0
-                             ? clamped(v, {kCrossingGap, -kStepAcross}, {kStepAhead, kStepAside})
-                             : clamped(v, {-kStepBack, -kStepAcross}, {-kCrossingGap, kStepAside});
+  static GroundVector nearest_step(const GroundVector& v) {
+    const GroundVector beside = clamped(v, {-kStepBack, kNarrowestStep}, {kStepAhead, kStepAside});
+    const GroundVector across =
+        v.x() > 0 ? clamped(v, {kCrossingGap, -kStepAcross}, {kStepAhead, kStepAside})
+                  : clamped(v, {-kStepBack, -kStepAcross}, {-kCrossingGap, kStepAside});
     return (beside - v).norm() <= (across - v).norm() ? beside : across;
   }
 
-  Level off_hurdles(Level v) const {
+  GroundVector off_hurdles(GroundVector v) const {
     for (const Hurdle& hurdle : *hurdles) {
-      const Level along(-hurdle.across.y(), hurdle.across.x());
-      const Level own((v - hurdle.centre).dot(hurdle.across), (v - hurdle.centre).dot(along));
-      const Level room(hurdle.half_depth + kHalfFootLength * size,
-                       hurdle.half_width + kHalfFootWidth * size);
-      const Level depth = room - own.cwiseAbs();
+      const GroundVector along(-hurdle.across.y(), hurdle.across.x());
+      const GroundVector own((v - hurdle.centre).dot(hurdle.across),
+                             (v - hurdle.centre).dot(along));
+      const GroundVector room(hurdle.half_depth + kHalfFootLength * size,
+                              hurdle.half_width + kHalfFootWidth * size);
+      const GroundVector depth = room - own.cwiseAbs();
       if (depth.minCoeff() > 0) {
         v += depth.x() < depth.y() ? hurdle.across * std::copysign(depth.x(), own.x())
                                    : along * std::copysign(depth.y(), own.y());
@@ -132,57 +141,61 @@ struct Region {
 
 /// Least squares in forms that should be zero, and in others' distances from their regions. It is
 /// solved by ADMM, so its matrix is factored once.
-class Problem {
+class SoftLeastSquares {
  public:
-  void prefer(const Form& form, double ease) { wishes_.push_back(form * (1 / ease)); }
-  void confine(const Form& form, const Region& region, double excess) {
-    bounds_.push_back({form, region, 1 / (excess * excess)});
+  void add_soft_term(const LinearExpression& expression, double scale) {
+    soft_terms_.push_back(expression * (1 / scale));
+  }
+  void add_bound(const LinearExpression& expression, const FeasibleSet& feasible,
+                 double violation_scale) {
+    bounds_.push_back({expression, feasible, 1 / (violation_scale * violation_scale)});
   }
 
   Unknowns solve(int iterations, double& cost) {
     Eigen::Matrix<double, kUnknowns, kUnknowns> matrix =
         Eigen::Matrix<double, kUnknowns, kUnknowns>::Identity() * 1e-6;
-    Unknowns wished = Unknowns::Zero();
-    for (const Form& wish : wishes_) {
-      matrix.noalias() += wish.row * wish.row.transpose();
-      wished.noalias() -= wish.row * wish.constant.transpose();
+    Unknowns soft_right = Unknowns::Zero();
+    for (const LinearExpression& term : soft_terms_) {
+      matrix.noalias() += term.coefficients * term.coefficients.transpose();
+      soft_right.noalias() -= term.coefficients * term.constant.transpose();
     }
-    Unknowns x = matrix.llt().solve(wished);
+    Unknowns x = matrix.llt().solve(soft_right);
     for (const Bound& bound : bounds_) {
-      matrix.noalias() += kCoupling * bound.weight * bound.form.row * bound.form.row.transpose();
+      matrix.noalias() += kPenaltyRatio * bound.weight * bound.expression.coefficients *
+                          bound.expression.coefficients.transpose();
     }
     const auto factor = matrix.llt();
     for (int i = 0; i < iterations; ++i) {
-      Unknowns right = wished;
+      Unknowns right = soft_right;
       for (Bound& bound : bounds_) {
-        const Level trial = bound.form.at(x) + bound.dual;
-        bound.dual = (trial - bound.region.nearest(trial)) / (1 + kCoupling);
-        right.noalias() += kCoupling * bound.weight * bound.form.row *
-                           (trial - 2 * bound.dual - bound.form.constant).transpose();
+        const GroundVector trial = bound.expression.at(x) + bound.dual;
+        bound.dual = (trial - bound.feasible.nearest(trial)) / (1 + kPenaltyRatio);
+        right.noalias() += kPenaltyRatio * bound.weight * bound.expression.coefficients *
+                           (trial - 2 * bound.dual - bound.expression.constant).transpose();
       }
       x = factor.solve(right);
     }
-    for (const Form& wish : wishes_) {
-      cost += wish.at(x).squaredNorm();
+    for (const LinearExpression& term : soft_terms_) {
+      cost += term.at(x).squaredNorm();
     }
     for (const Bound& bound : bounds_) {
-      const Level value = bound.form.at(x);
-      cost += bound.weight * (value - bound.region.nearest(value)).squaredNorm();
+      const GroundVector value = bound.expression.at(x);
+      cost += bound.weight * (value - bound.feasible.nearest(value)).squaredNorm();
     }
     return x;
   }
 
  private:
-  static constexpr double kCoupling = 0.15;  // ADMM's penalty, over a bound's own weight
+  static constexpr double kPenaltyRatio = 0.15;  // ADMM's penalty, over a bound's own weight
 
   struct Bound {
-    Form form;
-    Region region;
+    LinearExpression expression;
+    FeasibleSet feasible;
     double weight;
-    Level dual = Level::Zero();
+    GroundVector dual = GroundVector::Zero();
   };
 
-  std::vector<Form> wishes_;
+  std::vector<LinearExpression> soft_terms_;
   std::vector<Bound> bounds_;
 };
 
@@ -216,7 +229,7 @@ class StepPlanner {
  private:
   std::vector<Timing> list_timings() const {
     std::vector<Timing> timings;
-    const double pace = std::sqrt(scale_ * kEarthGravity / walker_.gravity());
+    const double time_scale = std::sqrt(scale_ * kEarthGravity / walker_.gravity());
     for (const Junction& junction : request_.junctions) {
       for (int side = 0; side < 2; ++side) {
         // Ends a list of times with as many more equal steps as will fit.
@@ -225,8 +238,8 @@ class StepPlanner {
                               std::accumulate(durations.begin(), durations.end(), 0.0);
           for (int more = min_more; more <= max_more; ++more) {
             const int last_side = (side + static_cast<int>(durations.size()) + more - 1) % 2;
-            const double shortest = durations.empty() ? kFirstStepTimes[0] : kShortestStep;
-            if (left / more >= shortest * pace && left / more <= kLongestStep * pace &&
+            const double shortest = durations.empty() ? kFirstStepTimes[0] : kMinStepTime;
+            if (left / more >= shortest * time_scale && left / more <= kMaxStepTime * time_scale &&
                 junction.side != 1 - last_side) {
               std::vector<double>& all =
                   timings.emplace_back(Timing{&junction, side, durations}).durations;
@@ -236,9 +249,9 @@ class StepPlanner {
         };
         finish({}, 1, 1);
         for (const double first : kFirstStepTimes) {
-          finish({first * pace}, 1, 1);
+          finish({first * time_scale}, 1, 1);
           for (const double second : kSecondStepTimes) {
-            finish({first * pace, second * pace}, 1, kMaxSteps - 2);
+            finish({first * time_scale, second * time_scale}, 1, kMaxSteps - 2);
           }
         }
       }
@@ -247,20 +260,21 @@ class StepPlanner {
   }
 
   /// How far a foot can move in a time, besides moving with the body.
-  double travel(double time) const {
-    const double vigour = std::min(walker_.agility(), 1.2);
-    return std::max(0.01, std::min(kFootAcceleration * vigour * time * time / 4,
-                                   kFootSpeed * std::sqrt(vigour * scale_) * time));
+  double max_travel(double time) const {
+    const double agility = std::min(walker_.agility(), 1.2);
+    return std::max(0.01, std::min(kFootAcceleration * agility * time * time / 4,
+                                   kFootSpeed * std::sqrt(agility * scale_) * time));
   }
 
   /// For standing on a foot that is in the air, and for putting one down faster than it can go.
   double cost_of_start(const Timing& timing) const {
     constexpr double kOnGround = 0.015;  // m
     const FootState& standing = now_.feet[1 - timing.first_side];
-    const double lowering = now_.feet[timing.first_side].height / kLoweringSpeed + kTimeExcess;
-    return std::pow(std::max(0.0, standing.height - kOnGround) / kAirborne, 2) +
-           level(standing.velocity).squaredNorm() / (kSkid * kSkid) +
-           std::pow(std::max(0.0, lowering - timing.durations[0]) / (kTimeExcess / 2), 2);
+    const double lowering =
+        now_.feet[timing.first_side].height / kLoweringSpeed + kTimeViolationScale;
+    return std::pow(std::max(0.0, standing.height - kOnGround) / kStanceHeightScale, 2) +
+           to_ground(standing.velocity).squaredNorm() / (kStanceSpeedScale * kStanceSpeedScale) +
+           std::pow(std::max(0.0, lowering - timing.durations[0]) / (kTimeViolationScale / 2), 2);
   }
 
   Footsteps solve(const Timing& timing, int iterations) const {
@@ -269,49 +283,57 @@ class StepPlanner {
     const int count = static_cast<int>(timing.durations.size());
     const double turn = std::remainder(goal.yaw - now_.yaw, 2 * std::numbers::pi);
     // Places are from under the centre of mass.
-    const Level origin = level(now_.com);
-    std::array<Form, 2> feet;
+    const GroundVector origin = to_ground(now_.com);
+    std::array<LinearExpression, 2> feet;
     for (int side = 0; side < 2; ++side) {
-      feet[side] = Form::known(resting_place(now_.feet[side]) - origin);
+      feet[side] = LinearExpression::known(resting_place(now_.feet[side]) - origin);
     }
-    feet[timing.first_side] = Form::known(level(now_.feet[timing.first_side].centre) - origin);
-    Form capture = Form::known(now_.toppling / omega);
-    Form com;
-    std::vector<Form> cops;
-    Problem problem;
+    feet[timing.first_side] =
+        LinearExpression::known(to_ground(now_.feet[timing.first_side].centre) - origin);
+    LinearExpression capture = LinearExpression::known(now_.capture_velocity / omega);
+    LinearExpression com;
+    std::vector<LinearExpression> cops;
+    SoftLeastSquares problem;
     for (int i = 0; i < count; ++i) {
       const int side = (timing.first_side + i) % 2;
       const double time = timing.durations[i];
       const double growth = std::exp(omega * time);
-      const Form place = Form::unknown(2 * i);
-      const Form next_capture = Form::unknown(2 * i + 1);
-      const Form& stance = feet[1 - side];
-      const Form& cop = cops.emplace_back((capture * growth - next_capture) * (1 / (growth - 1)));
-      const Form next_com = (next_capture + cop + (com * 2 - capture - cop) * (1 / growth)) * 0.5;
+      const LinearExpression place = LinearExpression::unknown(2 * i);
+      const LinearExpression next_capture = LinearExpression::unknown(2 * i + 1);
+      const LinearExpression& stance = feet[1 - side];
+      const LinearExpression& cop =
+          cops.emplace_back((capture * growth - next_capture) * (1 / (growth - 1)));
+      const LinearExpression next_com =
+          (next_capture + cop + (com * 2 - capture - cop) * (1 / growth)) * 0.5;
       const double yaw = now_.yaw + turn * (i + 1) / count;
-      const Level ahead(std::cos(yaw), std::sin(yaw));
-      const Level outward = Level(-ahead.y(), ahead.x()) * humanoid::kLegs[side].side;
+      const GroundVector ahead(std::cos(yaw), std::sin(yaw));
+      const GroundVector outward = GroundVector(-ahead.y(), ahead.x()) * humanoid::kLegs[side].side;
 
-      problem.prefer(cop - stance, kCopEase * scale_);
-      problem.confine(cop - stance, {Region::kSole, scale_, ahead, outward},
-                      kCopExcess * scale_ * std::sqrt(kUsualStep / time));
-      const Level usual = level(goal.com_velocity) * time + outward * (kUsualWidth * scale_);
-      problem.prefer(place - stance - Form::known(usual), kStepEase * scale_);
-      problem.confine(place - stance, {Region::kStep, scale_, ahead, outward},
-                      kStepExcess * scale_);
-      const Level carried =
-          i == 0 ? Level(level(now_.feet[side].velocity) * time / 3) : Level::Zero();
-      const Form swing = place - feet[side] - Form::known(carried) - (next_com - com) * 0.5;
-      problem.prefer(swing, kTravelEase * travel(time));
-      problem.confine(swing, {Region::kDisc, travel(time)}, kStepExcess * scale_);
-      problem.confine(place - next_com, {Region::kDisc, kLeadingReach * scale_},
-                      kStepExcess * scale_);
-      problem.confine(stance - next_com, {Region::kDisc, kTrailingReach * scale_},
-                      kStepExcess * scale_);
+      problem.add_soft_term(cop - stance, kCopScale * scale_);
+      problem.add_bound(cop - stance, {FeasibleSet::kSole, scale_, ahead, outward},
+                        kCopViolationScale * scale_ * std::sqrt(kUsualStepTime / time));
+      const GroundVector usual =
+          to_ground(goal.com_velocity) * time + outward * (kUsualWidth * scale_);
+      problem.add_soft_term(place - stance - LinearExpression::known(usual), kStepScale * scale_);
+      problem.add_bound(place - stance, {FeasibleSet::kStep, scale_, ahead, outward},
+                        kStepViolationScale * scale_);
+      const GroundVector carried =
+          i == 0 ? GroundVector(to_ground(now_.feet[side].velocity) * time / 3)
+                 : GroundVector::Zero();
+      const LinearExpression swing =
+          place - feet[side] - LinearExpression::known(carried) - (next_com - com) * 0.5;
+      problem.add_soft_term(swing, kTravelScale * max_travel(time));
+      problem.add_bound(swing, {FeasibleSet::kDisc, max_travel(time)},
+                        kStepViolationScale * scale_);
+      problem.add_bound(place - next_com, {FeasibleSet::kDisc, kLeadingReach * scale_},
+                        kStepViolationScale * scale_);
+      problem.add_bound(stance - next_com, {FeasibleSet::kDisc, kTrailingReach * scale_},
+                        kStepViolationScale * scale_);
       if (!request_.hurdles.empty()) {
-        problem.confine(place + Form::known(origin),
-                        {.kind = Region::kOffHurdles, .size = scale_, .hurdles = &request_.hurdles},
-                        kStepExcess * scale_);
+        problem.add_bound(
+            place + LinearExpression::known(origin),
+            {.kind = FeasibleSet::kOffHurdles, .size = scale_, .hurdles = &request_.hurdles},
+            kStepViolationScale * scale_);
       }
       feet[side] = place;
       capture = next_capture;
@@ -319,37 +341,42 @@ class StepPlanner {
     }
 
     const int last = (timing.first_side + count - 1) % 2;
-    const Form shift = feet[last] - Form::known(level(goal.feet[last].centre));
-    const auto match = [&](const Form& form, const Level& wanted, double mismatch) {
-      problem.prefer(form - shift - Form::known(wanted), mismatch * scale_);
+    const LinearExpression shift =
+        feet[last] - LinearExpression::known(to_ground(goal.feet[last].centre));
+    const auto match = [&](const LinearExpression& expression, const GroundVector& wanted,
+                           double mismatch) {
+      problem.add_soft_term(expression - shift - LinearExpression::known(wanted),
+                            mismatch * scale_);
     };
     match(capture, walker_.capture_point(goal), kCaptureMismatch);
-    match(com, level(goal.com), kComMismatch);
-    match(feet[1 - last], level(goal.feet[1 - last].centre), kStanceMismatch);
+    match(com, to_ground(goal.com), kComMismatch);
+    match(feet[1 - last], to_ground(goal.feet[1 - last].centre), kStanceMismatch);
     if (request_.home) {
-      problem.prefer(shift + Form::known(origin - *request_.home), kHomeMismatch * scale_);
+      problem.add_soft_term(shift + LinearExpression::known(origin - *request_.home),
+                            kHomeMismatch * scale_);
     }
 
-    Footsteps plan;
-    plan.cost = kStepCost * count + kTimeCost * (timing.junction->time - request_.time) +
-                cost_of_start(timing);
-    const Unknowns x = problem.solve(iterations, plan.cost);
-    plan.shift = shift.at(x) + origin;
+    Footsteps footsteps;
+    footsteps.cost = kStepCost * count + kTimeCost * (timing.junction->time - request_.time) +
+                     cost_of_start(timing);
+    const Unknowns x = problem.solve(iterations, footsteps.cost);
+    footsteps.shift = shift.at(x) + origin;
     double end = request_.time;
-    std::array from{level(now_.feet[0].centre), level(now_.feet[1].centre)};
+    std::array from{to_ground(now_.feet[0].centre), to_ground(now_.feet[1].centre)};
     for (int i = 0; i < count; ++i) {
-      const Footstep& step = plan.steps.emplace_back(
+      const Footstep& step = footsteps.steps.emplace_back(
           Footstep{(timing.first_side + i) % 2, end += timing.durations[i],
-                   Form::unknown(2 * i).at(x) + origin, cops[i].at(x) + origin});
+                   LinearExpression::unknown(2 * i).at(x) + origin, cops[i].at(x) + origin});
       for (const Hurdle& hurdle : request_.hurdles) {
         if (hurdle.lies_between(from[step.side], step.place) &&
             (i > 0 || now_.feet[step.side].height < hurdle.top)) {
-          plan.cost += std::pow(std::max(0.0, kHurdleTime - timing.durations[i]) / kTimeExcess, 2);
+          footsteps.cost +=
+              std::pow(std::max(0.0, kHurdleTime - timing.durations[i]) / kTimeViolationScale, 2);
         }
       }
       from[step.side] = step.place;
     }
-    return plan;
+    return footsteps;
   }
 
   const Walker& walker_;
@@ -360,21 +387,21 @@ class StepPlanner {
 
 }  // namespace
 
-bool Hurdle::lies_between(const Level& from, const Level& to) const {
+bool Hurdle::lies_between(const GroundVector& from, const GroundVector& to) const {
   // The heel is still to cross when the sole's centre just has.
-  const double way = (to - from).dot(across) < 0 ? -1 : 1;
-  const double before = way * (centre - from).dot(across);
-  const double after = way * (to - centre).dot(across);
-  const Level crossing =
+  const double direction = (to - from).dot(across) < 0 ? -1 : 1;
+  const double before = direction * (centre - from).dot(across);
+  const double after = direction * (to - centre).dot(across);
+  const GroundVector crossing =
       from + (to - from) * std::clamp(before / (before + after + 1e-9), 0.0, 1.0);
-  const Level along(-across.y(), across.x());
+  const GroundVector along(-across.y(), across.x());
   return before > -0.05 && after > 0 &&
          std::abs((crossing - centre).dot(along)) < half_width + kHalfFootWidth;
 }
 
-Level resting_place(const FootState& foot) {
-  const Level slide = level(foot.velocity) * kSlidingTime;
-  return level(foot.centre) + slide * std::min(1.0, kLongestSlide / (slide.norm() + 1e-9));
+GroundVector resting_place(const FootState& foot) {
+  const GroundVector slide = to_ground(foot.velocity) * kSlidingTime;
+  return to_ground(foot.centre) + slide * std::min(1.0, kLongestSlide / (slide.norm() + 1e-9));
 }
 
 Footsteps plan_footsteps(const Walker& walker, const StepRequest& request) {

@@ -13,27 +13,27 @@ namespace tumble {
 struct Footstep {
   int side;    // of the foot that moves
   double end;  // the time by which it has taken the weight
-  Level place;
-  Level cop;  // under the other foot, until then
+  GroundVector place;
+  GroundVector cop;  // under the other foot, until then
 };
 
 struct Footsteps {
-  std::vector<Footstep> steps;  // the last ends at a junction
-  Level shift = Level::Zero();  // of the course, which makes it go on from there
+  std::vector<Footstep> steps;                // the last ends at a junction
+  GroundVector shift = GroundVector::Zero();  // of the course, which makes it go on from there
   double cost = HUGE_VAL;
 };
 
 /// A low box that the feet must step over, and not onto.
 struct Hurdle {
-  Level centre, across;  // `across` is the unit vector of its short side
+  GroundVector centre, across;  // `across` is the unit vector of its short side
   double half_depth, half_width, top;
 
   /// Whether a foot that goes straight from one place to the other would meet it.
-  bool lies_between(const Level& from, const Level& to) const;
+  bool lies_between(const GroundVector& from, const GroundVector& to) const;
 };
 
 /// Where a foot that is slipping will stop.
-Level resting_place(const FootState& foot);
+GroundVector resting_place(const FootState& foot);
 
 struct StepRequest {
   double time;
@@ -41,7 +41,7 @@ struct StepRequest {
   std::vector<Junction> junctions;
   std::vector<Hurdle> hurdles;
   /// Set if the course must not move, as on a staircase: the shift that would put it back.
-  std::optional<Level> home;
+  std::optional<GroundVector> home;
 };
 
 /// The cost is infinite if there is no junction to reach.

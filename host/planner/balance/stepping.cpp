@@ -6,12 +6,13 @@ namespace tumble {
 namespace {
 
 // In s.
-constexpr double kHandOver = 0.07;      // for which both feet are down, around the end of a step
+constexpr double kDoubleSupportTime =
+    0.07;                               // for which both feet are down, around the end of a step
 constexpr double kSettlingTime = 0.12;  // of a standing foot, onto its sole
 constexpr double kBlendBefore = 0.25;   // the junction, from which the course takes over
 constexpr double kBlendAfter = 0.15;
-constexpr double kArmsOut = 0.15;   // after the first step
-constexpr double kSpinTime = 0.15;  // in which the body's own spin dies away
+constexpr double kArmsOut = 0.15;                   // after the first step
+constexpr double kAngularMomentumDecayTime = 0.15;  // in which the body's own spin dies away
 // In m, for a typical leg.
 constexpr double kFootLift = 0.07;
 constexpr double kHurdleClearance = 0.07;
@@ -28,7 +29,7 @@ constexpr double kLiftShape = 1.3;  // the power of a sine, so that a foot rises
 /// The cubic from `from` to `to` as `along` goes from 0 to 1, which starts with the slope `slope`
 /// and ends with none.
 template <class T>
-T eased(const T& from, const T& slope, const T& to, double along) {
+T hermite(const T& from, const T& slope, const T& to, double along) {
   const double s = std::clamp(along, 0.0, 1.0);
   return from + (to - from) * ramp(s, 0, 1) + slope * (s * (1 - s) * (1 - s));
 }
@@ -49,8 +50,9 @@ struct FootMove {
     const double along = std::clamp((time - lift) / (land - lift), 0.0, 1.0);
     Placement foot = mixed(from, to, ramp(along, 0, 0.8));
     const Vector slope = velocity * (land - lift);
-    foot.position = eased<Vector>(from.position, slope, to.position, (along - delay) / (1 - delay));
-    foot.position.z() = eased(from.position.z(), slope.z(), to.position.z(), along);
+    foot.position =
+        hermite<Vector>(from.position, slope, to.position, (along - delay) / (1 - delay));
+    foot.position.z() = hermite(from.position.z(), slope.z(), to.position.z(), along);
     foot.position += arc * std::pow(std::sin(std::numbers::pi * along), kLiftShape);
     foot.position.z() = std::max(foot.position.z(), std::min(from.position.z(), to.position.z()));
     return foot;
@@ -58,7 +60,7 @@ struct FootMove {
 };
 
 /// How far a joint is from the course's rotation. It is drawn to its aim by a critical spring.
-struct Departure {
+struct JointDeviation {
   Vector angle, rate;
 
   void advance(const Vector& aim, double frequency, double seconds) {
@@ -71,14 +73,14 @@ struct Departure {
 class StepMaker {
  public:
   StepMaker(const Walker& walker, const BodyMotion& start, const StepRequest& request,
-            const Footsteps& plan, const Course& course)
+            const Footsteps& footsteps, const Course& course)
       : walker_(walker),
         ragdoll_(walker.ragdoll()),
         request_(request),
         now_(request.balance),
-        steps_(plan.steps),
+        steps_(footsteps.steps),
         course_(course),
-        junction_(plan.steps.back().end),
+        junction_(footsteps.steps.back().end),
         goal_(walker.balance(course.state(ragdoll_, junction_))) {
     lay_out_feet(start);
     lay_out_heights();
@@ -86,13 +88,13 @@ class StepMaker {
     const std::vector<Rotation> local = local_rotations(ragdoll_, start.pose);
     const std::vector<Rotation> wanted_local = local_rotations(ragdoll_, wanted.pose);
     for (int b = 0; b < humanoid::kLeftThigh; ++b) {
-      departures_.push_back({to_rotation_vector(local[b] * wanted_local[b].conjugate()),
-                             joint_spin(start, b) - joint_spin(wanted, b)});
+      deviations_.push_back({to_rotation_vector(local[b] * wanted_local[b].conjugate()),
+                             joint_angular_velocity(start, b) - joint_angular_velocity(wanted, b)});
     }
   }
 
-  MadeMotion make(double alarm) {
-    MadeMotion made{Trajectory(humanoid::kPartCount, GroundLoads::kInterval), {}};
+  SynthesizedMotion make(double alarm) {
+    SynthesizedMotion made{Trajectory(humanoid::kPartCount, GroundLoads::kInterval), {}};
     for (int key = 0; key * GroundLoads::kInterval < junction_ + kBlendAfter + 0.1 - request_.time;
          ++key) {
       const double time = request_.time + key * GroundLoads::kInterval;
@@ -115,11 +117,11 @@ class StepMaker {
   }
 
  private:
-  Vector joint_spin(const BodyMotion& motion, int b) const {
+  Vector joint_angular_velocity(const BodyMotion& motion, int b) const {
     const int parent = ragdoll_.bodies[b].parent;
-    return b == 0 ? motion.spin[0]
+    return b == 0 ? motion.angular_velocity[0]
                   : Vector(motion.pose[parent].rotation.conjugate() *
-                           (motion.spin[b] - motion.spin[parent]));
+                           (motion.angular_velocity[b] - motion.angular_velocity[parent]));
   }
 
   double step_start(std::size_t i) const { return i == 0 ? request_.time : steps_[i - 1].end; }
@@ -127,9 +129,9 @@ class StepMaker {
   void lay_out_feet(const BodyMotion& start) {
     std::array<Vector, 2> centres{now_.feet[0].centre, now_.feet[1].centre};
     std::array<Placement, 2> feet;
-    const auto flat_at = [&](int side, const Level& place, double yaw) {
+    const auto flat_at = [&](int side, const GroundVector& place, double yaw) {
       centres[side] =
-          raised(place, walker_.ground(place, std::min(centres[0].z(), centres[1].z()) + 0.1));
+          at_height(place, walker_.ground(place, std::min(centres[0].z(), centres[1].z()) + 0.1));
       return walker_.flat_foot(side, centres[side], yaw);
     };
     for (int side = 0; side < 2; ++side) {
@@ -145,13 +147,14 @@ class StepMaker {
     const double turn = std::remainder(goal_.yaw - now_.yaw, 2 * std::numbers::pi);
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       const Footstep& step = steps_[i];
-      const Level from = level(centres[step.side]);
+      const GroundVector from = to_ground(centres[step.side]);
       // The last two steps are those on which the course goes on.
       const double yaw = i + 2 >= steps_.size()
                              ? goal_.feet[step.side].yaw
                              : now_.yaw + turn * (i + 1.0) / static_cast<double>(steps_.size());
-      FootMove move{step_start(i) + (i == 0 ? 0 : kHandOver / 2), step.end - kHandOver / 2,
-                    feet[step.side], flat_at(step.side, step.place, yaw)};
+      FootMove move{step_start(i) + (i == 0 ? 0 : kDoubleSupportTime / 2),
+                    step.end - kDoubleSupportTime / 2, feet[step.side],
+                    flat_at(step.side, step.place, yaw)};
       move.velocity = i == 0 ? start.velocity[humanoid::kLegs[step.side].end()] : Vector::Zero();
       shape_arc(move, from, step.place, centres[1 - step.side],
                 i == 0 ? now_.feet[step.side].height : 0);
@@ -162,10 +165,10 @@ class StepMaker {
   }
 
   /// Lifts a foot clear of the ground and of any hurdle, and takes it round the other foot.
-  void shape_arc(FootMove& move, const Level& from, const Level& to, const Vector& other,
-                 double height) const {
+  void shape_arc(FootMove& move, const GroundVector& from, const GroundVector& to,
+                 const Vector& other, double height) const {
     const double scale = walker_.scale();
-    const Level way = to - from;
+    const GroundVector way = to - from;
     const double rise = std::abs(move.to.position.z() - move.from.position.z());
     double lift =
         std::min(kFootLift * scale, 0.3 * way.norm()) + (height > 0.02 ? -height / 2 : rise / 2);
@@ -178,13 +181,13 @@ class StepMaker {
     }
     move.arc.z() = std::max(lift, 0.0);
 
-    const double along = (level(other) - from).dot(way) / (way.squaredNorm() + 1e-9);
+    const double along = (to_ground(other) - from).dot(way) / (way.squaredNorm() + 1e-9);
     if (along > 0.1 && along < 0.9) {
-      const Level gap = from + way * along - level(other);
-      const Level ahead(std::cos(now_.yaw), std::sin(now_.yaw));
+      const GroundVector gap = from + way * along - to_ground(other);
+      const GroundVector ahead(std::cos(now_.yaw), std::sin(now_.yaw));
       // A foot is longer than it is wide.
       const double needed = kPassingGap * scale * (1 + std::abs(gap.normalized().dot(ahead)));
-      move.arc += raised(gap.normalized() * std::max(0.0, needed - gap.norm()), 0);
+      move.arc += at_height(gap.normalized() * std::max(0.0, needed - gap.norm()), 0);
     }
   }
 
@@ -193,41 +196,42 @@ class StepMaker {
     const double leg = walker_.leg_length();
     heights_ = {now_.com.z()};
     for (std::size_t i = 0; i + 1 < steps_.size(); ++i) {
-      const Level com = pendulum(steps_[i].end).com;
+      const GroundVector com = pendulum(steps_[i].end).com;
       const auto allowed = [&](const Vector& foot, double gain) {
-        const double out = std::clamp((level(foot) - com).norm() - gain, 0.0, 0.8 * leg);
+        const double out = std::clamp((to_ground(foot) - com).norm() - gain, 0.0, 0.8 * leg);
         return foot.z() + walker_.standing_height() - kCrouch * walker_.scale() - leg +
                std::sqrt(leg * leg - out * out);
       };
       const double time = steps_[i].end - step_start(i);
-      const double coasting = heights_.back() + (i == 0 ? now_.com_velocity.z() * time / 2 : 0);
+      const double unforced_height =
+          heights_.back() + (i == 0 ? now_.com_velocity.z() * time / 2 : 0);
       // It can sink or rise only so fast, with its feet on the ground.
       const double room = 0.12 * walker_.gravity() * time * time;
       const double wanted = std::min({allowed(footfalls_[i].first, 0.03),
                                       allowed(footfalls_[i].second, kHeelReach * walker_.scale()),
                                       footfalls_[i].first.z() + goal_.height});
-      heights_.push_back(std::clamp(wanted, coasting - room, coasting + room));
+      heights_.push_back(std::clamp(wanted, unforced_height - room, unforced_height + room));
     }
     heights_.push_back(goal_.com.z());
   }
 
   struct Pendulum {
-    Level com, cop;
+    GroundVector com, cop;
     std::size_t step;
   };
 
   Pendulum pendulum(double time) const {
     const double omega = walker_.frequency();
-    Level capture = walker_.capture_point(now_);
-    Level com = level(now_.com);
+    GroundVector capture = walker_.capture_point(now_);
+    GroundVector com = to_ground(now_.com);
     for (std::size_t i = 0;; ++i) {
       // Past the junction it carries on as the course does.
       if (i == steps_.size()) {
         return {com + (capture - com) * omega * (time - junction_), steps_.back().place, i};
       }
-      const Level& cop = steps_[i].cop;
+      const GroundVector& cop = steps_[i].cop;
       const double growth = std::exp(omega * (std::min(time, steps_[i].end) - step_start(i)));
-      const Level decayed = cop + (2 * com - capture - cop) / growth;
+      const GroundVector decayed = cop + (2 * com - capture - cop) / growth;
       capture = cop + (capture - cop) * growth;
       com = (capture + decayed) / 2;
       if (time <= steps_[i].end) {
@@ -239,14 +243,14 @@ class StepMaker {
   Vector com_at(double time) const {
     const auto [com, cop, i] = pendulum(time);
     const double elapsed = time - request_.time;
-    const Level lag =
-        (level(now_.com_velocity) - now_.toppling) * (elapsed * std::exp(-elapsed / kSpinTime));
+    const GroundVector lag = (to_ground(now_.com_velocity) - now_.capture_velocity) *
+                             (elapsed * std::exp(-elapsed / kAngularMomentumDecayTime));
     if (i == steps_.size()) {
-      return raised(com + lag, heights_.back());
+      return at_height(com + lag, heights_.back());
     }
     const double length = steps_[i].end - step_start(i);
-    return raised(com + lag, eased(heights_[i], i == 0 ? now_.com_velocity.z() * length : 0,
-                                   heights_[i + 1], (time - step_start(i)) / length));
+    return at_height(com + lag, hermite(heights_[i], i == 0 ? now_.com_velocity.z() * length : 0,
+                                        heights_[i + 1], (time - step_start(i)) / length));
   }
 
   Placement foot_at(int side, double time) const {
@@ -265,8 +269,8 @@ class StepMaker {
               ? Vector(alarm * to_rotation_vector(body.parent_frame * body.child_frame.conjugate() *
                                                   local[b].conjugate()))
               : Vector::Zero();
-      local[b] = from_rotation_vector(departures_[b].angle * (1 - rejoined)) * local[b];
-      departures_[b].advance(aim, b < humanoid::kLeftUpperArm ? kPostureFrequency : kArmFrequency,
+      local[b] = from_rotation_vector(deviations_[b].angle * (1 - rejoined)) * local[b];
+      deviations_[b].advance(aim, b < humanoid::kLeftUpperArm ? kPostureFrequency : kArmFrequency,
                              GroundLoads::kInterval);
     }
   }
@@ -297,12 +301,12 @@ class StepMaker {
     force.z() = std::max(0.0, force.z() + 1);
     std::vector<PointLoad> loads;
     for (std::size_t i = 0; i <= steps_.size(); ++i) {
-      const auto handed_over = [&](double at) {
-        return ramp(time, at - kHandOver / 2, at + kHandOver / 2);
+      const auto transferred = [&](double at) {
+        return ramp(time, at - kDoubleSupportTime / 2, at + kDoubleSupportTime / 2);
       };
       const bool is_after = i == steps_.size();
       const double share =
-          (i == 0 ? 1 : handed_over(step_start(i))) - (is_after ? 0 : handed_over(steps_[i].end));
+          (i == 0 ? 1 : transferred(step_start(i))) - (is_after ? 0 : transferred(steps_[i].end));
       if (share > 0) {
         const int side = is_after ? steps_.back().side : 1 - steps_[i].side;
         walker_.add_load(side, foot_at(side, time), is_after ? steps_.back().place : steps_[i].cop,
@@ -331,14 +335,15 @@ class StepMaker {
   std::vector<std::pair<Vector, Vector>>
       footfalls_;                // each step's sole, and the one that it leaves
   std::vector<double> heights_;  // now, and at each step's end
-  std::vector<Departure> departures_;
+  std::vector<JointDeviation> deviations_;
 };
 
 }  // namespace
 
-MadeMotion make_steps(const Walker& walker, const BodyMotion& start, const StepRequest& request,
-                      const Footsteps& plan, const Course& course, double alarm) {
-  return StepMaker(walker, start, request, plan, course).make(alarm);
+SynthesizedMotion make_steps(const Walker& walker, const BodyMotion& start,
+                             const StepRequest& request, const Footsteps& footsteps,
+                             const Course& course, double alarm) {
+  return StepMaker(walker, start, request, footsteps, course).make(alarm);
 }
 
 }  // namespace tumble

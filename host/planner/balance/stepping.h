@@ -7,7 +7,8 @@ namespace tumble {
 
 /// It starts from the character's present state, at `request.time`, and ends on the course, which
 /// must already have the plan's shift. `alarm`, from 0 to 1, is how far the arms are thrown out.
-MadeMotion make_steps(const Walker& walker, const BodyMotion& start, const StepRequest& request,
-                      const Footsteps& plan, const Course& course, double alarm);
+SynthesizedMotion make_steps(const Walker& walker, const BodyMotion& start,
+                             const StepRequest& request, const Footsteps& footsteps,
+                             const Course& course, double alarm);
 
 }  // namespace tumble

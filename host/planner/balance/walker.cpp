@@ -12,7 +12,7 @@ constexpr double kUprightHeight = 0.8;     // of the standing height
 constexpr double kMaxHeelLift = 60 * kDegree;
 constexpr double kToeLength = 0.045;  // m, ahead of the ball
 /// Of the angular momentum about the centre of mass. The limbs give the rest back as they stop.
-constexpr double kSpinShare = 0.6;
+constexpr double kAngularMomentumShare = 0.6;
 constexpr int kStanceIterations = 3;
 
 }  // namespace
@@ -62,29 +62,30 @@ Walker::Sole Walker::measure_sole(int side) const {
 double Walker::frequency() const { return std::sqrt(gravity_ / standing_height_); }
 
 Balance Walker::balance(const BodyMotion& motion) const {
-  const auto& [pose, velocity, spin] = motion;
+  const auto& [pose, velocity, angular_velocity] = motion;
   Balance now{centre_of_mass(ragdoll_, pose), Vector::Zero(), {}, 0, yaw_of(pose[0].rotation), {}};
   Vector angular_momentum = Vector::Zero();  // for each kg
   for (std::size_t b = 0; b < pose.size(); ++b) {
     const Body& body = ragdoll_.bodies[b];
     const Rotation& rotation = pose[b].rotation;
     const Vector arm = rotation * body.com;
-    const Vector momentum = body.mass * (velocity[b] + spin[b].cross(arm));
+    const Vector momentum = body.mass * (velocity[b] + angular_velocity[b].cross(arm));
     now.com_velocity += momentum / ragdoll_.mass();
     angular_momentum += ((pose[b].position + arm - now.com).cross(momentum) +
-                         rotation * (body.inertia * (rotation.conjugate() * spin[b]))) /
+                         rotation * (body.inertia * (rotation.conjugate() * angular_velocity[b]))) /
                         ragdoll_.mass();
   }
-  now.toppling = level(now.com_velocity +
-                       kSpinShare * angular_momentum.cross(Vector::UnitZ()) / standing_height_);
+  now.capture_velocity =
+      to_ground(now.com_velocity +
+                kAngularMomentumShare * angular_momentum.cross(Vector::UnitZ()) / standing_height_);
   for (int side = 0; side < 2; ++side) {
     const int foot = kLegs[side].end();
     const Vector arm = pose[foot].rotation * soles_[side].centre;
-    now.feet[side] = {pose[foot].position + arm, velocity[foot] + spin[foot].cross(arm),
+    now.feet[side] = {pose[foot].position + arm, velocity[foot] + angular_velocity[foot].cross(arm),
                       yaw_of(pose[foot].rotation), soles_[side].points.height(scene_, pose)};
   }
   const FootState& lower = now.feet[now.lower_foot()];
-  now.height = now.com.z() - ground(level(lower.centre), lower.centre.z());
+  now.height = now.com.z() - ground(to_ground(lower.centre), lower.centre.z());
   return now;
 }
 
@@ -93,32 +94,32 @@ bool Walker::is_upright(const Balance& balance) const {
          balance.com.z() - balance.feet[balance.lower_foot()].centre.z() > 0.5 * standing_height_;
 }
 
-Level Walker::capture_point(const Balance& balance) const {
-  return level(balance.com) + balance.toppling / frequency();
+GroundVector Walker::capture_point(const Balance& balance) const {
+  return to_ground(balance.com) + balance.capture_velocity / frequency();
 }
 
-double Walker::ground(const Level& place, double near) const {
-  return near - scene_.footing(raised(place, near), 0).gap;
+double Walker::ground(const GroundVector& place, double near) const {
+  return near - scene_.footing(at_height(place, near), 0).gap;
 }
 
 Placement Walker::flat_foot(int side, const Vector& centre, double yaw) const {
   return {centre - yawed(yaw) * soles_[side].centre, yawed(yaw)};
 }
 
-void Walker::add_load(int side, const Placement& foot, const Level& cop, const Vector& force,
+void Walker::add_load(int side, const Placement& foot, const GroundVector& cop, const Vector& force,
                       std::vector<PointLoad>& loads) const {
   const Sole& sole = soles_[side];
   const Vector centre = foot.position + foot.rotation * sole.centre;
-  const Level wanted =
-      level(sole.centre + foot.rotation.conjugate() * (raised(cop, centre.z()) - centre));
+  const GroundVector wanted =
+      to_ground(sole.centre + foot.rotation.conjugate() * (at_height(cop, centre.z()) - centre));
   // Weights that fall with the square of the distance put the mean of the points near the place.
   std::vector<double> weights;
   double sum = 0;
   for (const FloorPoint& point : sole.points.points) {
     const bool is_toe = point.centre.x() > sole.ball.x() + 0.01;
     const double share = point.centre.x() < sole.centre.x() ? 2 : 1;
-    sum +=
-        weights.emplace_back(is_toe ? 0 : share / ((level(point.centre) - wanted).norm() + 0.002));
+    sum += weights.emplace_back(
+        is_toe ? 0 : share / ((to_ground(point.centre) - wanted).norm() + 0.002));
   }
   for (std::size_t p = 0; p < weights.size(); ++p) {
     loads.push_back(

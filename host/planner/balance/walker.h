@@ -9,10 +9,12 @@
 namespace tumble {
 
 /// A place or a velocity on the floor.
-using Level = Eigen::Vector2d;
+using GroundVector = Eigen::Vector2d;
 
-inline Level level(const Vector& v) { return v.head<2>(); }
-inline Vector raised(const Level& place, double height) { return {place.x(), place.y(), height}; }
+inline GroundVector to_ground(const Vector& v) { return v.head<2>(); }
+inline Vector at_height(const GroundVector& place, double height) {
+  return {place.x(), place.y(), height};
+}
 inline Rotation yawed(double yaw) { return from_rotation_vector({0, 0, yaw}); }
 /// Where a pelvis or a foot faces. Bowing, or pointing the toes, does not change it.
 double yaw_of(const Rotation& rotation);
@@ -20,7 +22,7 @@ double yaw_of(const Rotation& rotation);
 /// All the bodies at one moment.
 struct BodyMotion {
   Pose pose;
-  std::vector<Vector> velocity, spin;  // of each origin, and about it
+  std::vector<Vector> velocity, angular_velocity;  // of each origin, and about it
 };
 
 struct FootState {
@@ -33,7 +35,7 @@ struct FootState {
 struct Balance {
   Vector com, com_velocity;
   /// The horizontal velocity, with an allowance for the body's rotation toward the floor.
-  Level toppling;
+  GroundVector capture_velocity;
   double height;  // of the centre of mass, above the lower foot
   double yaw;
   std::array<FootState, 2> feet;  // left, right
@@ -62,14 +64,14 @@ class Walker {
   /// Whether it is on its feet, rather than sitting, lying or upside down.
   bool is_upright(const Balance& balance) const;
   /// The point of the floor under its centre of mass on which a foot would bring it to rest.
-  Level capture_point(const Balance& balance) const;
+  GroundVector capture_point(const Balance& balance) const;
 
   /// The height of what lies under a place, looking down from about `near`.
-  double ground(const Level& place, double near) const;
+  double ground(const GroundVector& place, double near) const;
   /// A foot that is flat on the ground, with its sole's centre at a place.
   Placement flat_foot(int side, const Vector& centre, double yaw) const;
   /// Shares a force, in body weights, among a sole's points so that it acts near `cop`.
-  void add_load(int side, const Placement& foot, const Level& cop, const Vector& force,
+  void add_load(int side, const Placement& foot, const GroundVector& cop, const Vector& force,
                 std::vector<PointLoad>& loads) const;
 
   struct Stance {

@@ -36,7 +36,7 @@ struct Estimate {
 
 double estimate_frame_bytes(const Job& job, int bodies) {
   const OutputSet outputs = job.produced_outputs();
-  const kernel::RowShape row{bodies, std::max(bodies, static_cast<int>(job.sensors.size()))};
+  const kernel::FrameDims row{bodies, std::max(bodies, static_cast<int>(job.sensors.size()))};
   double floats = 0;
   for (int output = 0; output < kernel::kOutputCount; ++output) {
     floats += outputs[output] ? row.floats(output) : 0;

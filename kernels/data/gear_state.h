@@ -17,7 +17,7 @@ TUMBLE_INLINE constexpr int steps_in_gear(int gear, int steps_per_frame) {
   return (steps_per_frame * eighths(gear) + 7) / 8;
 }
 
-struct Pace {
+struct GearState {
   int gear = kDriven;     // for the coming frame
   float speed = 0;        // of the fastest body, after the last frame
   int still_frames = 0;   // for which it has been slow enough to sleep, or has slept
