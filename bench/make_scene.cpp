@@ -36,7 +36,8 @@ int main(int argc, char** argv) {
                        batch.schedule.intervals,
                        batch.schedule.ramps,
                        std::vector(job.planner.enabled ? 1 : 0, search_settings(job)),
-                       batch.actions},
+                       batch.actions,
+                       batch.guide},
                       argv[1]);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "make_scene: %s\n", error.what());

@@ -20,7 +20,8 @@ struct Scene {
   std::vector<kernel::RampInterval> intervals;
   std::vector<kernel::ParameterRamp> ramps;
   std::vector<kernel::SearchSettings> search;  // one if the scene is to be planned
-  std::vector<float> guide;
+  std::vector<float> actions;
+  std::vector<kernel::GuideEntry> guide;
 
   template <class Visit>
   void for_each_array(const Visit& visit) {
@@ -32,19 +33,24 @@ struct Scene {
     visit(intervals);
     visit(ramps);
     visit(search);
+    visit(actions);
     visit(guide);
   }
 
   kernel::Batch view() const {
-    return {.rig = topology.data(),
-            .settings = settings.at(0),
-            .episodes = static_cast<int>(specs.size()),
-            .records = records.data(),
-            .specs = specs.data(),
-            .references = references.data(),
-            .intervals = intervals.empty() ? nullptr : intervals.data(),
-            .ramps = ramps.data(),
-            .actions = guide.empty() ? nullptr : guide.data()};
+    kernel::Batch batch{.rig = topology.data(),
+                        .settings = settings.at(0),
+                        .episodes = static_cast<int>(specs.size()),
+                        .records = records.data(),
+                        .specs = specs.data(),
+                        .references = references.data(),
+                        .intervals = intervals.empty() ? nullptr : intervals.data(),
+                        .ramps = ramps.data(),
+                        .actions = actions.data()};
+    if (!guide.empty()) {
+      batch.guide = guide.data();
+    }
+    return batch;
   }
 };
 

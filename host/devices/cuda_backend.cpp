@@ -24,8 +24,13 @@ constexpr int kFramesTimed = 4;
 constexpr std::size_t kPieceBytes = std::size_t{16} << 20;
 
 kernel::cuda::Extent extent_of(const HostBatch& inputs) {
-  return {inputs.references.size(), inputs.schedule.intervals.size(), inputs.schedule.ramps.size(),
-          inputs.actions.size(),    inputs.policies.size(),           inputs.rows};
+  return {.reference_floats = inputs.references.size(),
+          .intervals = inputs.schedule.intervals.size(),
+          .ramps = inputs.schedule.ramps.size(),
+          .action_floats = inputs.actions.size(),
+          .guide_entries = inputs.guide.size(),
+          .policies = inputs.policies.size(),
+          .rows = inputs.rows};
 }
 
 /// A large batch that is stepped at once, and brought back a piece at a time.

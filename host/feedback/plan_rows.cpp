@@ -29,10 +29,12 @@ kernel::Batch PlanRows::view() {
 Rotation PlanRows::target(int frames, int body) const {
   const int row = std::clamp(frames, 1, planned_.frames) - 1;
   const float* action =
-      planned_.actions->data() + (std::int64_t{row} * batch_.topology->bodies + body) * 8;
+      planned_.actions->data() +
+      (std::int64_t{row} * batch_.topology->bodies + body) * kernel::ActionLayout::kWidth;
   Rotation quat(action[0], action[1], action[2], action[3]);
   if (frames == 0) {
-    quat = from_rotation_vector(Vector(action[5], action[6], action[7]) / -job_.fps) * quat;
+    const float* omega = action + kernel::ActionLayout::kVector;
+    quat = from_rotation_vector(Vector(omega[0], omega[1], omega[2]) / -job_.fps) * quat;
   }
   return body == 0 ? character().heading.conjugate() * quat : quat;
 }

@@ -21,6 +21,10 @@ struct BodyLoads {
   Vector local_torque = Vector::Zero();  // the same, in the body's frame
 };
 
+kernel::Vec3<float> to_floats(const Vector& v) {
+  return {to_float(v.x()), to_float(v.y()), to_float(v.z())};
+}
+
 class Guide {
  public:
   Guide(const Job& job, const CharacterInstance& character, const GuidedMotion& guided)
@@ -30,10 +34,10 @@ class Guide {
         ragdoll_(character_.ragdoll),
         points_(floor_points(ragdoll_)) {}
 
-  void fill(std::span<float> rows) const {
+  void fill(std::span<kernel::GuideEntry> entries) const {
     std::vector<Vector> offsets(ragdoll_.bodies.size());
-    auto out = rows.begin();
-    for (int frame = 0; out != rows.end(); ++frame) {
+    auto out = entries.begin();
+    for (int frame = 0; out != entries.end(); ++frame) {
       const std::vector<BodyLoads> loads = frame_loads(frame);
       for (std::size_t b = 0; b < loads.size(); ++b) {
         const Gains& gains = character_.bodies[b].gains;
@@ -42,10 +46,8 @@ class Guide {
         // A moving target also pulls through the motor's damper, so the offset lags by kd/kp.
         const double lag = std::max(gains.kp > 0 ? gains.kd / gains.kp * job_.fps : 0, 0.5);
         offsets[b] = frame == 0 ? still : Vector(offsets[b] + (still - offsets[b]) / (lag + 0.5));
-        for (const Vector& v : {offsets[b], Vector(character_.heading * loads[b].ground_force),
-                                Vector(character_.heading * loads[b].torque)}) {
-          out = std::ranges::transform(v, out, to_float).out;
-        }
+        *out++ = {to_floats(offsets[b]), to_floats(character_.heading * loads[b].ground_force),
+                  to_floats(character_.heading * loads[b].torque)};
       }
     }
   }
@@ -130,24 +132,24 @@ class Guide {
 }  // namespace
 
 void fill_guide(const Job& job, const CharacterInstance& character, const GuidedMotion& guided,
-                std::span<float> rows) {
-  Guide(job, character, guided).fill(rows);
+                std::span<kernel::GuideEntry> entries) {
+  Guide(job, character, guided).fill(entries);
 }
 
 HostBatch make_guided_batch(const Job& job, std::span<Episode> episodes,
                             const kernel::SearchSettings& settings) {
   const int ahead = settings.max_knots * settings.frames_per_knot;
   HostBatch batch = make_batch(job, episodes, ahead);
-  const std::int64_t width = std::int64_t{kernel::kGuideWidth} * batch.topology->bodies;
-  batch.actions.assign(batch.rows * width, 0);
+  const std::int64_t bodies = batch.topology->bodies;
+  batch.guide.resize(batch.rows * bodies);
   parallel_for(episodes.size(), [&](std::size_t e) {
     const Episode& episode = episodes[e];
     const Fit& fit = episode.source->fit;
     fill_guide(job, episode.instance->character(),
                {fit.motion, fit.loads, episode.start_time, episode.holds_pose},
-               std::span(batch.actions)
-                   .subspan(batch.specs[batch.lane[e]].first_row * width,
-                            (episodes[e].frames + ahead) * width));
+               std::span(batch.guide)
+                   .subspan(batch.specs[batch.lane[e]].first_row * bodies,
+                            (episodes[e].frames + ahead) * bodies));
   });
   if (job.recovers()) {
     std::int64_t floats = 0;

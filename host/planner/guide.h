@@ -15,11 +15,12 @@ struct GuidedMotion {
   bool holds_pose;
 };
 
+/// `entries` is [frame][body].
 void fill_guide(const Job& job, const CharacterInstance& character, const GuidedMotion& guided,
-                std::span<float> rows);
+                std::span<kernel::GuideEntry> entries);
 
-/// A batch for a searcher. Its `actions` hold the guide, as far past each episode's end as a plan
-/// can look. With `planner.recover`, each episode has keys of its own, for its Recovery to fill.
+/// A batch for a searcher. The guide reaches as far past each episode's end as a plan can look.
+/// With `planner.recover`, each episode has reference keys of its own, for its Recovery to fill.
 HostBatch make_guided_batch(const Job& job, std::span<Episode> episodes,
                             const kernel::SearchSettings& settings);
 

@@ -59,9 +59,7 @@ Recovery::Recovery(const Job& job, const Episode& episode, HostBatch& batch, int
   references_ =
       std::span(batch.references)
           .subspan(spec.reference.offset, (rows + kOwnKeyMargin) * kernel::reference_width(bodies));
-  guide_ = std::span(batch.actions)
-               .subspan(spec.first_row * kernel::kGuideWidth * bodies,
-                        rows * kernel::kGuideWidth * bodies);
+  guide_ = std::span(batch.guide).subspan(spec.first_row * bodies, rows * bodies);
   course_guide_.assign(guide_.begin(), guide_.end());
   if (episode.source->fit.is_humanoid) {
     const Walker& walker = walker_.emplace(character_, footing_of(*episode.instance));
@@ -82,11 +80,11 @@ void Recovery::stop(double time) {
   const SynthesizedMotion& stand = stand_.emplace(
       stand_still(*walker_, character_.size, last.com - Vector(0, 0, last.height), last.yaw));
   course_ = {&stand.motion, &stand.loads, 0, character_.size};
-  const std::size_t width = kernel::kGuideWidth * character_.bodies.size();
+  const std::size_t bodies = character_.bodies.size();
   fill_guide(job_, character_, {stand.motion, stand.loads, 0, true},
-             std::span(course_guide_).first(width));
-  for (std::size_t i = width; i < course_guide_.size(); ++i) {
-    course_guide_[i] = course_guide_[i - width];
+             std::span(course_guide_).first(bodies));
+  for (std::size_t i = bodies; i < course_guide_.size(); ++i) {
+    course_guide_[i] = course_guide_[i - bodies];
   }
   has_new_course_ = true;
 }
@@ -209,16 +207,16 @@ void Recovery::write_rows(int frame) {
   }
   fill_own_keys(motion, keys);
 
-  const std::int64_t width = std::int64_t{kernel::kGuideWidth} * bodies;
-  const std::span<float> rows = guide_.subspan(frame * width);
-  std::ranges::copy(std::span(course_guide_).subspan(frame * width), rows.begin());
+  const std::int64_t first = std::int64_t{frame} * bodies;
+  const std::span<kernel::GuideEntry> entries = guide_.subspan(first);
+  std::ranges::copy(std::span(course_guide_).subspan(first), entries.begin());
   if (is_stepping(frame)) {
     const auto count = static_cast<std::int64_t>((steps_->motion.duration() - 0.03) * job_.fps);
     fill_guide(job_, character_, {steps_->motion, steps_->loads, 0, false},
-               rows.first(std::min(count * width, std::ssize(rows))));
+               entries.first(std::min(count * bodies, std::ssize(entries))));
   }
   changed_references_ = keys;
-  changed_guide_ = rows;
+  changed_guide_ = entries;
 }
 
 }  // namespace tumble

@@ -32,7 +32,7 @@ class Recovery {
 
   /// The parts of the batch that it has changed last.
   std::span<const float> changed_references() const { return changed_references_; }
-  std::span<const float> changed_guide() const { return changed_guide_; }
+  std::span<const kernel::GuideEntry> changed_guide() const { return changed_guide_; }
 
  private:
   Course expected(double time) const;
@@ -45,9 +45,11 @@ class Recovery {
   const Episode& episode_;
   const CharacterInstance& character_;
   std::optional<Walker> walker_;  // for a humanoid
-  std::span<float> references_, guide_;
-  std::span<const float> changed_references_, changed_guide_;
-  std::vector<float> course_guide_;  // the guide's rows, with no steps in them
+  std::span<float> references_;
+  std::span<kernel::GuideEntry> guide_;
+  std::span<const float> changed_references_;
+  std::span<const kernel::GuideEntry> changed_guide_;
+  std::vector<kernel::GuideEntry> course_guide_;  // the guide without any recovery steps
 
   Course course_;
   bool must_stop_ = false, has_new_course_ = false;

@@ -58,10 +58,12 @@ void Replay::take_actions(Episode& episode, const Stored& stored) const {
       std::ssize(angular_velocities) != 3 * count) {
     throw InputError("{}: its actions do not fit the episode; make it again", data_.path());
   }
-  std::vector<float> actions(8 * count);
+  using kernel::ActionLayout;
+  std::vector<float> actions(ActionLayout::kWidth * count);
   for (std::int64_t i = 0; i < count; ++i) {
-    std::copy_n(&quats[4 * i], 4, &actions[8 * i]);
-    std::copy_n(&angular_velocities[3 * i], 3, &actions[8 * i + 5]);
+    float* action = &actions[ActionLayout::kWidth * i];
+    std::copy_n(&quats[4 * i], 4, action);
+    std::copy_n(&angular_velocities[3 * i], 3, action + ActionLayout::kVector);
   }
   episode.frames = static_cast<int>(stored.rows.count);
   episode.is_lost = stored.is_lost;

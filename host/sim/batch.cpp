@@ -106,16 +106,20 @@ Schedule fill_episode(const Job& job, Episode& episode, const kernel::Topology& 
 }
 
 kernel::Batch HostBatch::view() const {
-  return {.rig = topology.get(),
-          .settings = settings,
-          .episodes = static_cast<int>(specs.size()),
-          .records = records.data(),
-          .specs = specs.data(),
-          .references = references.data(),
-          .intervals = schedule.intervals.empty() ? nullptr : schedule.intervals.data(),
-          .ramps = schedule.ramps.data(),
-          .actions = actions.data(),
-          .policies = policy_rows.data()};
+  kernel::Batch batch{.rig = topology.get(),
+                      .settings = settings,
+                      .episodes = static_cast<int>(specs.size()),
+                      .records = records.data(),
+                      .specs = specs.data(),
+                      .references = references.data(),
+                      .intervals = schedule.intervals.empty() ? nullptr : schedule.intervals.data(),
+                      .ramps = schedule.ramps.data(),
+                      .actions = actions.data(),
+                      .policies = policy_rows.data()};
+  if (!guide.empty()) {
+    batch.guide = guide.data();
+  }
+  return batch;
 }
 
 void HostBatch::release_policies() const {

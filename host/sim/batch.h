@@ -20,6 +20,7 @@ struct HostBatch {
   std::vector<float> references;
   Schedule schedule;
   std::vector<float> actions;
+  std::vector<kernel::GuideEntry> guide;  // if not empty, the view has this in place of `actions`
   std::vector<std::shared_ptr<const Policy>> policies;
   std::vector<kernel::PolicyRows> policy_rows;  // of each
   std::int64_t rows = 0;

@@ -220,6 +220,7 @@ void Simulator::settle(std::span<const float> records, std::span<const kernel::E
                       .records = records.data(),
                       .specs = specs.data(),
                       .references = references_.data(),
+                      .actions = nullptr,
                       .results = results.data(),
                       .in_place = true};
   for (const Field& field : find_fields(job_.fields)) {

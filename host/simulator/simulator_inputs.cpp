@@ -67,8 +67,8 @@ kernel::GivenArray Simulator::on_device(const Argument& argument, int slot) {
   return array;
 }
 
-/// Sets the halves of each body's 8 floats in one of the arrays. `pad` goes before a vector of
-/// `second`.
+/// Sets each body's two groups, as kernels/data/action_layout.h has them, in one of the arrays.
+/// `pad` goes before a vector of `second`.
 void Simulator::give(int array, Indices characters, const Argument& first, const Argument& second,
                      float pad) {
   check(characters);

@@ -46,7 +46,8 @@ class CpuSearcher : public Searcher {
   }
 
   /// The stages read the host's own memory.
-  void reload(std::span<const float> /*references*/, std::span<const float> /*guide*/) override {}
+  void reload(std::span<const float> /*references*/,
+              std::span<const GuideEntry> /*guide*/) override {}
 
   std::vector<float> actions() const override { return actions_; }
 

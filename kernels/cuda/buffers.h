@@ -46,25 +46,31 @@ class DeviceInputs {
   /// Returns the batch as the device sees it, with no outputs or results.
   Batch copy(const Batch& batch, const Extent& extent) {
     const auto episodes = static_cast<std::size_t>(batch.episodes);
-    return {.rig = upload(rig_, batch.rig, 1),
-            .settings = batch.settings,
-            .episodes = batch.episodes,
-            .records = upload(records_, batch.records, episodes * tile_size(*batch.rig).record),
-            .specs = upload(specs_, batch.specs, episodes),
-            .references = upload(references_, batch.references, extent.reference_floats),
-            .intervals = upload(intervals_, batch.intervals, extent.intervals),
-            .ramps = upload(ramps_, batch.ramps, extent.ramps),
-            .actions = upload(actions_, batch.actions, extent.action_floats),
-            .policies = copy_policies(batch, extent.policies)};
+    Batch on_device{
+        .rig = upload(rig_, batch.rig, 1),
+        .settings = batch.settings,
+        .episodes = batch.episodes,
+        .records = upload(records_, batch.records, episodes * tile_size(*batch.rig).record),
+        .specs = upload(specs_, batch.specs, episodes),
+        .references = upload(references_, batch.references, extent.reference_floats),
+        .intervals = upload(intervals_, batch.intervals, extent.intervals),
+        .ramps = upload(ramps_, batch.ramps, extent.ramps),
+        .actions = nullptr,
+        .policies = copy_policies(batch, extent.policies)};
+    if (extent.guide_entries > 0) {
+      on_device.guide = upload(guide_, batch.guide, extent.guide_entries);
+    } else {
+      on_device.actions = upload(actions_, batch.actions, extent.action_floats);
+    }
+    return on_device;
   }
 
   /// Copies parts of that batch's arrays again.
   void reload(const Batch& batch, std::span<const float> references,
-              std::span<const float> actions) {
+              std::span<const GuideEntry> guide) {
     thrust::copy_n(references.data(), references.size(),
                    references_.begin() + (references.data() - batch.references));
-    thrust::copy_n(actions.data(), actions.size(),
-                   actions_.begin() + (actions.data() - batch.actions));
+    thrust::copy_n(guide.data(), guide.size(), guide_.begin() + (guide.data() - batch.guide));
   }
 
  private:
@@ -83,6 +89,7 @@ class DeviceInputs {
   std::deque<DeviceVector<float>> policy_floats_;
   DeviceVector<Topology> rig_;
   DeviceVector<float> records_, references_, actions_;
+  DeviceVector<GuideEntry> guide_;
   DeviceVector<EpisodeSpec> specs_;
   DeviceVector<RampInterval> intervals_;
   DeviceVector<ParameterRamp> ramps_;

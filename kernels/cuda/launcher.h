@@ -34,7 +34,7 @@ std::size_t bytes_per_episode(const Topology& rig);
 /// The sizes of a batch's arrays, and which outputs it stores.
 struct Extent {
   std::size_t reference_floats = 0, intervals = 0, ramps = 0, action_floats = 0;
-  std::size_t policies = 0;
+  std::size_t guide_entries = 0, policies = 0;
   std::int64_t rows = 0;
   bool wanted[kOutputCount] = {};
 };

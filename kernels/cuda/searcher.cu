@@ -86,7 +86,7 @@ class CudaSearcher : public Searcher {
     return all;
   }
 
-  void reload(std::span<const float> references, std::span<const float> guide) override {
+  void reload(std::span<const float> references, std::span<const GuideEntry> guide) override {
     const DeviceScope scope(stream_.device());
     inputs_.reload(on_host_, references, guide);
   }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kernels/data/action_layout.h"
 #include "kernels/data/gear_state.h"
 #include "kernels/data/outputs.h"
 #include "kernels/data/policy.h"
@@ -13,11 +14,6 @@ namespace tumble::kernel {
 /// The floats in a reference key, in groups of four: the root's position, its move to the next key,
 /// and each body's quaternion (w x y z) in its parent's frame.
 TUMBLE_INLINE constexpr int reference_width(int bodies) { return 4 * (2 + bodies); }
-
-/// The floats in a frame's actions: for each body a quaternion, a pad, and an angular velocity.
-/// A given torque has a zero quaternion, its axes in the pad, and then the torque.
-/// Given forces have the same width: a pad, the torque, a pad, and the force.
-TUMBLE_INLINE constexpr int action_width(int bodies) { return 8 * bodies; }
 
 /// How an episode moves through its reference. Positions are counted in keys, and are at least 1.
 struct ReferenceSpan {
@@ -84,6 +80,13 @@ TUMBLE_INLINE bool is_under_way(const EpisodeSpec& spec, const EpisodeResult& re
   return result.status == Status::kWhole && result.frames < spec.frames;
 }
 
+/// What inverse dynamics expects of a body over one frame. These entries make the planner's guide.
+struct GuideEntry {
+  Vec3<float> offset;        // to the joint's target, which makes the motor give `motor_torque`
+  Vec3<float> ground_force;  // in world axes, as is the torque
+  Vec3<float> motor_torque;
+};
+
 struct Batch {
   const Topology* rig = nullptr;
   StepSettings settings;
@@ -93,8 +96,11 @@ struct Batch {
   const float* references = nullptr;
   const RampInterval* intervals = nullptr;  // null if nothing changes
   const ParameterRamp* ramps = nullptr;
-  /// A row for each output row, and one of padding. For a searcher, the rows of its guide instead.
-  const float* actions = nullptr;
+  // A launcher reads only the actions, and a searcher only the guide.
+  union {
+    const float* actions = nullptr;  // a row for each output row, and one of padding
+    const GuideEntry* guide;         // [output row][body]
+  };
   /// If the rig has controls, these choose the actions, and an episode that strays is lost.
   const PolicyRows* policies = nullptr;
   float* outputs[kOutputCount] = {};  // [row][item][width]; null where not wanted

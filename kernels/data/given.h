@@ -4,15 +4,12 @@
 
 #include <cstdint>
 
-#include "kernels/math/real.h"
+#include "kernels/data/action_layout.h"
 
 namespace tumble::kernel {
 
 inline constexpr float kLargestGiven = 1e12F;
 inline constexpr double kZeroLength = 1e-6;  // of a quaternion
-
-/// The axes of a given motor torque, as the pad of an action holds them.
-inline constexpr float kInParentAxes = 1, kInWorldAxes = 2;
 
 /// [character][body][width]: vectors, or quaternions.
 struct GivenArray {
@@ -57,7 +54,7 @@ struct GivenArray {
   }
 };
 
-/// Two arrays, for the halves of each body's 8 floats in `Batch::actions` or `Batch::forces`.
+/// Two arrays, for each body's two groups in `Batch::actions` or `Batch::forces`.
 struct GivenRows {
   GivenArray first, second;
   float* rows;
@@ -66,9 +63,9 @@ struct GivenRows {
   TUMBLE_INLINE void operator()(int item) const {
     const int bodies = first.bodies;
     const std::int64_t row = characters == nullptr ? item / bodies : characters[item / bodies];
-    float* to = rows + 8 * (row * bodies + item % bodies);
+    float* to = rows + ActionLayout::kWidth * (row * bodies + item % bodies);
     first.write(item, to);
-    second.write(item, to + 4);
+    second.write(item, to + ActionLayout::kSecondGroup);
   }
 };
 

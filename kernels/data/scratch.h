@@ -136,7 +136,7 @@ struct JointSolve {
 /// A torque that a motor applies in place of its spring and damper.
 template <class R>
 struct GivenTorque {
-  R axes;  // as in kernels/data/given.h, or 0 where none is given
+  R axes;  // kInParentAxes or kInWorldAxes, or 0 where no torque is given
   Vec3<R> torque;
 };
 

@@ -1,6 +1,7 @@
 // What is given frame by frame: motor targets in place of the clip's, torques and forces.
 #pragma once
 
+#include "kernels/data/action_layout.h"
 #include "kernels/physics/clock.h"
 #include "kernels/physics/team.h"
 
@@ -57,7 +58,8 @@ template <class R>
 TUMBLE_STAGE void read_actions(const Character<R>& c, const float* const* rows) {
   const Mask<R> is_overruled = c.reflex->time > c.world->reaction_time;
   each_body(c, [&](int b) {
-    const JointTarget<R> given{load_fours<R>(rows, 8 * b), load_fours<R>(rows, 8 * b + 4).v};
+    const JointTarget<R> given{load_fours<R>(rows, first_group(b)),
+                               load_fours<R>(rows, second_group(b)).v};
     c.action[b] = select_reals<R>(is_overruled, c.action[b], given);
   });
 }
@@ -65,7 +67,7 @@ TUMBLE_STAGE void read_actions(const Character<R>& c, const float* const* rows) 
 template <class R>
 TUMBLE_STAGE void read_given_torques(const Character<R>& c, const float* const* rows) {
   each_joint(c, [&](int b) {
-    const Quat<R> four = load_fours<R>(rows, 8 * b + 4);
+    const Quat<R> four = load_fours<R>(rows, second_group(b));
     c.given_torque[b] = {four.w, four.v};
   });
 }
@@ -74,7 +76,7 @@ TUMBLE_STAGE void read_given_torques(const Character<R>& c, const float* const* 
 template <class R>
 TUMBLE_STAGE void read_given_forces(const Character<R>& c, const float* const* rows) {
   each_body(c, [&](int b) {
-    c.given[b] = {load_fours<R>(rows, 8 * b).v, load_fours<R>(rows, 8 * b + 4).v};
+    c.given[b] = {load_fours<R>(rows, first_group(b)).v, load_fours<R>(rows, second_group(b)).v};
   });
 }
 

@@ -61,17 +61,18 @@ class ImitationTile {
     const int width = action_width(c_.count.bodies);
     each_joint(c_, [&](int b) {
       const Vec3<R> action = read_action(b) * R(settings.action_scale);
-      float* to = task_.action_rows + 8 * b;
+      float* to = task_.action_rows + first_group(b);
       if (settings.acts_by_torque) {
-        store({R(kInParentAxes), action * c_.drive[b].torque_cap}, to + 4, width);
+        store({R(kInParentAxes), action * c_.drive[b].torque_cap}, to + ActionLayout::kSecondGroup,
+              width);
         return;
       }
       const Quat<R> clip = next.rotation(b);
       const Quat<R> quarter = small_rotation(action * R(0.25F));
       const Quat<R> half = quarter * quarter;
       store(normalized(half * half * clip), to, width);
-      store({R(0), rotation_vector(clip * conjugate(c_.joint_target[b].quat)) * frame_rate}, to + 4,
-            width);
+      store({R(0), rotation_vector(clip * conjugate(c_.joint_target[b].quat)) * frame_rate},
+            to + ActionLayout::kSecondGroup, width);
     });
   }
 

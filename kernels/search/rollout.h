@@ -143,8 +143,7 @@ class Rollout {
  private:
   /// An entry for each body. Frame 0 is the episode's start.
   TUMBLE_INLINE const GuideEntry* guide(int frame) const {
-    return reinterpret_cast<const GuideEntry*>(batch_.actions) +
-           (work_.episode().first_row + frame) * c_.count.bodies;
+    return batch_.guide + (work_.episode().first_row + frame) * c_.count.bodies;
   }
 
   TUMBLE_INLINE PolicyPlace<R> policy_place(int frame) const {
@@ -245,7 +244,7 @@ class Rollout {
     float* row =
         work_.search.actions + (work_.episode().first_row + frame) * action_width(c_.count.bodies);
     Team<R>::each(column_ == 0 ? c_.count.bodies : 0, [&](int b) {
-      float* to = row + std::ptrdiff_t{8} * b;
+      float* to = row + std::ptrdiff_t{ActionLayout::kWidth} * b;
       const JointTarget<R>& action = c_.action[b];
       const auto put = [&](const R& w, const Vec3<R>& v) {
         *to++ = get_lane(w, 0);

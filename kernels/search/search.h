@@ -17,14 +17,6 @@ inline constexpr int kMixes = 8;
 /// The floor's forces are judged this many times from knot to knot.
 inline constexpr int kForceWindows = 3;
 
-/// What inverse dynamics expects of a body over one frame.
-struct GuideEntry {
-  Vec3<float> offset;        // to the joint's target, which makes the motor give `motor_torque`
-  Vec3<float> ground_force;  // in world axes, as is the torque
-  Vec3<float> motor_torque;
-};
-inline constexpr int kGuideWidth = sizeof(GuideEntry) / sizeof(float);
-
 struct SearchSettings {
   int samples = 0;  // the most that a task has
   int frames_per_knot = 0;

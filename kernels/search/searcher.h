@@ -20,7 +20,7 @@ class Searcher {
   virtual std::vector<BodyState<float>> bodies(const SearchTask& task) const = 0;
 
   /// Takes in parts of the batch's `references` and of its guide that the host has changed.
-  virtual void reload(std::span<const float> references, std::span<const float> guide) = 0;
+  virtual void reload(std::span<const float> references, std::span<const GuideEntry> guide) = 0;
 
   /// The actions for all the batch's rows.
   virtual std::vector<float> actions() const = 0;

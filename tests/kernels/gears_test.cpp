@@ -33,6 +33,7 @@ class LimpRun {
                         .specs = &spec,
                         .intervals = intervals_.data(),
                         .ramps = ramps_.data(),
+                        .actions = nullptr,
                         .results = &result};
     for (const int output :
          {kernel::kBodyPos, kernel::kBodyVel, kernel::kBodyAngVel, kernel::kGroundForce}) {
