@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "host/core/error.h"
+#include "host/core/markup.h"
 #include "host/core/text.h"
 #include "host/dataset/biomechanics.h"
 #include "host/export/export_formats.h"
@@ -163,14 +164,6 @@ Vector pelvis_origin(const Ragdoll& ragdoll, const Pose& pose) {
          pose[kPelvis].rotation * Vector(kPelvisAhead, 0, kPelvisAbove) * (leg / kModelLeg);
 }
 
-std::string xml_escaped(const std::string& text) {
-  std::string escaped;
-  for (const char c : text) {
-    escaped += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : std::string(1, c);
-  }
-  return escaped;
-}
-
 std::string file_name_of(const std::string& path) {
   return std::filesystem::path(path).filename().string();
 }
@@ -324,7 +317,7 @@ std::string export_opensim_xml(const ExportedEpisode& episode) {
   </ExternalLoads>
 </OpenSimDocument>
 )",
-                     forces, xml_escaped(file_name_of(episode.name)));
+                     forces, escape_markup(file_name_of(episode.name)));
 }
 
 }  // namespace tumble

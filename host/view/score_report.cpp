@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "host/core/hash.h"
+#include "host/core/markup.h"
 #include "host/core/text.h"
 #include "host/view/framing.h"
 #include "host/view/png_writer.h"
@@ -36,15 +37,6 @@ table { border-collapse: collapse; width: 100% } tr { border-bottom: 1px solid #
 td, th { padding: 2px 8px; text-align: right } :is(td, th):first-child { text-align: left }
 </style>
 )";
-
-std::string html_text(std::string_view text) {
-  std::string safe;
-  for (const char letter : printable(text)) {
-    const bool is_markup = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
-    safe += is_markup ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
-  }
-  return safe;
-}
 
 std::string part_title(int part) {
   std::string title = kPartNames[part].name;
@@ -121,7 +113,7 @@ std::string describe_clip(const Request& request, const ClipScore& score) {
       "<section><h2>{:.2f} &emsp; {}</h2>\n<p>Worst at {:.2f} s, row {}: {}. Means: {}.</p>\n"
       "<img alt=\"The clip around its worst moment\" src=\"data:image/png;base64,{}\">\n{}"
       "</section>\n",
-      score.score, html_text(score.path), score.worst_time, score.worst_row,
+      score.score, escape_markup(printable(score.path)), score.worst_time, score.worst_row,
       part_title(score.worst_part), joined(parts), to_base64(strip_png(clip, result)),
       plot_svg(result));
 }
@@ -132,8 +124,9 @@ std::string table_of(std::span<const ClipScore* const> scores) {
     html += fmt::format("<th>{}, {}", part_title(part), kPartNames[part].unit);
   }
   for (const ClipScore* score : scores) {
-    html += fmt::format("\n<tr><td>{}<td>{:.2f}<td>{:.2f}<td>{}", html_text(score->path),
-                        score->score, score->worst_time, part_title(score->worst_part));
+    html +=
+        fmt::format("\n<tr><td>{}<td>{:.2f}<td>{:.2f}<td>{}", escape_markup(printable(score->path)),
+                    score->score, score->worst_time, part_title(score->worst_part));
     for (int part = 0; part < kPartCount; ++part) {
       html += "<td>" + mean_text(*score, part);
     }

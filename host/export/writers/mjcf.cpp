@@ -5,20 +5,12 @@
 #include <algorithm>
 #include <set>
 
+#include "host/core/markup.h"
 #include "host/core/text.h"
 #include "host/model/joint_range.h"
 
 namespace tumble {
 namespace {
-
-std::string escaped(std::string_view text) {
-  std::string out;
-  for (const char c : printable(text)) {
-    const bool is_markup = std::string_view("<>&\"'\n").find(c) != std::string_view::npos;
-    out += is_markup ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
-  }
-  return out;
-}
 
 std::string numbers(const Vector& v) {
   return fmt::format("{:.9g} {:.9g} {:.9g}", v.x(), v.y(), v.z());
@@ -49,7 +41,7 @@ class MjcfWriter {
     // MuJoCo has a body called "world" of its own.
     std::set<std::string> taken{"world", ""};
     for (const Body& body : ragdoll.bodies) {
-      names.push_back(distinct_name(escaped(body.name), taken));
+      names.push_back(distinct_name(escape_markup(printable(body.name)), taken));
     }
     add_body(0, "    ");
   }
@@ -169,8 +161,9 @@ std::string to_mjcf(const Ragdoll& ragdoll, const Pose& pose, const MjcfWorld& w
   </keyframe>
 </mujoco>
 )",
-                     escaped(ragdoll.rig), 1 / world.step_rate, -world.gravity, world.friction,
-                     scene + parts.bodies, excluded, parts.motors, parts.start, parts.controls);
+                     escape_markup(printable(ragdoll.rig)), 1 / world.step_rate, -world.gravity,
+                     world.friction, scene + parts.bodies, excluded, parts.motors, parts.start,
+                     parts.controls);
 }
 
 }  // namespace tumble
