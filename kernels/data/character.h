@@ -88,7 +88,7 @@ struct Character : Record<R> {
   SceneSlot<R>* scene_slot;  // for each point
   R* rolling_damping;
   R* gain_input;
-  R* benched;  // a copy of `stepped_reals`, while the character waits for its neighbours
+  R* parked;  // a copy of `stepped_reals`, while the character waits for its neighbours
 
   // Hot scratch.
   StepScratch<R>* scratch;
@@ -209,7 +209,7 @@ TUMBLE_INLINE void lay_out_cold(const RigSize& rig, Cursor& cursor, Character<R>
   cursor.take(c.cold_self, rig.pairs);
   cursor.take(c.scene_slot, with_scene(rig, rig.points));
   cursor.take(c.rolling_damping, rig.bodies);
-  cursor.take(c.benched, stepped_reals(rig));
+  cursor.take(c.parked, stepped_reals(rig));
   cursor.take(c.gain_input, rig.controls > 0 ? PolicyLayout(rig, 1).inputs : 0);
 }
 

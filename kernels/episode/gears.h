@@ -7,7 +7,7 @@
 
 #include "kernels/data/batch.h"
 #include "kernels/episode/reflexes.h"
-#include "kernels/episode/sensors.h"
+#include "kernels/episode/sleep.h"
 
 namespace tumble::kernel {
 
@@ -20,17 +20,6 @@ inline constexpr float kAngularSpeedRadius = 0.15F;
 inline constexpr float kGearOverlap = 1.5F;
 /// In s. In a longer frame a limb could start to fall unseen, so its speed allows for that.
 inline constexpr float kSafeFrameTime = 0.034F;
-/// To sleep, no body may pass kSleepSpeed, nor the centre of mass kSleepDrift, for kSleepTime. One
-/// that gains speed meanwhile, past kToppleSpeed, may be toppling, and starts the count again.
-inline constexpr float kSleepSpeed = 0.02F;
-inline constexpr float kSleepDrift = 0.002F;
-inline constexpr float kToppleSpeed = 0.001F;
-inline constexpr float kSleepTime = 0.19F;
-/// A body sinks slowly into soft ground, so there its upward or downward drift counts this much
-/// more.
-inline constexpr float kSinkingWeight = 100;
-/// A sleeper's sums are put right in its first two frames: one that stops it, and one at rest.
-inline constexpr int kSettlingFrames = 2;
 /// The steps at the full rate that come before an event, in which the targets are read again.
 inline constexpr int kStepsBeforeEvent = 3;
 
@@ -41,11 +30,6 @@ struct Activity {
   R drift;      // of the centre of mass
   R in_flight;  // 1 if it is in flight, or nothing has borne it in this frame; or 0
 };
-
-template <class R>
-TUMBLE_INLINE R ground_load(const Character<R>& c, int b) {
-  return abs(c.body_tally[b].ground.force.z);
-}
 
 template <class R>
 TUMBLE_STAGE Activity<R> measure_activity(const Character<R>& c, const Features& uses) {
@@ -86,26 +70,6 @@ TUMBLE_STAGE R measure_given(const Character<R>& c, const Features& uses) {
     return given;
   });
 }
-
-/// The steps that a tile's characters take in a frame.
-template <class R>
-struct FrameGears {
-  R steps;
-  R runs, is_limp;  // 1 or 0
-  bool any_driven, any_limp;
-
-  /// Leaves out the stages that would change no character's bits.
-  TUMBLE_INLINE StepSettings needs_of(StepSettings settings) const {
-    Features& uses = settings.features;
-    uses.limp_friction = any_limp;
-    uses.controller = uses.controller && any_driven;
-    if (!any_driven && !uses.reflexes) {
-      settings.drive = Drive::kUnpowered;
-      uses.actions = false;
-    }
-    return settings;
-  }
-};
 
 /// The lowest gear in which a character at `speed` moves no further in a step than it may.
 TUMBLE_INLINE int gear_for(float speed, int steps_per_frame) {
@@ -169,75 +133,5 @@ TUMBLE_INLINE void count_saved_steps(const StepSettings& settings, EpisodeResult
     result.steps_saved += all - steps_in_gear(result.gear_state.gear, all);
   }
 }
-
-/// Stops sleepers at a frame's start. They keep their last sums of forces, and the bodies that bear
-/// them share what those lack to stop them and hold them up, so that momentum is still accounted
-/// for.
-template <class R>
-TUMBLE_STAGE void come_to_rest(const Character<R>& c, const Mask<R>& sleeps, float fps) {
-  struct Sums {
-    Vec3<R> force;
-    R load;
-  };
-  const Sums all = sum<R, Sums>(c.count.bodies, [&](int b) {
-    return Sums{c.body_tally[b].ground.force + c.body_tally[b].assist.force, ground_load(c, b)};
-  });
-  const Vec3<R> needed = madd(c.invariants->momentum, R(fps), c.world->gravity * c.world->mass);
-  const Vec3<R> deficit =
-      madd(needed, c.tally->steps, all.force) * (R(-1) / max(all.load, R(kTiny)));
-  const Vec3<R> zero = Vec3<R>::zero();
-  each_body(c, [&](int b) {
-    BodyState<R>& body = c.body[b];
-    c.body_tally[b].ground.add_force(select(sleeps, body.pos - c.tally->pivot, zero),
-                                     select(sleeps, deficit * ground_load(c, b), zero));
-    body.vel = select(sleeps, zero, body.vel);
-    body.angular_velocity = select(sleeps, zero, body.angular_velocity);
-    body.rate = select(sleeps, R(0), body.rate);
-  });
-  Team<R>::once([&] { c.invariants->momentum = select(sleeps, zero, c.invariants->momentum); });
-  rest_sensors(c, sleeps);
-}
-
-/// Characters that run in lockstep may need different numbers of steps. One that has taken its own
-/// is copied aside, steps on with the others, and is put back at the frame's end.
-template <class R>
-class Bench {
- public:
-  TUMBLE_INLINE Bench(const Character<R>& c, const FrameGears<R>& gears) : c_(c), gears_(gears) {}
-
-  /// Returns whether any character needs more steps than those `taken`.
-  TUMBLE_INLINE bool goes_on(int taken) const {
-    const R done(static_cast<float>(taken));
-    const Mask<R> runs = gears_.runs > R(0);
-    const bool goes_on = Team<R>::any_of(runs & (done < gears_.steps));
-    const R since = done - gears_.steps;
-    if (const Mask<R> moves = runs & (goes_on ? abs(since) < R(0.5F) : since > R(0));
-        Team<R>::any_of(moves)) {
-      copy(afresh(c_), moves, goes_on);
-    }
-    return goes_on;
-  }
-
- private:
-  TUMBLE_STAGE static void copy(const Character<R>& c, const Mask<R>& lanes, bool aside) {
-    const int body_reals = c.count.bodies * kRealsIn<R, BodyState<R>>;
-    // A team's bodies are not in its tile.
-    R* bodies = reinterpret_cast<R*>(c.body);
-    R* rest = reinterpret_cast<R*>(c.stored_body);
-    Team<R>::each(stepped_reals(c.count), [&](int i) {
-      R& own = (i < body_reals ? bodies : rest)[i];
-      R& to = aside ? c.benched[i] : own;
-      const R& from = aside ? own : c.benched[i];
-      if constexpr (kLanes<R> != 1) {
-        to = select(lanes, from, to);
-      } else if (lanes) {
-        to = from;
-      }
-    });
-  }
-
-  const Character<R>& c_;
-  const FrameGears<R>& gears_;
-};
 
 }  // namespace tumble::kernel

@@ -5,6 +5,7 @@
 #include "kernels/episode/feedback.h"
 #include "kernels/episode/frame.h"
 #include "kernels/episode/gears.h"
+#include "kernels/episode/lockstep.h"
 #include "kernels/episode/reference.h"
 #include "kernels/physics/step.h"
 
@@ -128,11 +129,11 @@ class TileRun {
     const FrameGears<R> gears = choose_steps();
     const Clock<R> clock(batch_.settings.step_rate,
                          max(gears.steps, R(1)) / R(static_cast<float>(all_steps)));
-    const StepSettings settings = gears.needs_of(batch_.settings);
+    const StepSettings settings = gears.needed_settings(batch_.settings);
     // The clip has no hold on a limp character, so its targets matter only where they are seen.
     const bool shows_clip = batch_.in_place || rows.wants_any(kMotorTarget, kBlendQuat);
-    const Bench<R> bench(c_, gears);
-    for (int i = 0; bench.goes_on(i); ++i) {
+    const Lockstep<R> lockstep(c_, gears);
+    for (int i = 0; lockstep.needs_step(i); ++i) {
       if (i == 0) {
         begin_sums(afresh(c_), settings.features, gears.steps, gears.is_limp);
       }
