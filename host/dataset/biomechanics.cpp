@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/dataset/array_names.h"
 #include "host/dataset/inverse_dynamics.h"
 #include "host/model/humanoid.h"
 
@@ -38,7 +39,9 @@ JointCoordinates joint_in_pose(const Pose& pose, int body) {
 
 std::vector<std::string> missing_fields(const StoredEpisode& episode,
                                         std::vector<std::string> fields) {
-  std::erase_if(fields, [&](const std::string& field) { return episode.has("frames/" + field); });
+  std::erase_if(fields, [&](const std::string& field) {
+    return episode.has(array_names::frame_field(field));
+  });
   return fields;
 }
 
@@ -63,7 +66,7 @@ std::vector<Vector> net_joint_torques(const StoredEpisode& episode,
 
 std::optional<bool> was_assisted(const StoredEpisode& episode) {
   const auto acts = [&](const std::string& field) {
-    return episode.has("frames/" + field) &&
+    return episode.has(array_names::frame_field(field)) &&
            std::ranges::any_of(episode.vectors(field),
                                [](const Vector& load) { return !load.isZero(0); });
   };

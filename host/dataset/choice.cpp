@@ -8,6 +8,7 @@
 #include "host/core/error.h"
 #include "host/core/hash.h"
 #include "host/core/text.h"
+#include "host/dataset/array_names.h"
 #include "kernels/data/batch.h"
 
 namespace tumble {
@@ -52,14 +53,14 @@ std::vector<std::int64_t> chosen_episodes(const Dataset& data, const EpisodeChoi
 }
 
 std::vector<std::int64_t> sample_episodes(const Dataset& data, std::int64_t wanted) {
-  const std::vector<std::int64_t> status = data.column<std::int64_t>("status");
-  const std::vector<double> error = data.column<double>("tracking_error", -1);
+  using enum kernel::Status;
+  const std::vector<kernel::Status> status = data.statuses();
+  const std::vector<double> error = data.column<double>(array_names::kEpisodeTrackingError, -1);
   std::vector<std::int64_t> order(status.size());
   std::iota(order.begin(), order.end(), 0);
   if (wanted >= std::ssize(order)) {
     return order;
   }
-  constexpr auto kLost = static_cast<std::int64_t>(kernel::Status::kLost);
   std::set<std::int64_t> taken;
   // Takes the episodes of highest positive `badness`, until `until` have been taken in all.
   const auto take_worst = [&](std::int64_t until, const auto& badness) {
@@ -70,8 +71,9 @@ std::vector<std::int64_t> sample_episodes(const Dataset& data, std::int64_t want
     }
   };
   take_worst((wanted + 7) / 8,
-             [&](std::int64_t e) { return status[e] != 0 && status[e] != kLost ? 1 : 0; });
-  take_worst((wanted + 3) / 4, [&](std::int64_t e) { return status[e] != 0 ? 2 + error[e] : 0; });
+             [&](std::int64_t e) { return status[e] != kWhole && status[e] != kLost ? 1 : 0; });
+  take_worst((wanted + 3) / 4,
+             [&](std::int64_t e) { return status[e] != kWhole ? 2 + error[e] : 0; });
   take_worst(std::min((wanted + 1) / 2, std::ssize(taken) + (wanted + 3) / 4),
              [&](std::int64_t e) { return error[e]; });
 

@@ -6,6 +6,7 @@
 
 #include "host/core/text.h"
 #include "host/core/version.h"
+#include "host/dataset/array_names.h"
 #include "host/dataset/dataset.h"
 #include "host/job/job.h"
 
@@ -17,19 +18,20 @@ constexpr double kLongestPause = 4;
 
 void count_block(RigContents& rig, const DatasetReader& file, const Dataset::Block& block,
                  std::set<std::string>& clips) {
-  for (const std::string& clip : file.read<std::string>(block.array("clips/path"))) {
+  for (const std::string& clip : file.read<std::string>(block.array(array_names::kClipPath))) {
     if (clips.insert(clip).second) {
       rig.clips.push_back(clip);
     }
   }
-  for (const std::int64_t length : file.read<std::int64_t>(block.array("episodes/length"))) {
+  for (const std::int64_t length :
+       file.read<std::int64_t>(block.array(array_names::kEpisodeLength))) {
     ++rig.episodes;
     rig.frames += length;
   }
-  for (const std::int64_t status : file.read<std::int64_t>(block.array("episodes/status"))) {
+  for (const kernel::Status status : file.read_statuses(block.rig)) {
     using enum kernel::Status;
-    if (const auto kind = kernel::Status(status); kind != kWhole) {
-      ++(kind == kDiverged ? rig.diverged : kind == kLost ? rig.lost : rig.otherwise_failed);
+    if (status != kWhole) {
+      ++(status == kDiverged ? rig.diverged : status == kLost ? rig.lost : rig.otherwise_failed);
     }
   }
 }
@@ -41,7 +43,9 @@ std::int64_t count_assisted(const Dataset& data, const DatasetReader& file,
     return std::ranges::count(file.read<std::int64_t>(column), 1);
   }
   const Job job = parse_job({"", data.path(), {}, {}, data.job()});
-  return job.is_assisted() ? std::ssize(file.read<std::int64_t>(block.array("episodes/id"))) : 0;
+  return job.is_assisted()
+             ? std::ssize(file.read<std::int64_t>(block.array(array_names::kEpisodeId)))
+             : 0;
 }
 
 FolderProgress measure_progress(const Dataset& data, const Manifest& manifest) {
@@ -104,7 +108,7 @@ DatasetContents read_contents(const std::string& path) {
       contents.fps = file->number_attribute("fps");
       contents.step_rate = file->number_attribute("step_rate");
       contents.rigs.push_back({block.rig,
-                               file->read<std::string>(block.array("bodies/name")),
+                               file->read<std::string>(block.array(array_names::kBodyName)),
                                {},
                                file->members(block.array("frames")),
                                file->members(block.array("episodes/drawn"))});

@@ -9,6 +9,7 @@
 #include "host/core/error.h"
 #include "host/core/seal.h"
 #include "host/core/text.h"
+#include "host/dataset/array_names.h"
 #include "host/dataset/part.h"
 
 namespace tumble {
@@ -39,9 +40,9 @@ Dataset::Dataset(std::string path, Need need) : path_(std::move(path)) {
     if (manifest_) {
       require_key(*file, manifest_->parts[parts_[f]]);
     }
-    for (const std::string& rig : file->members("rigs")) {
+    for (const std::string& rig : file->members(array_names::kRigs)) {
       Block& block = blocks_.emplace_back(Block{rig, f, 0, 0});
-      block.episodes = file->rows(block.array("episodes/id"));
+      block.episodes = file->rows(block.array(array_names::kEpisodeId));
     }
   }
   std::ranges::stable_sort(blocks_, {}, &Block::rig);
@@ -115,8 +116,16 @@ Dataset::Place Dataset::locate(std::int64_t episode) const {
   return {block, episode - block.first};
 }
 
+std::vector<kernel::Status> Dataset::statuses() const {
+  std::vector<kernel::Status> all;
+  for (const std::int64_t status : column<std::int64_t>(array_names::kEpisodeStatus)) {
+    all.push_back(kernel::Status(status));
+  }
+  return all;
+}
+
 std::int64_t Dataset::find_id(std::int64_t id) const {
-  const std::vector<std::int64_t> ids = column<std::int64_t>("id", -1);
+  const std::vector<std::int64_t> ids = column<std::int64_t>(array_names::kEpisodeId, -1);
   const auto found = std::ranges::find(ids, id);
   if (found == ids.end()) {
     throw InputError("{}: no episode has the id {}; take one from its episodes/id", path_, id);

@@ -4,6 +4,7 @@
 #include <list>
 #include <memory>
 
+#include "host/dataset/array_names.h"
 #include "host/dataset/manifest.h"
 #include "host/dataset/reader.h"
 
@@ -19,7 +20,7 @@ class Dataset {
     std::size_t file;
     std::int64_t first, episodes;
 
-    std::string array(const std::string& name) const { return "rigs/" + rig + "/" + name; }
+    std::string array(const std::string& name) const { return array_names::in_rig(rig, name); }
   };
 
   struct Place {
@@ -55,13 +56,14 @@ class Dataset {
   Place locate(std::int64_t episode) const;
   std::int64_t find_id(std::int64_t id) const;
 
-  /// A scalar column of episodes/, for all episodes. Files that lack the column give `absent`.
+  /// A scalar array of episodes/, such as "episodes/id", for all episodes. Files that lack the
+  /// column give `absent`.
   template <class T>
   std::vector<T> column(const std::string& name, T absent = {}) const {
     std::vector<T> all;
     for (const Block& block : blocks_) {
       const auto file = open(block.file);
-      const std::string array = block.array("episodes/" + name);
+      const std::string array = block.array(name);
       const std::vector<T> values = file->has(array)
                                         ? file->template read<T>(array, {0, block.episodes})
                                         : std::vector<T>(block.episodes, absent);
@@ -69,6 +71,8 @@ class Dataset {
     }
     return all;
   }
+
+  std::vector<kernel::Status> statuses() const;
 
   /// The paths and reasons of the clips that could not be used.
   std::vector<std::pair<std::string, std::string>> skipped() const;

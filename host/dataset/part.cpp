@@ -2,6 +2,7 @@
 
 #include "host/core/error.h"
 #include "host/core/text.h"
+#include "host/dataset/array_names.h"
 
 namespace tumble {
 
@@ -70,9 +71,10 @@ std::vector<std::pair<std::string, std::string>> read_skipped(const DatasetReade
 
 std::map<std::string, Labels> read_labels(const DatasetReader& file) {
   std::map<std::string, Labels> all;
-  for (const std::string& rig : file.members("rigs")) {
-    const std::string clips = fmt::format("rigs/{}/clips/", rig);
-    const std::vector<std::string> paths = file.read<std::string>(clips + "path");
+  for (const std::string& rig : file.members(array_names::kRigs)) {
+    const std::string clips = array_names::in_rig(rig, "clips/");
+    const std::vector<std::string> paths =
+        file.read<std::string>(array_names::in_rig(rig, array_names::kClipPath));
     for (const std::string& name : file.members(clips + "labels")) {
       const auto values =
           file.read<std::string>(fmt::format("{}labels/{}", clips, name), {0, std::ssize(paths)});

@@ -6,6 +6,7 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/version.h"
+#include "host/dataset/array_names.h"
 
 namespace tumble {
 namespace {
@@ -170,6 +171,16 @@ h5::Dims DatasetReader::shape(const std::string& array) const {
 std::int64_t DatasetReader::rows(const std::string& array) const {
   const h5::Dims all = shape(array);
   return all.empty() ? 0 : static_cast<std::int64_t>(all[0]);
+}
+
+std::vector<kernel::Status> DatasetReader::read_statuses(const std::string& rig,
+                                                         RowRange rows) const {
+  const std::string array = array_names::in_rig(rig, array_names::kEpisodeStatus);
+  std::vector<kernel::Status> statuses;
+  for (const std::int64_t status : read<std::int64_t>(array, rows)) {
+    statuses.push_back(kernel::Status(status));
+  }
+  return statuses;
 }
 
 std::vector<float> DatasetReader::read_frames(const std::string& array, RowRange rows) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/dataset/frame_array.h"
+#include "kernels/data/batch.h"
 
 namespace tumble {
 
@@ -48,6 +49,9 @@ class DatasetReader {
            : stored == ArrayType::kFloat64 ? use(read<double>(array, rows))
                                            : use(read<std::int64_t>(array, rows));
   }
+
+  /// The statuses of a rig's episodes. A file may hold values that kernel::Status does not name.
+  std::vector<kernel::Status> read_statuses(const std::string& rig, RowRange rows = {}) const;
 
   /// A faster `read` for an array of frames/, which is kept open. `rows.count` must be given.
   std::vector<float> read_frames(const std::string& array, RowRange rows) const;

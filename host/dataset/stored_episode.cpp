@@ -1,6 +1,7 @@
 #include "host/dataset/stored_episode.h"
 
 #include "host/core/error.h"
+#include "host/dataset/array_names.h"
 #include "host/dataset/source_form_text.h"
 
 namespace tumble {
@@ -23,8 +24,9 @@ StoredEpisode::StoredEpisode(const Dataset& data, std::int64_t index)
       file_(data.open(block_->file)),
       row_(index - block_->first) {
   clip_ = value<std::int64_t>("episodes/clip");
-  rows_ = {value<std::int64_t>("episodes/first"), value<std::int64_t>("episodes/length")};
-  bodies_ = file_->rows(path("bodies/name"));
+  rows_ = {value<std::int64_t>(array_names::kEpisodeFirst),
+           value<std::int64_t>(array_names::kEpisodeLength)};
+  bodies_ = file_->rows(path(array_names::kBodyName));
   require(rows_.count >= 0 && rows_.count <= INT32_MAX && bodies_ > 0 && fps() > 0);
 }
 
@@ -74,8 +76,8 @@ std::vector<Shape> StoredEpisode::scene() const {
 Ragdoll StoredEpisode::ragdoll() const {
   Ragdoll ragdoll;
   ragdoll.rig = block_->rig;
-  const auto names = file_->read<std::string>(path("bodies/name"));
-  const auto parents = sized(file_->read<std::int64_t>(path("bodies/parent")), bodies_);
+  const auto names = file_->read<std::string>(path(array_names::kBodyName));
+  const auto parents = sized(file_->read<std::int64_t>(path(array_names::kBodyParent)), bodies_);
   const auto anchors = sized(read<double>("episodes/anchor"), 3 * bodies_);
   const auto centres = sized(read<double>("episodes/com_local"), 3 * bodies_);
   const auto masses = sized(read<double>("episodes/mass"), bodies_);
@@ -110,7 +112,7 @@ std::vector<Matrix> StoredEpisode::inertias() const {
 }
 
 Vector StoredEpisode::gravity() const {
-  return vector_at(sized(read<double>("episodes/gravity"), 3), 0);
+  return vector_at(sized(read<double>(array_names::kEpisodeGravity), 3), 0);
 }
 
 std::optional<Skeleton> StoredEpisode::skeleton() const {
@@ -173,7 +175,8 @@ std::vector<Pose> StoredEpisode::poses(const std::string& prefix) const {
         file_->path(), prefix);
   }
   const std::vector<Vector> positions = vectors(prefix + "_pos");
-  const auto rotations = sized(read<double>("frames/" + prefix + "_quat"), 4 * positions.size());
+  const auto rotations =
+      sized(read<double>(array_names::frame_field(prefix + "_quat")), 4 * positions.size());
   std::vector<Pose> frames(length());
   for (std::size_t i = 0; i < positions.size(); ++i) {
     frames[i / bodies_].push_back({positions[i], rotation_at(rotations, i)});
@@ -203,7 +206,8 @@ std::vector<Pose> StoredEpisode::reference_poses() const {
   const Ragdoll rig = ragdoll();
   const Eigen::Affine3d placing = to_world();
   const Rotation axes(Matrix(placing.linear() / placing.linear().col(0).norm()));
-  const double start = value<double>("episodes/clip_time") - value<double>("clips/reference_time");
+  const double start =
+      value<double>(array_names::kEpisodeClipTime) - value<double>("clips/reference_time");
   require(std::isfinite(start));
   std::vector<Pose> frames;
   for (int frame = 0; frame < length(); ++frame) {
@@ -216,7 +220,7 @@ std::vector<Pose> StoredEpisode::reference_poses() const {
 }
 
 std::vector<Vector> StoredEpisode::vectors(const std::string& field) const {
-  const auto numbers = sized(read<double>("frames/" + field), 3 * bodies_ * length());
+  const auto numbers = sized(read<double>(array_names::frame_field(field)), 3 * bodies_ * length());
   std::vector<Vector> all(numbers.size() / 3);
   for (std::size_t i = 0; i < all.size(); ++i) {
     all[i] = vector_at(numbers, i);

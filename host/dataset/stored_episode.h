@@ -1,6 +1,7 @@
 // One episode of a dataset, read back as it was made.
 #pragma once
 
+#include "host/dataset/array_names.h"
 #include "host/dataset/dataset.h"
 #include "host/model/bone_motion.h"
 
@@ -14,13 +15,17 @@ class StoredEpisode {
 
   std::int64_t index() const { return index_; }
   int length() const { return static_cast<int>(rows_.count); }
+  kernel::Status status() const {
+    return kernel::Status(value<std::int64_t>(array_names::kEpisodeStatus));
+  }
   double fps() const { return file_->number_attribute("fps"); }
   const DatasetReader& file() const { return *file_; }
   /// The full path of an array or group in this episode's rig.
   std::string path(const std::string& name) const { return block_->array(name); }
   bool has(const std::string& name) const { return file_->has(path(name)); }
   bool has_poses(const std::string& prefix) const {
-    return has("frames/" + prefix + "_pos") && has("frames/" + prefix + "_quat");
+    return has(array_names::frame_field(prefix + "_pos")) &&
+           has(array_names::frame_field(prefix + "_quat"));
   }
 
   /// This episode's rows of an array in episodes/, clips/ or frames/.

@@ -7,6 +7,7 @@
 #include "host/core/seal.h"
 #include "host/core/text.h"
 #include "host/core/threads.h"
+#include "host/dataset/array_names.h"
 #include "host/dataset/part.h"
 #include "host/import/clip_file.h"
 #include "host/source/duplicates.h"
@@ -39,9 +40,10 @@ void read_everything(const DatasetReader& file, const std::string& group) {
 /// Checks that the tables agree. Returns the number of episodes, not counting later segments.
 std::int64_t check_tables(const DatasetReader& file, VerifyReport& report) {
   std::int64_t started = 0;
-  for (const std::string& name : file.members("rigs")) {
-    const std::string rig = "rigs/" + name;
-    const auto lengths = file.read<std::int64_t>(rig + "/episodes/length");
+  for (const std::string& name : file.members(array_names::kRigs)) {
+    const std::string rig = array_names::rig_group(name);
+    const auto lengths =
+        file.read<std::int64_t>(array_names::in_rig(name, array_names::kEpisodeLength));
     const RowRange all{0, std::ssize(lengths)};
     const std::int64_t frames = std::accumulate(lengths.begin(), lengths.end(), std::int64_t{0});
     for (const std::string& field : file.members(rig + "/frames")) {
@@ -51,8 +53,9 @@ std::int64_t check_tables(const DatasetReader& file, VerifyReport& report) {
     }
     report.episodes += all.count;
     report.failed +=
-        all.count - std::ranges::count(file.read<std::int64_t>(rig + "/episodes/status", all), 0);
-    started += std::ranges::count(file.read<std::int64_t>(rig + "/episodes/segment", all), 0);
+        all.count - std::ranges::count(file.read_statuses(name, all), kernel::Status::kWhole);
+    const std::string segments = array_names::in_rig(name, array_names::kEpisodeSegment);
+    started += std::ranges::count(file.read<std::int64_t>(segments, all), 0);
   }
   return started;
 }
@@ -99,7 +102,7 @@ FileReport check_file(const std::string& path, const PlannedPart* planned) {
     }
     const DatasetReader file(path);
     if (seal == SealState::kAbsent) {
-      read_everything(file, "rigs");
+      read_everything(file, array_names::kRigs);
       if (file.has_attribute("sealed")) {
         throw DamagedError("{}", kUnsealed);
       }

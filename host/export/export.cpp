@@ -5,6 +5,7 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/text.h"
+#include "host/dataset/array_names.h"
 #include "host/export/export_formats.h"
 #include "host/export/source_rows.h"
 #include "host/export/writers/writers.h"
@@ -107,14 +108,14 @@ std::vector<std::string> Exporter::check(const StoredEpisode& episode, const std
 }
 
 const Clip* Exporter::find_clip(const StoredEpisode& episode, const Skeleton& skeleton) {
-  const auto path = episode.value<std::string>("clips/path");
+  const auto path = episode.value<std::string>(array_names::kClipPath);
   const auto hash = episode.value<std::string>("clips/sha256");
   const auto overrides = episode.value<std::string>("clips/overrides");
   if (std::exchange(clip_key_, hash + overrides + path) != hash + overrides + path) {
     clip_.reset();
     try {
-      HashedClip found =
-          read_clip(recorded_request(path, episode.value<double>("clips/frame_time"), overrides));
+      HashedClip found = read_clip(
+          recorded_request(path, episode.value<double>(array_names::kClipFrameTime), overrides));
       if (found.sha256 == hash) {
         clip_ = std::move(found.clip);
       }
@@ -124,14 +125,14 @@ const Clip* Exporter::find_clip(const StoredEpisode& episode, const Skeleton& sk
   }
   const bool suits =
       clip_ && std::ranges::equal(clip_->bones, skeleton.bones, {}, &Bone::parent, &Bone::parent) &&
-      clip_->rows > episode.value<std::int64_t>("clips/last_row");
+      clip_->rows > episode.value<std::int64_t>(array_names::kClipLastRow);
   return suits ? &*clip_ : nullptr;
 }
 
 std::vector<std::string> Exporter::files_of(const StoredEpisode& episode, const std::string& name) {
   const Ragdoll ragdoll = episode.ragdoll();
   const SourceForm form = episode.source_form();
-  TimedFrames frames{episode.shown_poses(), episode.value<double>("episodes/clip_time"),
+  TimedFrames frames{episode.shown_poses(), episode.value<double>(array_names::kEpisodeClipTime),
                      episode.fps()};
   // Motion that goes back in the form that it came in keeps its source's rate.
   const bool is_own_kind = form.kind == SourceForm::kSmpl
@@ -151,14 +152,14 @@ std::vector<std::string> Exporter::files_of(const StoredEpisode& episode, const 
   std::optional<SourceClip> source_clip;
   if (const Clip* clip =
           stored && has_bones() && form.points.empty() ? find_clip(episode, skeleton) : nullptr) {
-    const auto frame_time = episode.value<double>("clips/frame_time");
+    const auto frame_time = episode.value<double>(array_names::kClipFrameTime);
     const bool adds =
         episode.value<std::string>("clips/position_rule") == tumble::name(PositionRule::kAdd);
     source_clip.emplace(
         SourceClip{*clip, adds ? PositionRule::kAdd : PositionRule::kReplace,
                    frames.clip_time / frame_time, 1 / (frames.fps * frame_time),
                    static_cast<int>(episode.value<std::int64_t>("clips/first_row")),
-                   static_cast<int>(episode.value<std::int64_t>("clips/last_row"))});
+                   static_cast<int>(episode.value<std::int64_t>(array_names::kClipLastRow))});
   }
   Animation animation =
       move_bones(skeleton, ragdoll, to_world, frames.poses, source_clip ? &*source_clip : nullptr);

@@ -1,4 +1,5 @@
 // An episode's stored arrays, and its bones' motion, for NumPy.
+#include "host/dataset/array_names.h"
 #include "host/export/export_formats.h"
 #include "host/export/writers/writers.h"
 
@@ -21,9 +22,10 @@ void add_stored(NpzWriter& npz, const StoredEpisode& episode) {
       add(group == "clips/" ? group + name : name, group + name);
     }
   }
-  const auto names = file.read<std::string>(episode.path("bodies/name"));
+  const auto names = file.read<std::string>(episode.path(array_names::kBodyName));
   npz.add("body_name", {names.size()}, names);
-  npz.add("body_parent", {names.size()}, file.read<std::int64_t>(episode.path("bodies/parent")));
+  npz.add("body_parent", {names.size()},
+          file.read<std::int64_t>(episode.path(array_names::kBodyParent)));
   const std::vector<Shape> scene = episode.scene();
   std::vector<std::string> types;
   std::vector<double> positions, rotations, sizes;

@@ -6,6 +6,7 @@
 #include "host/core/error.h"
 #include "host/core/markup.h"
 #include "host/core/text.h"
+#include "host/dataset/array_names.h"
 #include "host/dataset/biomechanics.h"
 #include "host/export/export_formats.h"
 #include "host/model/humanoid.h"
@@ -65,7 +66,8 @@ class StorageTable {
 class FrameTimes {
  public:
   explicit FrameTimes(const StoredEpisode& episode)
-      : first_(episode.value<double>("episodes/clip_time")), interval_(1 / episode.fps()) {}
+      : first_(episode.value<double>(array_names::kEpisodeClipTime)),
+        interval_(1 / episode.fps()) {}
 
   double end(int frame) const { return first_ + frame * interval_; }
   double middle(int frame) const { return end(frame) - interval_ / 2; }
@@ -173,7 +175,7 @@ template <class Counts>
 bool bears_load(const StoredEpisode& episode, const std::string& field, const Counts& counts) {
   const double least = kMinLoad * kEarthGravity * episode.ragdoll().mass();
   const std::vector<Vector> loads =
-      episode.has("frames/" + field) ? episode.vectors(field) : std::vector<Vector>();
+      episode.has(array_names::frame_field(field)) ? episode.vectors(field) : std::vector<Vector>();
   for (std::size_t i = 0; i < loads.size(); ++i) {
     if (counts(static_cast<int>(i % kPartCount)) && loads[i].norm() > least) {
       return true;

@@ -1,6 +1,7 @@
 #include "host/export/source_rows.h"
 
 #include "host/core/error.h"
+#include "host/dataset/array_names.h"
 
 namespace tumble {
 
@@ -17,13 +18,13 @@ TimedFrames at_source_rows(const StoredEpisode& episode, const Ragdoll& ragdoll,
     }
     motion.add_key(pose[0].position, local);
   }
-  const auto row_time = episode.value<double>("clips/frame_time");
+  const auto row_time = episode.value<double>(array_names::kClipFrameTime);
   const double margin = reaches_ends ? motion.frame_time() : 0;
   const double end_time = frames.clip_time + motion.duration();
   const double first = std::ceil((frames.clip_time - margin) / row_time - kRounding);
   const double last = std::max({first, std::floor(end_time / row_time + kRounding),
                                 std::min(std::floor((end_time + margin) / row_time + kRounding),
-                                         episode.value<double>("clips/last_row"))});
+                                         episode.value<double>(array_names::kClipLastRow))});
   if (!(row_time > 0 && last - first < kMaxRows)) {
     throw InputError(
         "episode {} would have over {:.0f} rows at its clip's rate; run with a shorter --duration",

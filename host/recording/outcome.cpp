@@ -1,5 +1,7 @@
 #include "host/recording/outcome.h"
 
+#include "host/dataset/array_names.h"
+
 namespace tumble {
 namespace {
 
@@ -66,10 +68,11 @@ void add_person(Table& episodes, const Job& job, const Episode& episode) {
 void add_outcome(Table& episodes, const Job& job, const Episode& episode,
                  const kernel::EpisodeResult& result) {
   const EpisodeInstance& instance = *episode.instance;
-  episodes.add(number_column(
-                   "tracking_error", ColumnSpec::kFloat64, "m",
-                   "The driven bodies' mean distance from the fitted clip; -1 if none follows it."),
-               result.judged_frames == 0 ? -1 : double{result.error} / result.judged_frames);
+  episodes.add(
+      number_column(
+          array_names::column_of(array_names::kEpisodeTrackingError), ColumnSpec::kFloat64, "m",
+          "The driven bodies' mean distance from the fitted clip; -1 if none follows it."),
+      result.judged_frames == 0 ? -1 : double{result.error} / result.judged_frames);
   episodes.add(number_column("planned_share", ColumnSpec::kFloat64, "1",
                              "The share of its frames for which the planner searched."),
                std::min(1.0, episode.searched_frames / std::max<double>(result.frames, 1)));

@@ -1,11 +1,13 @@
 #include "host/recording/schema.h"
 
 #include "host/core/text.h"
+#include "host/dataset/array_names.h"
 #include "host/dataset/source_form_text.h"
 
 namespace tumble {
 namespace {
 
+using array_names::column_of;
 using enum ColumnSpec::Type;
 
 void flatten(std::vector<double>& out, double value) { out.push_back(value); }
@@ -105,8 +107,9 @@ void add_character(Table& t, const Ragdoll& ragdoll) {
 
 void add_bodies(Table& bodies, const Ragdoll& layout) {
   for (const Body& body : layout.bodies) {
-    bodies.add_text(text_column("name", "The body's name."), body.name);
-    bodies.add_integer(integer_column("parent", kInt32, "The parent's row; -1 for the root."),
+    bodies.add_text(text_column(column_of(array_names::kBodyName), "The body's name."), body.name);
+    bodies.add_integer(integer_column(column_of(array_names::kBodyParent), kInt32,
+                                      "The parent's row; -1 for the root."),
                        body.parent);
     bodies.add_text(text_column("joint", "To the parent: free, ball, hinge or fixed."),
                     name(body.joint));
@@ -135,7 +138,7 @@ void add_clip(Table& clips, const Job& job, const Source& source) {
   }
   const Calibration& read = source.fit.calibration;
   const std::vector<std::string> bones = source.origin_names();
-  clips.add_text(text_column("path", "The source file."), source.path);
+  clips.add_text(text_column(column_of(array_names::kClipPath), "The source file."), source.path);
   clips.add_text(text_column("sha256", "Of the source file's bytes."), source.sha256);
   clips.add_texts(
       text_column("bone", "The source bone at each body's origin, or empty.", {bones.size()}),
@@ -150,12 +153,14 @@ void add_clip(Table& clips, const Job& job, const Source& source) {
   clips.add(number_column("floor", kFloat64, "",
                           "The floor's height along that axis, in the file's unit."),
             read.floor.value);
-  clips.add(number_column("frame_time", kFloat64, "s", "Between the source file's rows."),
+  clips.add(number_column(column_of(array_names::kClipFrameTime), kFloat64, "s",
+                          "Between the source file's rows."),
             read.frame_time.value);
   clips.add_integer(
       integer_column("first_row", kInt64, "The first source row that is used, from 0."),
       read.first_row.value);
-  clips.add_integer(integer_column("last_row", kInt64, "The last source row that is used."),
+  clips.add_integer(integer_column(column_of(array_names::kClipLastRow), kInt64,
+                                   "The last source row that is used."),
                     read.end_row - 1);
   clips.add_text(text_column("warnings", "What was repaired or is in doubt, a line each."),
                  joined(source.fit.warnings, "\n"));
@@ -230,23 +235,29 @@ void add_episode(Table& episodes, const Job& job, const Episode& episode,
   Table& t = episodes;
   t.add_integer(
       integer_column(
-          "id", kInt64,
+          column_of(array_names::kEpisodeId), kInt64,
           "A hash of the clip's content, the physical settings, the seed, number and segment."),
       episode.id);
   t.add_integer(integer_column("clip", kInt64, "The row in clips/."), place.clip);
-  t.add_integer(integer_column("number", kInt64, "Which episode of its clip, from 0."),
+  t.add_integer(integer_column(column_of(array_names::kEpisodeNumber), kInt64,
+                               "Which episode of its clip, from 0."),
                 episode.number);
-  t.add_integer(integer_column("segment", kInt32, "Which piece of that episode, from 0."),
+  t.add_integer(integer_column(column_of(array_names::kEpisodeSegment), kInt32,
+                               "Which piece of that episode, from 0."),
                 episode.segment);
-  t.add_integer(integer_column("first", kInt64, "Its first row in frames/."), place.first);
-  t.add_integer(integer_column("length", kInt64, "Its number of rows in frames/."), result.frames);
   t.add_integer(
-      integer_column("status", kInt32,
+      integer_column(column_of(array_names::kEpisodeFirst), kInt64, "Its first row in frames/."),
+      place.first);
+  t.add_integer(integer_column(column_of(array_names::kEpisodeLength), kInt64,
+                               "Its number of rows in frames/."),
+                result.frames);
+  t.add_integer(
+      integer_column(column_of(array_names::kEpisodeStatus), kInt32,
                      "0 whole; 1 diverged; 2 lost its clip. Treat any other value as failed."),
       static_cast<int>(result.status));
 
   const Calibration& read = episode.source->fit.calibration;
-  t.add(number_column("clip_time", kFloat64, "s",
+  t.add(number_column(column_of(array_names::kEpisodeClipTime), kFloat64, "s",
                       "From the source file's first row to the first frame."),
         read.first_row.value * read.frame_time.value + episode.start_time + 1 / job.fps);
   std::vector<double> to_world;
@@ -299,7 +310,8 @@ void add_draws(Table& episodes, std::span<const RandomSetting> settings,
 
 void add_instance(Table& episodes, const EpisodeInstance& instance) {
   const CharacterInstance& character = instance.character();
-  episodes.add(number_column("gravity", kFloat32, "m/s^2", "The acceleration of free fall.", {3}),
+  episodes.add(number_column(column_of(array_names::kEpisodeGravity), kFloat32, "m/s^2",
+                             "The acceleration of free fall.", {3}),
                std::array{0.0, 0.0, 0 - character.gravity});
   std::vector<BodyParameters> setups = character.bodies;
   for (int b = 0; b < std::ssize(setups); ++b) {

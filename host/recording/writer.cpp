@@ -3,6 +3,7 @@
 #include "host/core/error.h"
 #include "host/core/files.h"
 #include "host/core/version.h"
+#include "host/dataset/array_names.h"
 #include "host/dataset/driver.h"
 #include "host/recording/event_rows.h"
 #include "host/recording/outcome.h"
@@ -51,7 +52,7 @@ class RigWriter {
       : job_(job),
         random_(random_settings(job)),
         fields_(find_fields(job.fields)),
-        group_("rigs/" + first.source->fit.ragdoll.rig),
+        group_(array_names::rig_group(first.source->fit.ragdoll.rig)),
         clips_(file, group_ + "/clips", job.compress == Compression::kFast),
         bones_(file, group_ + "/bones", job.compress == Compression::kFast),
         episodes_(file, group_ + "/episodes", job.compress == Compression::kFast),
@@ -220,7 +221,8 @@ DatasetWriter::DatasetWriter(const std::filesystem::path& path, bool overwrite, 
     file.handle = create_file(file.pending);
     write_header(file.handle, job, device);
     // A part may have no episode, if its clips were skipped.
-    Handle(H5Gcreate2(file.handle, "rigs", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)).close();
+    Handle(H5Gcreate2(file.handle, array_names::kRigs, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT))
+        .close();
     tumble::add_skipped(file.skipped.emplace(file.handle, "skipped", false), {}, {});
   });
 }

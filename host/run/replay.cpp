@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "host/core/error.h"
+#include "host/dataset/array_names.h"
 #include "host/import/clip_file.h"
 
 namespace tumble {
@@ -21,12 +22,13 @@ Replay::Replay(const std::string& path, const Job& job) : job_(job), maker_(job)
           "+motor_target,+motor_target_vel",
           path);
     }
-    const std::vector<std::int64_t> ids = file->read<std::int64_t>(block.array("episodes/id"));
+    const std::vector<std::int64_t> ids =
+        file->read<std::int64_t>(block.array(array_names::kEpisodeId));
     const RowRange all{0, std::ssize(ids)};
-    const auto first = file->read<std::int64_t>(block.array("episodes/first"), all);
-    const auto length = file->read<std::int64_t>(block.array("episodes/length"), all);
-    const auto status = file->read<std::int64_t>(block.array("episodes/status"), all);
-    const auto clip_time = file->read<double>(block.array("episodes/clip_time"), all);
+    const auto first = file->read<std::int64_t>(block.array(array_names::kEpisodeFirst), all);
+    const auto length = file->read<std::int64_t>(block.array(array_names::kEpisodeLength), all);
+    const auto status = file->read_statuses(block.rig, all);
+    const auto clip_time = file->read<double>(block.array(array_names::kEpisodeClipTime), all);
     const auto read_or = [&](const char* name, double otherwise) {
       return file->has(block.array(name)) ? file->read<double>(block.array(name), all)
                                           : std::vector<double>(ids.size(), otherwise);
@@ -38,7 +40,7 @@ Replay::Replay(const std::string& path, const Job& job) : job_(job), maker_(job)
                            {first[e], length[e]},
                            clip_time[e],
                            give_up_time[e],
-                           status[e] != 0,
+                           status[e] != kernel::Status::kWhole,
                            planned_share[e],
                            static_cast<std::int64_t>(e)};
     }

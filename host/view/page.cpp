@@ -106,7 +106,7 @@ PageJson describe_shown(const ShownEpisode& episode) {
       {"id", std::to_string(episode.id)},
       {"number", episode.number},
       {"clip", as_utf8(episode.clip)},
-      {"status", episode.status},
+      {"status", status_name(episode.status)},
       {"error", episode.error},
       {"seconds", episode.seconds},
       {"frames", frames.size()},
@@ -157,10 +157,10 @@ PageJson describe_curves(const Curves& curves) {
 }  // namespace
 
 std::string make_page(const Dataset& data, const std::vector<std::int64_t>& chosen) {
-  const std::vector<std::int64_t> status = data.column<std::int64_t>("status");
+  const std::vector<kernel::Status> statuses = data.statuses();
   PageJson all{{"name", as_utf8(data.path())},
                {"total", data.episodes()},
-               {"failed", data.episodes() - std::ranges::count(status, 0)}};
+               {"failed", data.episodes() - std::ranges::count(statuses, kernel::Status::kWhole)}};
   for (const ShownEpisode& episode :
        show_episodes(data, chosen, kPageRate, kPagePoses / std::ssize(chosen))) {
     PageJson json = describe_shown(episode);

@@ -65,7 +65,8 @@ void draw_row(Canvas& canvas, int top, const ShownEpisode& episode) {
   if (episode.error >= 0) {
     end = draw_text(canvas, end, line, fmt::format(", {:.0f} mm", 1000 * episode.error), ink);
   }
-  draw_text(canvas, end, line, episode.status == "whole" ? "" : "  " + episode.status,
+  draw_text(canvas, end, line,
+            episode.status == kernel::Status::kWhole ? "" : "  " + status_name(episode.status),
             kArrowColours[kPush]);
   if (episode.frames.empty()) {
     return;

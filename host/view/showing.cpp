@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/dataset/array_names.h"
 #include "host/model/scene.h"
 
 namespace tumble {
@@ -28,7 +29,7 @@ double level_under(const Scene& scene, const Ragdoll& ragdoll, const Pose& pose,
 void add_forces(ShownEpisode& shown, const StoredEpisode& episode, const std::vector<int>& frames,
                 int stride, ForceKind kind) {
   const std::string name = std::array{"ground", "push", "assist"}[kind];
-  if (!episode.has("frames/" + name + "_force")) {
+  if (!episode.has(array_names::frame_field(name + "_force"))) {
     return;
   }
   const std::vector<Vector> forces = episode.vectors(name + "_force");
@@ -41,7 +42,7 @@ void add_forces(ShownEpisode& shown, const StoredEpisode& episode, const std::ve
   }
   const std::size_t bodies = shown.ragdoll.bodies.size();
   // A weightless character's forces are still drawn, on the Earth's scale.
-  const double gravity = -episode.read<double>("episodes/gravity").at(2);
+  const double gravity = -episode.read<double>(array_names::kEpisodeGravity).at(2);
   const double weight = (gravity > 0 ? gravity : kEarthGravity) * shown.ragdoll.mass();
   for (std::size_t f = 0; f < frames.size(); ++f) {
     ShownFrame& frame = shown.frames[f];
@@ -80,27 +81,36 @@ void add_forces(ShownEpisode& shown, const StoredEpisode& episode, const std::ve
 
 }  // namespace
 
+std::string status_name(kernel::Status status) {
+  switch (status) {
+    case kernel::Status::kWhole:
+      return "whole";
+    case kernel::Status::kDiverged:
+      return "diverged";
+    case kernel::Status::kLost:
+      return "lost";
+  }
+  return "failed";
+}
+
 std::vector<ShownEpisode> show_episodes(const Dataset& data,
                                         const std::vector<std::int64_t>& chosen, double rate,
                                         std::int64_t max_poses) {
   std::vector<ShownEpisode> all;
   for (const std::int64_t index : chosen) {
     const StoredEpisode episode(data, index);
-    const auto status = episode.value<std::int64_t>("episodes/status");
+    const kernel::Status status = episode.status();
     const auto optional_number = [&](const std::string& name) {
       return episode.has(name) ? episode.value<double>(name) : -1;
     };
     const double fps = episode.fps();
     ShownEpisode& shown =
         all.emplace_back(ShownEpisode{index,
-                                      episode.value<std::int64_t>("episodes/id"),
-                                      episode.value<std::int64_t>("episodes/number"),
-                                      episode.value<std::string>("clips/path"),
-                                      status == 0   ? "whole"
-                                      : status == 1 ? "diverged"
-                                      : status == 2 ? "lost"
-                                                    : "failed",
-                                      optional_number("episodes/tracking_error"),
+                                      episode.value<std::int64_t>(array_names::kEpisodeId),
+                                      episode.value<std::int64_t>(array_names::kEpisodeNumber),
+                                      episode.value<std::string>(array_names::kClipPath),
+                                      status,
+                                      optional_number(array_names::kEpisodeTrackingError),
                                       episode.length() / fps,
                                       optional_number("episodes/fall_time"),
                                       episode.ragdoll(),
@@ -119,7 +129,7 @@ std::vector<ShownEpisode> show_episodes(const Dataset& data,
     const auto count = static_cast<int>(std::min<std::int64_t>(
         whole, std::max<std::int64_t>(max_poses / std::ssize(shown.ragdoll.bodies), 2)));
     const double before_fall = shown.upset_time * fps / stride - count / 2.0;
-    const int first = status != 0
+    const int first = status != kernel::Status::kWhole
                           ? whole - count
                           : static_cast<int>(std::clamp<double>(before_fall, 0, whole - count));
     std::vector<int> frames(count);

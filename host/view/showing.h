@@ -21,7 +21,8 @@ struct ShownFrame {
 
 struct ShownEpisode {
   std::int64_t index, id, number;
-  std::string clip, status;
+  std::string clip;
+  kernel::Status status;
   double error;      // as `tracking_error`
   double seconds;    // of the whole episode
   double fall_time;  // or −1
@@ -33,6 +34,9 @@ struct ShownEpisode {
       -1;                  // of the impact, or some steps after a disturbance; only with `outcome`
   double upset_time = -1;  // of the fall, or else of a disturbance that it recovered from
 };
+
+/// "whole", "diverged" or "lost", and "failed" for any other value that a file holds.
+std::string status_name(kernel::Status status);
 
 /// One frame in this many is kept, to show about `rate` a second.
 inline int thinning_stride(double fps, double rate) {

@@ -142,8 +142,8 @@ class Grid {
     }
     draw_text(cell, 8, 6, side_ < kCaptionedCell ? std::to_string(episode.index) : caption,
               kFaintInk);
-    if (frame + 1 >= episode.frames.size() && episode.status != "whole") {
-      draw_text(cell, 8, 10 + kFontSize, episode.status, kArrowColours[kPush]);
+    if (frame + 1 >= episode.frames.size() && episode.status != kernel::Status::kWhole) {
+      draw_text(cell, 8, 10 + kFontSize, status_name(episode.status), kArrowColours[kPush]);
     }
     return cell;
   }

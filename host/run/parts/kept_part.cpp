@@ -4,6 +4,7 @@
 
 #include "host/core/error.h"
 #include "host/core/seal.h"
+#include "host/dataset/array_names.h"
 #include "host/dataset/part.h"
 #include "host/run/parts/finished_parts.h"
 #include "kernels/data/batch.h"
@@ -35,10 +36,8 @@ std::optional<KeptPart> read_kept_part(const std::string& folder, const Manifest
           *clip, kStartAgain);
     }
     KeptPart kept{read_part_record(file).sha256};
-    for (const std::string& rig : file.members("rigs")) {
-      kept.diverged +=
-          std::ranges::count(file.read<std::int64_t>("rigs/" + rig + "/episodes/status"),
-                             static_cast<int>(kernel::Status::kDiverged));
+    for (const std::string& rig : file.members(array_names::kRigs)) {
+      kept.diverged += std::ranges::count(file.read_statuses(rig), kernel::Status::kDiverged);
     }
     return kept;
   } catch (const DamagedError&) {
