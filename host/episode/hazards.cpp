@@ -12,17 +12,17 @@ constexpr double kTripHeight = 0.12;
 constexpr double kSlipFriction = 0.05;
 constexpr double kSlipLength = 1;
 
-// In m. If the other foot is in a hazard's way, the hazard ends kLaneEdge from the middle of this
-// one.
+// In m. If the other foot is in a hazard's way, the hazard ends kLaneEdge from the middle of the
+// foot that meets it.
 constexpr double kHazardWidth = 1.2;
 constexpr double kLaneEdge = 0.05;
 constexpr double kObstacleDepth = 0.06;
-constexpr double kToeBite = 0.02;      // how far below its top the toe must be
+constexpr double kToeBite = 0.02;      // how far below an obstacle's top the toe must be
 constexpr double kPatchLeadIn = 0.08;  // behind the heel
 constexpr double kPatchThickness = 0.002;
 
 constexpr double kEarliestHazard = 0.25;  // s, into the episode
-constexpr double kPhaseStep = 0.03;
+constexpr double kPhaseStep = 0.03;  // of a stride, between the moments at which a trip is tried
 
 Obstacle draw_hazard(const EventRule& rule, const Rng& rng) {
   if (rule.type == EventRule::kTrip) {
@@ -53,7 +53,7 @@ class SiteFinder {
       return GaitMoment{nominal_time(swing), swing.side,
                         phase_ >= kStanceShare ? swing.side : 1 - swing.side};
     }
-    // A high step is caught later, as it comes down.
+    // A foot that swings above the obstacle trips later in the swing, on its way down.
     const bool is_trip = rule_.type == EventRule::kTrip;
     const int tries = is_trip ? 1 + static_cast<int>((1 - phase_) / kPhaseStep) : 1;
     for (int i = 0; i < tries; ++i) {
@@ -78,7 +78,8 @@ class SiteFinder {
  private:
   Pose pose(double time) const { return pose_at_time(fit_.ragdoll, fit_.motion, time); }
 
-  /// At the front of a foot that is low enough to trip, or at the back of one on the bare floor.
+  /// A trip's site is at the front of the foot, which must be low enough to catch. A slip's site is
+  /// at the back of the foot, which must be on the bare floor.
   std::optional<Placement> site_at(const Swing& swing, double time) const {
     const int foot = humanoid::kLegs[swing.side].end();
     const Pose now = pose(time);
@@ -108,7 +109,10 @@ class SiteFinder {
   bool is_untouched(const Shape& box, double time) const {
     constexpr double kInterval = 0.04;  // s
     constexpr double kReach = 2;        // m, from the pelvis
-    const double lead = rule_.type == EventRule::kTrip ? 0.03 : 0.15;
+    // In s before `time`: from then on, the foot is arriving at the hazard.
+    constexpr double kTripLead = 0.03, kSlipLead = 0.15;
+    constexpr double kStandingTravel = 0.01;  // m in kInterval; a slower point bears weight
+    const double lead = rule_.type == EventRule::kTrip ? kTripLead : kSlipLead;
     const std::vector<FloorPoint> points = floor_points(fit_.ragdoll);
     for (int i = 0; time - lead - i * kInterval >= start_; ++i) {
       const double earlier = time - lead - i * kInterval;
@@ -123,7 +127,7 @@ class SiteFinder {
         // A foot may skim a patch, but not stand on it.
         const bool is_borne =
             rule_.type == EventRule::kTrip ||
-            (point.place(pose(earlier - kInterval)) - point.place(then)).norm() < 0.01;
+            (point.place(pose(earlier - kInterval)) - point.place(then)).norm() < kStandingTravel;
         if (is_over && own.z() < box.size.z() + kToeBite && is_borne) {
           return false;
         }

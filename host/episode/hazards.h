@@ -12,8 +12,9 @@ struct GaitMoment {
   std::optional<Hazard> hazard = {};
 };
 
-/// The first moment of the span, from `due` on, that suits the event. If there is none and it
-/// `may_be_early`, it is the last one before. A hazard needs a place that nothing touches earlier.
+/// The first moment of the span, from `due` on, at which a stride reaches the event's phase. If no
+/// stride does so before the span ends, and the event `may_be_early`, the event uses the last
+/// earlier stride. A hazard also needs a place that no foot touches earlier.
 std::optional<GaitMoment> wait_for_gait(const Source& source, const EventRule& rule, const Rng& rng,
                                         ClipSpan span, double due, bool may_be_early);
 

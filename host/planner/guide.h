@@ -1,5 +1,5 @@
-// The planner's guide: what inverse dynamics says of each frame of the clip. The search starts from
-// it, and is charged for departing from it.
+// The planner's guide: the loads that inverse dynamics gives for each frame of the clip. The search
+// starts from the guide, and pays a cost for departing from it.
 #pragma once
 
 #include "host/sim/batch.h"
@@ -7,7 +7,7 @@
 
 namespace tumble {
 
-/// The first frame of its guide is at `start_time` of the motion.
+/// The guide's first frame is at `start_time` of the motion.
 struct GuidedMotion {
   const Trajectory& motion;
   const GroundLoads& loads;

@@ -15,7 +15,7 @@ namespace {
 constexpr double kKnotTime = 0.1;  // s
 /// In seconds. A later segment shorter than this began inside the hard passage, and is dropped.
 constexpr double kMinSegment = 0.5;
-/// A turn moves an episode on by at most a knot.
+/// How often the policies' pages are released. A turn of the loop advances by at most one knot.
 constexpr int kTurnsPerRelease = 64;
 
 using kernel::SearchStage;
@@ -40,7 +40,8 @@ void serve(kernel::Searcher& searcher, std::vector<PlannerState>& states, Planne
   }
 }
 
-/// Shows each episode that asks for it its character's state, and takes in any new reference.
+/// Gives each episode in the phase kLook its character's state, and reloads any reference and guide
+/// that the episode then rewrites.
 void serve_looks(kernel::Searcher& searcher, std::vector<PlannerState>& states) {
   std::vector<std::pair<PlannerState*, std::vector<kernel::BodyState<float>>>> asking;
   for (PlannerState& state : states) {

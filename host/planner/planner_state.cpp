@@ -14,8 +14,8 @@ constexpr int kDefaultKnots = PlannerState::kMaxKnots - kMaxRetries;
 // In rad. Small noise fits the errors' slopes best, but an upset or a retry needs other motions.
 constexpr float kFineNoise = 0.009F;
 constexpr float kNoise = 0.02F;
-/// A knot's first round draws this many samples, unless it is hard, and each later one a block
-/// more.
+/// A knot's first round draws this many samples, unless the task is hard. Each later round draws
+/// one block more.
 constexpr int kFirstSamples = 2 * kernel::kBlock;
 // Search rounds per knot, at an effort of 1. Past the minimum, the search continues while each
 // round lowers the cost by kWorthwhileGain.
@@ -23,9 +23,10 @@ constexpr double kMinRounds = 3;
 constexpr double kMaxRounds = 30;
 constexpr double kFewestRounds = 2;  // at any effort, since the first has few samples
 constexpr double kWorthwhileGain = 0.008;
-constexpr double kHardTaskEffort = 4.0 / 3;  // on both of those, where the task is hard
+constexpr double kHardTaskEffort = 4.0 / 3;  // scales kMinRounds and the gain, in a hard task
 constexpr float kGainSmoothing = 0.4F;       // the newest round's share of the running mean
 constexpr double kFirstKnotEffort = 3;       // where there is no earlier plan to start from
+constexpr double kEffortPerRetry = 0.5;      // added each time that a passage is retried
 constexpr int kKnotsBackPerRetry = 4;
 constexpr double kLostShare = 0.9;  // of `lost_distance`, at which the planner backtracks
 // Thresholds on the mean distance from the clip's pose, in metres at human scale.
@@ -34,10 +35,10 @@ constexpr float kFallenPose = 0.22F;
 /// A body may bear weight if it is within this fraction of the character's reach of a support.
 constexpr double kBearingHeight = 0.25;
 
-// When a character strays from its policy, the search starts kKnotsBeforeStray before it was last
-// within kNearPlan (m), and at most kMaxKnotsBack before that. It hands the character back after
-// kFirstSearchKnots. If that strays again within kProbationKnots, the search goes on for
-// kLaterSearchKnots from where it stopped.
+// When a character strays from its policy, the planner looks back at most kMaxKnotsBack for the
+// last knot within kNearPlan (m) of the plan, and starts to search kKnotsBeforeStray before that.
+// The policy takes over again after kFirstSearchKnots. If the character strays again within
+// kProbationKnots, the search resumes where it stopped, for kLaterSearchKnots.
 constexpr float kNearPlan = 0.05F;
 constexpr int kKnotsBeforeStray = 2;
 constexpr int kMaxKnotsBack = 10;
@@ -45,18 +46,19 @@ constexpr int kFirstSearchKnots = 3;
 constexpr int kProbationKnots = 10;
 constexpr int kLaterSearchKnots = 2;
 
-// While a character takes steps of its own, their guide is rough, and either leg may bear weight.
+// During recovery steps, the guide is rough, and either leg may bear weight.
 constexpr float kSteppingStrictness = 0.3F;
 constexpr float kSteppingNoise = 2;
 constexpr double kSteppingRounds = 20;
-constexpr double kDesperateRounds = 50;  // while its plan ends in a fall
+constexpr double kDesperateRounds = 50;  // while the best plan ends in a fall
 constexpr std::uint64_t kLegJoints = 0b111111 << humanoid::kLeftThigh;
-/// After an upset, it keeps a foot on the ground, so that it steps and does not hop.
+/// The weight on keeping a foot down after an upset, so that the character steps and does not hop.
 constexpr float kFootingWeight = 5;
-/// It gives up when its best plans end this far from their pose twice running, or once twice as
-/// far.
+/// In m at human scale. The planner gives up when the best plan ends this far from the reference
+/// pose at two knots in a row, or twice as far at one.
 constexpr float kDoomedPose = 0.35F;
-// In s before the clip's end: when to head for a stand, and the last disturbance that needs none.
+// In s before the clip's end. A character starts to stop at kStoppingLead, unless its last
+// disturbance was felt before kSettledTime.
 constexpr double kStoppingLead = 0.4;
 constexpr double kSettledTime = 1;
 
@@ -149,7 +151,7 @@ void PlannerState::arrive(int knot) {
   is_searched_ = false;
   const bool can_follow = frame + task_.frames <= follow_end_ && knot > retry_end_;
   const bool is_left_alone = can_follow && knot >= search_end_;
-  // The first search through a spot works on top of the policy, and any later one without it.
+  // The first search of a passage adds to the policy's actions. Any later search leaves the policy.
   task_.follows = is_left_alone || (can_follow && knots_[knot].follows && failed_returns_ == 0);
   task_.joins = task_.follows && !knots_[knot].follows;
   if (is_left_alone) {
@@ -175,11 +177,12 @@ void PlannerState::arrive(int knot) {
   }
 }
 
-/// Near the clip's end, an episode that has settled ends with it. Any other comes to a stand.
+/// Near the clip's end, an episode that has settled ends with the clip. In any other, the character
+/// comes to a stand.
 void PlannerState::stop_if_due() {
   const int frame = task_.frame;
   const auto frames_in = [&](double seconds) {
-    return static_cast<int>(seconds * job_.fps + 0.05);
+    return static_cast<int>(seconds * job_.fps + kFrameTolerance);
   };
   const int last = frames_in(episode_.source->fit.motion.duration() - episode_.start_time);
   const bool is_running_out = recovery_->must_stop() && end_frame_ > last &&
@@ -266,7 +269,7 @@ void PlannerState::after_search(const kernel::SearchReport& report) {
   gain_ = rounds_ == 1 ? gain : std::lerp(gain_, gain, kGainSmoothing);
   const bool is_first = !task_.follows && (knot_ == 0 || is_cold_start_);
   const double effort =
-      job_.planner.effort * (is_first ? kFirstKnotEffort : 1 + 0.5 * retry_level());
+      job_.planner.effort * (is_first ? kFirstKnotEffort : 1 + kEffortPerRetry * retry_level());
   const double hard_task_effort = task_.is_hard ? kHardTaskEffort : 1;
   const bool is_worth_more =
       gain_ * effort * hard_task_effort > kWorthwhileGain || report.pose_error > kGoodPose;

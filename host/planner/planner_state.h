@@ -33,7 +33,7 @@ class PlannerState {
   /// The number of frames to keep. It is final once the phase is kFinished.
   int good_frames() const { return knots_[knot_].frame; }
   int searched_frames() const { return knots_[knot_].searched_frames; }
-  /// Whether it stopped because the character is falling, with `planner.recover`.
+  /// Whether planning stopped because the character is falling, with `planner.recover`.
   bool has_given_up() const { return has_given_up_; }
   bool is_lost() const { return good_frames() < end_frame_ && !has_given_up_; }
 
@@ -46,7 +46,8 @@ class PlannerState {
     bool follows = false;     // whether its checkpoint's plan is added to the policy's actions
   };
 
-  /// Whether it has left the clip's own path for good, and so may step or fall but not backtrack.
+  /// Whether the character has left the clip's path for good. The planner may then step or let the
+  /// character fall, but may not backtrack.
   bool is_upset(int frame) const;
   void stop_if_due();
   float least_noise() const;
@@ -57,7 +58,8 @@ class PlannerState {
   void after_search(const kernel::SearchReport& report);
   void after_advance(const kernel::SearchReport& report);
   void backtrack();
-  /// Returns whether it went back, to search through the spot.
+  /// Takes over from a policy that has strayed. Returns whether the search restarts at or before
+  /// the present knot.
   bool take_over();
   int last_followed_frame() const;
   int earliest_knot() const;
@@ -74,10 +76,10 @@ class PlannerState {
   bool was_doomed_ = false, has_given_up_ = false;
   int follow_end_;              // the policy may act up to this frame
   int search_end_ = 0;          // the first knot at which the policy may act alone again
-  int handed_back_ = -1;        // the knot at which it last did
-  int failed_returns_ = 0;      // how many times in a row it has failed soon after that
+  int handed_back_ = -1;        // the knot at which the policy last took over again
+  int failed_returns_ = 0;      // how often in a row the policy has failed soon after that
   bool is_searched_ = false;    // whether the present knot has had a search
-  bool is_cold_start_ = false;  // whether it has just left the policy, with no search since
+  bool is_cold_start_ = false;  // whether no search has run since leaving the policy
   Phase phase_ = kBegin;
   kernel::SearchTask task_;
   int knot_ = 0, furthest_ = 0, furthest_frame_ = 0;

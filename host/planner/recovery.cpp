@@ -8,24 +8,31 @@
 namespace tumble {
 namespace {
 
-// In m, for a typical leg. It plans anew when its capture point, or a foot, is this far from where
-// it was to be.
+// In m, for a typical leg. Steps are planned again when the capture point, or a foot, is this far
+// from its expected position.
 constexpr double kReplanCaptureError = 0.08;
 constexpr double kReplanFootError = 0.18;
-// Going on with no steps costs 1 for each of these errors. See host/planner/balance/footsteps.cpp
-// for the cost of steps.
+// The scales, in m, of the cost of taking no step: an error this large adds 1. See
+// host/planner/balance/footsteps.cpp for the cost of steps.
 constexpr double kNoStepCaptureScale = 0.035;
 constexpr double kNoStepFootScale = 0.07;
+// As the steps' cost rises from the first to the second, the arms are thrown further out.
 constexpr double kCalmCost = 2.5;
-constexpr double kAlarmingCost = 9;  // at which the arms are thrown right out
-// It is falling if it is this share of its standing height below the course, or tilted this far
-// from it, or if the best that it can do costs this much.
+constexpr double kAlarmingCost = 9;
+// A character is falling if its centre of mass is kFallenDrop of its standing height below the
+// course's, if its chest tilts kFallenTilt from the course's, or if its best option costs
+// kHopelessCost.
 constexpr double kFallenDrop = 0.22;
 constexpr double kFallenTilt = 70 * kDegree;
 constexpr double kHopelessCost = 700;
-// In s. A clip with less than this left is not rejoined, and no junction is this near its end.
+// In s. A clip with less than kMinClipLeft to go is not rejoined, and no junction is within
+// kMinRejoined of the clip's end.
 constexpr double kMinClipLeft = 1.1;
 constexpr double kMinRejoined = 0.4;
+// In s before a motion's end, so that a central difference stays within the motion: where the
+// clip's last state is read, and where the steps' guide stops.
+constexpr double kLastStateLead = 0.01;
+constexpr double kGuideEndLead = 0.03;
 
 Vector as_vector(const kernel::Vec3<float>& v) { return {v.x, v.y, v.z}; }
 
@@ -63,7 +70,8 @@ Recovery::Recovery(const Job& job, const Episode& episode, HostBatch& batch, int
   course_guide_.assign(guide_.begin(), guide_.end());
   if (episode.source->fit.is_humanoid) {
     const Walker& walker = walker_.emplace(character_, footing_of(*episode.instance));
-    const Balance last = walker.balance(course_.state(character_.ragdoll, course_.end() - 0.01));
+    const Balance last =
+        walker.balance(course_.state(character_.ragdoll, course_.end() - kLastStateLead));
     must_stop_ = walker.is_upright(last) && !is_standing(walker, last);
   }
   write_rows(0);
@@ -211,7 +219,8 @@ void Recovery::write_rows(int frame) {
   const std::span<kernel::GuideEntry> entries = guide_.subspan(first);
   std::ranges::copy(std::span(course_guide_).subspan(first), entries.begin());
   if (is_stepping(frame)) {
-    const auto count = static_cast<std::int64_t>((steps_->motion.duration() - 0.03) * job_.fps);
+    const auto count =
+        static_cast<std::int64_t>((steps_->motion.duration() - kGuideEndLead) * job_.fps);
     fill_guide(job_, character_, {steps_->motion, steps_->loads, 0, false},
                entries.first(std::min(count * bodies, std::ssize(entries))));
   }

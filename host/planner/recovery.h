@@ -1,6 +1,6 @@
-// With `planner.recover`: what an episode's planner is to follow, once its balance has been upset.
-// It rewrites the episode's own rows of the batch's reference and guide. docs/falls.md has the
-// method.
+// With `planner.recover`: the motion that the planner follows once a character's balance is upset.
+// A Recovery rewrites the episode's own rows of the batch's reference and guide. docs/falls.md has
+// the method.
 #pragma once
 
 #include "host/episode/instance.h"
@@ -18,19 +18,19 @@ class Recovery {
   Recovery(const Job& job, const Episode& episode, HostBatch& batch, int lane, int frames_ahead);
   Recovery(const Recovery&) = delete;
 
-  /// Compares the character with what it was to do at a frame, and plans anew if it has strayed.
-  /// It steps over the scene's obstacles that have a bit in `hurdles`.
+  /// Compares the character with its expected state at a frame, and plans new steps if it has
+  /// strayed. The steps clear those of the scene's obstacles that have a bit in `hurdles`.
   Verdict look(int frame, std::span<const kernel::BodyState<float>> bodies, std::uint64_t hurdles);
 
-  /// Whether it is taking steps of its own at a frame.
+  /// Whether the character is taking recovery steps at a frame.
   bool is_stepping(int frame) const { return frame / job_.fps < rejoin_time_; }
   /// Whether the clip ends on the move, so that a character that outlasts it must come to a stand.
   bool must_stop() const { return must_stop_ && !stand_; }
-  /// From now on it heads for a stand instead of the clip, if the clip is on its feet at this time.
+  /// Makes the course a standing pose in place of the clip, if the clip is upright at this time.
   void stop(double time);
   bool has_stopped() const { return stand_.has_value(); }
 
-  /// The parts of the batch that it has changed last.
+  /// The parts of the batch that were last rewritten.
   std::span<const float> changed_references() const { return changed_references_; }
   std::span<const kernel::GuideEntry> changed_guide() const { return changed_guide_; }
 

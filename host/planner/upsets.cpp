@@ -5,7 +5,7 @@
 namespace tumble {
 namespace {
 
-constexpr double kSlightPush = 0.15;  // m/s, of the whole character
+constexpr double kSlightPush = 0.15;  // m/s of the whole character; a weaker push is no upset
 
 bool is_upsetting(const Job& job, const CharacterInstance& character,
                   const EpisodeInstance::Effect& effect) {

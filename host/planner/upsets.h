@@ -12,13 +12,13 @@ class Upsets {
   Upsets(const Job& job, const EpisodeInstance& instance);
 
   bool any_begun(int frame) const { return !all_.empty() && all_[0].begun <= frame; }
-  /// The last frame before any has begun, or a halt has.
+  /// The last frame before the first upset or halt.
   int last_calm_frame() const { return std::min(all_.empty() ? halt_ : all_[0].begun - 1, halt_); }
-  /// Whether one has begun, and is not yet felt.
+  /// Whether an upset has begun, and is not yet felt.
   bool is_unaware(int frame) const;
-  /// Whether one is still to begin, by the frame `last`.
+  /// Whether an upset is still to begin, by the frame `last`.
   bool any_due(int frame, int last) const;
-  /// The next frame at which one is felt, or INT32_MAX.
+  /// The next frame at which an upset is felt, or INT32_MAX.
   int next_felt(int frame) const;
   /// A bit for each trip's obstacle in the character's scene that has, or has not, been felt.
   std::uint64_t obstacles(int frame, bool are_felt) const;

@@ -8,8 +8,13 @@ namespace {
 constexpr double kDifferenceInterval = 0.01;  // s
 /// In s, from a foot's landing until it has taken the weight.
 constexpr double kLoadingTime = 0.05;
-constexpr double kLongestRecovery = 2.2;                               // s
-constexpr double kStandingTimes[] = {0.3, 0.55, 0.75, 1.0, 1.3, 1.7};  // s, from now
+// In s from now: the latest junction, and the times at which a standing course is tried.
+constexpr double kLongestRecovery = 2.2;
+constexpr double kStandingTimes[] = {0.3, 0.55, 0.75, 1.0, 1.3, 1.7};
+/// In s from now. An earlier junction would leave no time for a step.
+constexpr double kShortestRecovery = 0.1;
+/// In s. Feet that are still at rest this much later are standing, and not between two strides.
+constexpr double kStandingCheckTime = 0.2;
 // A foot is at rest under this height, in m, and this speed, in m/s.
 constexpr double kRestingHeight = 0.04;
 constexpr double kRestingSpeed = 0.25;
@@ -49,12 +54,13 @@ BodyMotion Course::state(const Ragdoll& ragdoll, double time) const {
 }
 
 SynthesizedMotion stand_still(const Walker& walker, double size, const Vector& place, double yaw) {
-  constexpr double kHalfWidth = 0.11;  // m
-  constexpr double kSlack = 0.01;      // of the standing height
+  constexpr double kHalfWidth = 0.11;        // m
+  constexpr double kSlack = 0.01;            // of the standing height, which unlocks the knees
+  constexpr double kArmDrop = 78 * kDegree;  // from the T-pose
   std::vector local(humanoid::kPartCount, Rotation::Identity());
   local[0] = yawed(yaw);
   for (const humanoid::Limb& arm : {humanoid::kLimbs[0], humanoid::kLimbs[1]}) {
-    local[arm.upper] = from_rotation_vector({-78 * kDegree * arm.side, 0, 0});
+    local[arm.upper] = from_rotation_vector({-kArmDrop * arm.side, 0, 0});
     local[arm.lower()] = from_rotation_vector(arm.hinge_axis() * 15 * kDegree);
   }
   const Vector left = local[0] * Vector::UnitY();
@@ -88,7 +94,7 @@ std::vector<Junction> find_junctions(const Walker& walker, const Course& course,
   std::vector<Junction> junctions;
   for (const Swing& swing : swings) {
     const double time = course.start + swing.land + kLoadingTime;
-    if (time > now + 0.1 && time <= latest) {
+    if (time > now + kShortestRecovery && time <= latest) {
       if (const Balance balance = balance_at(time); walker.is_upright(balance)) {
         junctions.push_back({time, swing.side, balance});
       }
@@ -98,7 +104,7 @@ std::vector<Junction> find_junctions(const Walker& walker, const Course& course,
     const double time = now + ahead;
     const Balance balance = balance_at(time);
     if (time <= latest && are_feet_at_rest(walker, balance) &&
-        are_feet_at_rest(walker, balance_at(time + 0.2))) {
+        are_feet_at_rest(walker, balance_at(time + kStandingCheckTime))) {
       junctions.push_back({time, -1, balance});
     }
   }

@@ -1,18 +1,19 @@
-// The motion that a character goes back to after a stumble: its clip, or else standing still.
+// The course is the motion that a character rejoins after a stumble: its clip, or else standing
+// still.
 #pragma once
 
 #include "host/planner/balance/walker.h"
 
 namespace tumble {
 
-/// A motion with its ground loads, at the fitted ragdoll's size. Its time 0 is `start` of the
-/// episode's clock, and past its end it comes to a stop.
+/// A motion with its ground loads, at the fitted ragdoll's size. The motion begins at `start` on
+/// the episode's clock, and slows to a stop past its end.
 struct Course {
   const Trajectory* motion;
   const GroundLoads* loads;
   double start = 0;
   double size = 1;                // of the character
-  Vector shift = Vector::Zero();  // of all of it, in true metres
+  Vector shift = Vector::Zero();  // of the whole motion, in true metres
 
   double end() const { return start + motion->duration(); }
   /// The root's position in true metres, and each body's rotation in its parent's frame.
@@ -21,16 +22,16 @@ struct Course {
   BodyMotion state(const Ragdoll& ragdoll, double time) const;
 };
 
-/// A motion that was made for one episode.
+/// A motion and its ground loads, built for one episode.
 struct SynthesizedMotion {
   Trajectory motion;
   GroundLoads loads;
 };
 
-/// One pose: at ease, with the feet side by side under the hips.
+/// A single relaxed standing pose, with the feet side by side under the hips.
 SynthesizedMotion stand_still(const Walker& walker, double size, const Vector& place, double yaw);
 
-/// A moment at which a stumble's last step can end, and the course go on.
+/// A moment of the course at which the last recovery step can end, and the course can take over.
 struct Junction {
   double time;
   int side;  // of the foot that has just landed, or −1 if both are at rest

@@ -8,13 +8,13 @@ namespace tumble {
 namespace {
 
 constexpr int kMaxSteps = 5;
-// The steps' times, in s, for a typical leg. Those after the second are all alike.
+// The steps' durations, in s, for a typical leg. All steps after the second take the same time.
 constexpr double kFirstStepTimes[] = {0.08, 0.14, 0.2, 0.26, 0.33, 0.42};
 constexpr double kSecondStepTimes[] = {0.22, 0.3, 0.4};
 constexpr double kMinStepTime = 0.22;
 constexpr double kMaxStepTime = 0.65;
 
-// What a body can do, in m and s, for a typical leg.
+// The limits on a step, in m and s, for a typical leg.
 constexpr double kCopAhead = 0.06;  // from the centre of the sole
 constexpr double kCopAside = 0.02;
 constexpr double kStepAhead = 0.95;
@@ -31,24 +31,24 @@ constexpr double kTrailingReach = 0.6;
 constexpr double kUsualWidth = 0.18;
 constexpr double kSlidingTime = 0.08;
 constexpr double kLongestSlide = 0.1;
-constexpr double kHurdleTime = 0.32;  // that a step over one takes
+constexpr double kHurdleTime = 0.32;  // the least for a step over a hurdle
 // A foot's half-sizes, with a margin.
 constexpr double kHalfFootLength = 0.15;
 constexpr double kHalfFootWidth = 0.07;
 
-// The errors that cost 1. First, from what is usual:
+// Each soft term's scale, in m: an error this large adds 1 to the cost. First, the errors from a
+// usual step.
 constexpr double kCopScale = 0.08;
 constexpr double kStepScale = 0.35;
 constexpr double kTravelScale = 0.8;  // of the furthest that the foot could go
-// Past what is possible:
-constexpr double kCopViolationScale = 0.02;  // over a step of kUsualStepTime
-constexpr double kUsualStepTime = 0.3;
+// The scales of the amounts by which a step breaks a limit.
+constexpr double kCopViolationScale = 0.02;  // for a step that takes kUsualStepTime
+constexpr double kUsualStepTime = 0.3;       // s
 constexpr double kStepViolationScale = 0.03;
-constexpr double kTimeViolationScale = 0.03;
-constexpr double kStanceHeightScale =
-    0.01;  // for a foot that is to bear the weight, as is its speed
-constexpr double kStanceSpeedScale = 0.6;
-// From the junction:
+constexpr double kTimeViolationScale = 0.03;  // s
+constexpr double kStanceHeightScale = 0.01;   // of the first stance foot
+constexpr double kStanceSpeedScale = 0.6;     // m/s, of that foot
+// The scales of the errors from the course's state at the junction.
 constexpr double kCaptureMismatch = 0.015;
 constexpr double kComMismatch = 0.08;
 constexpr double kStanceMismatch = 0.04;
@@ -57,7 +57,7 @@ constexpr double kHomeMismatch = 0.06;
 constexpr double kStepCost = 0.7;
 constexpr double kTimeCost = 0.5;  // for each second
 
-// Every choice of times is solved roughly, and the best few finely.
+// Every set of durations is solved roughly, and the best kShortList are solved again finely.
 constexpr int kRoughIterations = 6;
 constexpr int kFineIterations = 50;
 constexpr std::size_t kShortList = 24;
@@ -66,7 +66,7 @@ constexpr int kUnknowns = 2 * kMaxSteps;
 using Coefficients = Eigen::Matrix<double, kUnknowns, 1>;
 using Unknowns = Eigen::Matrix<double, kUnknowns, 2>;
 
-/// A place that is linear in the unknowns.
+/// A ground vector that is a linear function of the unknowns.
 struct LinearExpression {
   Coefficients coefficients = Coefficients::Zero();
   GroundVector constant = GroundVector::Zero();
@@ -85,7 +85,7 @@ struct LinearExpression {
   GroundVector at(const Unknowns& x) const { return x.transpose() * coefficients + constant; }
 };
 
-/// The values that a body can give a form.
+/// The feasible set of one linear expression.
 struct FeasibleSet {
   enum Kind { kDisc, kSole, kStep, kOffHurdles };
 
@@ -139,8 +139,8 @@ struct FeasibleSet {
   }
 };
 
-/// Least squares in forms that should be zero, and in others' distances from their regions. It is
-/// solved by ADMM, so its matrix is factored once.
+/// Minimises the squares of the soft terms, and of each bounded expression's distance from its
+/// feasible set. The method is ADMM, so the matrix is factored only once.
 class SoftLeastSquares {
  public:
   void add_soft_term(const LinearExpression& expression, double scale) {
@@ -153,7 +153,7 @@ class SoftLeastSquares {
 
   Unknowns solve(int iterations, double& cost) {
     Eigen::Matrix<double, kUnknowns, kUnknowns> matrix =
-        Eigen::Matrix<double, kUnknowns, kUnknowns>::Identity() * 1e-6;
+        Eigen::Matrix<double, kUnknowns, kUnknowns>::Identity() * kRidge;
     Unknowns soft_right = Unknowns::Zero();
     for (const LinearExpression& term : soft_terms_) {
       matrix.noalias() += term.coefficients * term.coefficients.transpose();
@@ -187,6 +187,7 @@ class SoftLeastSquares {
 
  private:
   static constexpr double kPenaltyRatio = 0.15;  // ADMM's penalty, over a bound's own weight
+  static constexpr double kRidge = 1e-6;  // keeps the matrix definite when some unknowns are unused
 
   struct Bound {
     LinearExpression expression;
@@ -232,7 +233,7 @@ class StepPlanner {
     const double time_scale = std::sqrt(scale_ * kEarthGravity / walker_.gravity());
     for (const Junction& junction : request_.junctions) {
       for (int side = 0; side < 2; ++side) {
-        // Ends a list of times with as many more equal steps as will fit.
+        // Completes `durations` with equal steps up to the junction, once for each count that fits.
         const auto finish = [&](std::vector<double> durations, int min_more, int max_more) {
           const double left = junction.time - request_.time -
                               std::accumulate(durations.begin(), durations.end(), 0.0);
@@ -261,12 +262,15 @@ class StepPlanner {
 
   /// How far a foot can move in a time, besides moving with the body.
   double max_travel(double time) const {
-    const double agility = std::min(walker_.agility(), 1.2);
-    return std::max(0.01, std::min(kFootAcceleration * agility * time * time / 4,
-                                   kFootSpeed * std::sqrt(agility * scale_) * time));
+    constexpr double kMaxAgility = 1.2;  // stronger hips swing a foot no faster
+    constexpr double kMinTravel = 0.01;  // m; the result is a divisor
+    const double agility = std::min(walker_.agility(), kMaxAgility);
+    return std::max(kMinTravel, std::min(kFootAcceleration * agility * time * time / 4,
+                                         kFootSpeed * std::sqrt(agility * scale_) * time));
   }
 
-  /// For standing on a foot that is in the air, and for putting one down faster than it can go.
+  /// The penalties for a first step whose stance foot is raised or sliding, or whose swing foot
+  /// must come down faster than kLoweringSpeed.
   double cost_of_start(const Timing& timing) const {
     constexpr double kOnGround = 0.015;  // m
     const FootState& standing = now_.feet[1 - timing.first_side];
@@ -282,7 +286,7 @@ class StepPlanner {
     const double omega = walker_.frequency();
     const int count = static_cast<int>(timing.durations.size());
     const double turn = std::remainder(goal.yaw - now_.yaw, 2 * std::numbers::pi);
-    // Places are from under the centre of mass.
+    // Positions are relative to the ground under the centre of mass.
     const GroundVector origin = to_ground(now_.com);
     std::array<LinearExpression, 2> feet;
     for (int side = 0; side < 2; ++side) {
@@ -388,14 +392,15 @@ class StepPlanner {
 }  // namespace
 
 bool Hurdle::lies_between(const GroundVector& from, const GroundVector& to) const {
-  // The heel is still to cross when the sole's centre just has.
+  // In m. While the sole's centre is less than this past the hurdle, the heel has yet to cross.
+  constexpr double kHeelLag = 0.05;
   const double direction = (to - from).dot(across) < 0 ? -1 : 1;
   const double before = direction * (centre - from).dot(across);
   const double after = direction * (to - centre).dot(across);
   const GroundVector crossing =
       from + (to - from) * std::clamp(before / (before + after + 1e-9), 0.0, 1.0);
   const GroundVector along(-across.y(), across.x());
-  return before > -0.05 && after > 0 &&
+  return before > -kHeelLag && after > 0 &&
          std::abs((crossing - centre).dot(along)) < half_width + kHalfFootWidth;
 }
 

@@ -6,21 +6,37 @@ namespace tumble {
 namespace {
 
 // In s.
-constexpr double kDoubleSupportTime =
-    0.07;                               // for which both feet are down, around the end of a step
-constexpr double kSettlingTime = 0.12;  // of a standing foot, onto its sole
-constexpr double kBlendBefore = 0.25;   // the junction, from which the course takes over
-constexpr double kBlendAfter = 0.15;
-constexpr double kArmsOut = 0.15;                   // after the first step
-constexpr double kAngularMomentumDecayTime = 0.15;  // in which the body's own spin dies away
+constexpr double kDoubleSupportTime = 0.07;  // around the end of a step
+constexpr double kSettlingTime = 0.12;       // of a standing foot, onto its sole
+constexpr double kBlendBefore = 0.25;        // of the blend into the course, before the junction
+constexpr double kBlendAfter = 0.15;         // and after it
+constexpr double kTailTime = 0.1;            // of the course alone, at the end of the motion
+constexpr double kArmsOut = 0.15;            // for which the arms stay out after the first step
+constexpr double kMinArmReturn = 0.2;        // the least that the arms have to come back in
+constexpr double kAngularMomentumDecayTime = 0.15;  // a time constant
 // In m, for a typical leg.
 constexpr double kFootLift = 0.07;
 constexpr double kHurdleClearance = 0.07;
 constexpr double kCrouch = 0.03;
 constexpr double kHeelReach = 0.14;   // that a trailing leg gains by lifting its heel
 constexpr double kPassingGap = 0.14;  // sideways, between the feet
+constexpr double kNearHurdle = 0.25;  // a foot that starts this close to a hurdle must rise first
+// In m, for any leg.
+constexpr double kLeadingLegGain = 0.03;  // as kHeelReach, for the leg that lands
+constexpr double kStepUp = 0.1;  // above the lower foot, from where the ground is looked for
+constexpr double kAirborneHeight = 0.02;  // a higher foot has already made part of its lift
 
-// In rad/s: how quickly the trunk and the arms go where they are drawn.
+// Shares of a foot's swing.
+constexpr double kRotatingShare = 0.8;  // in which the foot takes its landing rotation
+constexpr double kRisingShare = 0.25;   // in which a foot that is near a hurdle only rises
+constexpr double kPassingFrom = 0.1, kPassingTo = 0.9;  // where the other foot can be in the way
+
+constexpr double kMaxLiftForLength = 0.3;  // so that a short step stays low
+constexpr double kMaxLegSpread = 0.8;      // of the leg's length, from under the centre of mass
+/// In g·t²: how far the centre of mass can be raised or lowered in a time t, with the feet down.
+constexpr double kMaxHeightChange = 0.12;
+
+// In rad/s: the natural frequencies of the springs that pull the trunk and the arms to their aims.
 constexpr double kPostureFrequency = 7;
 constexpr double kArmFrequency = 8;
 constexpr double kMinKnee = 0.2;    // rad
@@ -38,17 +54,17 @@ Placement mixed(const Placement& a, const Placement& b, double share) {
   return {a.position + (b.position - a.position) * share, a.rotation.slerp(share, b.rotation)};
 }
 
-/// A foot's way to its next place.
+/// A foot's path to its next footfall.
 struct FootMove {
   double lift, land;
   Placement from, to;
   Vector velocity = Vector::Zero();  // at the lift
-  Vector arc = Vector::Zero();       // how far its middle is from the straight way
-  double delay = 0;                  // the share of the time in which it only rises
+  Vector arc = Vector::Zero();       // the path's offset from a straight line, half way
+  double delay = 0;                  // the share of the time in which the foot only rises
 
   Placement at(double time) const {
     const double along = std::clamp((time - lift) / (land - lift), 0.0, 1.0);
-    Placement foot = mixed(from, to, ramp(along, 0, 0.8));
+    Placement foot = mixed(from, to, ramp(along, 0, kRotatingShare));
     const Vector slope = velocity * (land - lift);
     foot.position =
         hermite<Vector>(from.position, slope, to.position, (along - delay) / (1 - delay));
@@ -59,7 +75,7 @@ struct FootMove {
   }
 };
 
-/// How far a joint is from the course's rotation. It is drawn to its aim by a critical spring.
+/// A joint's rotation relative to the course's. A critically damped spring pulls it toward an aim.
 struct JointDeviation {
   Vector angle, rate;
 
@@ -95,7 +111,8 @@ class StepMaker {
 
   SynthesizedMotion make(double alarm) {
     SynthesizedMotion made{Trajectory(humanoid::kPartCount, GroundLoads::kInterval), {}};
-    for (int key = 0; key * GroundLoads::kInterval < junction_ + kBlendAfter + 0.1 - request_.time;
+    for (int key = 0;
+         key * GroundLoads::kInterval < junction_ + kBlendAfter + kTailTime - request_.time;
          ++key) {
       const double time = request_.time + key * GroundLoads::kInterval;
       const double rejoined =
@@ -104,10 +121,11 @@ class StepMaker {
       Vector root = course_.place(time, local);
       const Pose wanted = pose_bodies(ragdoll_, root, local);
       if (rejoined < 1) {
-        move_upper_body(local,
-                        alarm * (1 - ramp(time, std::min(steps_[0].end + kArmsOut, junction_ - 0.2),
-                                          junction_)),
-                        rejoined);
+        move_upper_body(
+            local,
+            alarm * (1 - ramp(time, std::min(steps_[0].end + kArmsOut, junction_ - kMinArmReturn),
+                              junction_)),
+            rejoined);
         root = walker_.take_stance(stance_at(time, local[0], wanted, rejoined), local);
       }
       made.motion.add_key(root / course_.size, local);
@@ -130,8 +148,8 @@ class StepMaker {
     std::array<Vector, 2> centres{now_.feet[0].centre, now_.feet[1].centre};
     std::array<Placement, 2> feet;
     const auto flat_at = [&](int side, const GroundVector& place, double yaw) {
-      centres[side] =
-          at_height(place, walker_.ground(place, std::min(centres[0].z(), centres[1].z()) + 0.1));
+      centres[side] = at_height(
+          place, walker_.ground(place, std::min(centres[0].z(), centres[1].z()) + kStepUp));
       return walker_.flat_foot(side, centres[side], yaw);
     };
     for (int side = 0; side < 2; ++side) {
@@ -148,7 +166,7 @@ class StepMaker {
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       const Footstep& step = steps_[i];
       const GroundVector from = to_ground(centres[step.side]);
-      // The last two steps are those on which the course goes on.
+      // The course continues from the last two footfalls, so those take the course's yaw.
       const double yaw = i + 2 >= steps_.size()
                              ? goal_.feet[step.side].yaw
                              : now_.yaw + turn * (i + 1.0) / static_cast<double>(steps_.size());
@@ -170,19 +188,20 @@ class StepMaker {
     const double scale = walker_.scale();
     const GroundVector way = to - from;
     const double rise = std::abs(move.to.position.z() - move.from.position.z());
-    double lift =
-        std::min(kFootLift * scale, 0.3 * way.norm()) + (height > 0.02 ? -height / 2 : rise / 2);
+    double lift = std::min(kFootLift * scale, kMaxLiftForLength * way.norm()) +
+                  (height > kAirborneHeight ? -height / 2 : rise / 2);
     for (const Hurdle& hurdle : request_.hurdles) {
       if (hurdle.lies_between(from, to)) {
         lift = std::max(lift, hurdle.top + kHurdleClearance * scale - height / 2);
-        const bool is_close = std::abs((hurdle.centre - from).dot(hurdle.across)) < 0.25 * scale;
-        move.delay = is_close && height < hurdle.top ? 0.25 : 0;
+        const bool is_close =
+            std::abs((hurdle.centre - from).dot(hurdle.across)) < kNearHurdle * scale;
+        move.delay = is_close && height < hurdle.top ? kRisingShare : 0;
       }
     }
     move.arc.z() = std::max(lift, 0.0);
 
     const double along = (to_ground(other) - from).dot(way) / (way.squaredNorm() + 1e-9);
-    if (along > 0.1 && along < 0.9) {
+    if (along > kPassingFrom && along < kPassingTo) {
       const GroundVector gap = from + way * along - to_ground(other);
       const GroundVector ahead(std::cos(now_.yaw), std::sin(now_.yaw));
       // A foot is longer than it is wide.
@@ -198,16 +217,16 @@ class StepMaker {
     for (std::size_t i = 0; i + 1 < steps_.size(); ++i) {
       const GroundVector com = pendulum(steps_[i].end).com;
       const auto allowed = [&](const Vector& foot, double gain) {
-        const double out = std::clamp((to_ground(foot) - com).norm() - gain, 0.0, 0.8 * leg);
+        const double out =
+            std::clamp((to_ground(foot) - com).norm() - gain, 0.0, kMaxLegSpread * leg);
         return foot.z() + walker_.standing_height() - kCrouch * walker_.scale() - leg +
                std::sqrt(leg * leg - out * out);
       };
       const double time = steps_[i].end - step_start(i);
       const double unforced_height =
           heights_.back() + (i == 0 ? now_.com_velocity.z() * time / 2 : 0);
-      // It can sink or rise only so fast, with its feet on the ground.
-      const double room = 0.12 * walker_.gravity() * time * time;
-      const double wanted = std::min({allowed(footfalls_[i].first, 0.03),
+      const double room = kMaxHeightChange * walker_.gravity() * time * time;
+      const double wanted = std::min({allowed(footfalls_[i].first, kLeadingLegGain),
                                       allowed(footfalls_[i].second, kHeelReach * walker_.scale()),
                                       footfalls_[i].first.z() + goal_.height});
       heights_.push_back(std::clamp(wanted, unforced_height - room, unforced_height + room));
@@ -225,7 +244,7 @@ class StepMaker {
     GroundVector capture = walker_.capture_point(now_);
     GroundVector com = to_ground(now_.com);
     for (std::size_t i = 0;; ++i) {
-      // Past the junction it carries on as the course does.
+      // Past the junction, the centre of mass keeps its velocity.
       if (i == steps_.size()) {
         return {com + (capture - com) * omega * (time - junction_), steps_.back().place, i};
       }
@@ -333,7 +352,7 @@ class StepMaker {
   Balance goal_;
   std::array<std::vector<FootMove>, 2> moves_;
   std::vector<std::pair<Vector, Vector>>
-      footfalls_;                // each step's sole, and the one that it leaves
+      footfalls_;                // the centres of each step's landing sole and stance sole
   std::vector<double> heights_;  // now, and at each step's end
   std::vector<JointDeviation> deviations_;
 };

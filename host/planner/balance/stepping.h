@@ -5,8 +5,9 @@
 
 namespace tumble {
 
-/// It starts from the character's present state, at `request.time`, and ends on the course, which
-/// must already have the plan's shift. `alarm`, from 0 to 1, is how far the arms are thrown out.
+/// The motion starts from the character's state at `request.time`, and ends on the course, which
+/// must already have the footsteps' shift. `alarm`, from 0 to 1, is how far the arms are thrown
+/// out.
 SynthesizedMotion make_steps(const Walker& walker, const BodyMotion& start,
                              const StepRequest& request, const Footsteps& footsteps,
                              const Course& course, double alarm);

@@ -11,9 +11,21 @@ constexpr double kTypicalHipTorque = 0.5;  // in body weights times leg lengths
 constexpr double kUprightHeight = 0.8;     // of the standing height
 constexpr double kMaxHeelLift = 60 * kDegree;
 constexpr double kToeLength = 0.045;  // m, ahead of the ball
-/// Of the angular momentum about the centre of mass. The limbs give the rest back as they stop.
+/// The share of the angular momentum about the centre of mass that moves the capture point. The
+/// limbs give the rest back as they stop.
 constexpr double kAngularMomentumShare = 0.6;
+/// In standing heights: the least rise from the lower foot to an upright body's centre of mass.
+constexpr double kUprightOverFoot = 0.5;
+
+// For the legs' inverse kinematics.
 constexpr int kStanceIterations = 3;
+constexpr int kBisections = 14;  // these find a knee's angle to a hundredth of a degree
+constexpr double kMaxKneeAngle = 140 * kDegree;
+/// In leg lengths: a heel may lift more as the hip moves through this range, ahead of the ball.
+constexpr double kHeelLiftFrom = -0.3, kHeelLiftTo = 0.4;
+/// The legs move less than the pelvis does, so the pelvis moves by this multiple of the error in
+/// the centre of mass.
+constexpr double kPelvisGain = 1.15;
 
 }  // namespace
 
@@ -91,7 +103,8 @@ Balance Walker::balance(const BodyMotion& motion) const {
 
 bool Walker::is_upright(const Balance& balance) const {
   return balance.height > kUprightHeight * standing_height_ &&
-         balance.com.z() - balance.feet[balance.lower_foot()].centre.z() > 0.5 * standing_height_;
+         balance.com.z() - balance.feet[balance.lower_foot()].centre.z() >
+             kUprightOverFoot * standing_height_;
 }
 
 GroundVector Walker::capture_point(const Balance& balance) const {
@@ -112,14 +125,16 @@ void Walker::add_load(int side, const Placement& foot, const GroundVector& cop, 
   const Vector centre = foot.position + foot.rotation * sole.centre;
   const GroundVector wanted =
       to_ground(sole.centre + foot.rotation.conjugate() * (at_height(cop, centre.z()) - centre));
-  // Weights that fall with the square of the distance put the mean of the points near the place.
+  constexpr double kToeMargin = 0.01;     // m ahead of the ball, past which a point bears nothing
+  constexpr double kMinDistance = 0.002;  // m; keeps the weight of a point at `cop` finite
+  // Weights that fall with the distance from `cop` put the points' weighted mean near `cop`.
   std::vector<double> weights;
   double sum = 0;
   for (const FloorPoint& point : sole.points.points) {
-    const bool is_toe = point.centre.x() > sole.ball.x() + 0.01;
+    const bool is_toe = point.centre.x() > sole.ball.x() + kToeMargin;
     const double share = point.centre.x() < sole.centre.x() ? 2 : 1;
     sum += weights.emplace_back(
-        is_toe ? 0 : share / ((to_ground(point.centre) - wanted).norm() + 0.002));
+        is_toe ? 0 : share / ((to_ground(point.centre) - wanted).norm() + kMinDistance));
   }
   for (std::size_t p = 0; p < weights.size(); ++p) {
     loads.push_back(
@@ -140,7 +155,7 @@ void Walker::bend_leg(int side, const Placement& pelvis, const Stance& stance,
     if (is_enough(low)) {
       return low;
     }
-    for (int i = 0; i < 14; ++i) {
+    for (int i = 0; i < kBisections; ++i) {
       const double middle = (low + high) / 2;
       (is_enough(middle) ? high : low) = middle;
     }
@@ -155,13 +170,12 @@ void Walker::bend_leg(int side, const Placement& pelvis, const Stance& stance,
   };
   const double reach = span(stance.min_knee_angle).norm();
   const double behind = (flat.rotation.conjugate() * (hip - ball)).x() / leg_length_;
-  const Placement foot =
-      with_heel_lift(least(0, kMaxHeelLift * ramp(behind, -0.3, 0.4), [&](double angle) {
-        return (with_heel_lift(angle).position - hip).norm() <= reach;
-      }));
+  const Placement foot = with_heel_lift(
+      least(0, kMaxHeelLift * ramp(behind, kHeelLiftFrom, kHeelLiftTo),
+            [&](double angle) { return (with_heel_lift(angle).position - hip).norm() <= reach; }));
 
   const Vector way = foot.position - hip;
-  const double bend = least(stance.min_knee_angle, 140 * kDegree,
+  const double bend = least(stance.min_knee_angle, kMaxKneeAngle,
                             [&](double angle) { return span(angle).norm() <= way.norm(); });
   const Rotation upper = frame_from(2, way, 1, stance.knee_axes[side]) *
                          frame_from(2, span(bend), 1, leg.hinge_axis()).conjugate();
@@ -173,9 +187,8 @@ void Walker::bend_leg(int side, const Placement& pelvis, const Stance& stance,
 Vector Walker::take_stance(const Stance& stance, std::vector<Rotation>& local) const {
   Vector root = Vector::Zero();
   for (int i = 0;; ++i) {
-    // The legs move less than the pelvis does, so it must move further than the error.
     root += (stance.com - centre_of_mass(ragdoll_, pose_bodies(ragdoll_, root, local))) *
-            (i == 0 ? 1 : 1.15);
+            (i == 0 ? 1 : kPelvisGain);
     for (int side = 0; side < 2; ++side) {
       bend_leg(side, {root, local[0]}, stance, local);
     }

@@ -8,7 +8,7 @@
 
 namespace tumble {
 
-/// A place or a velocity on the floor.
+/// A position or a velocity in the floor's plane.
 using GroundVector = Eigen::Vector2d;
 
 inline GroundVector to_ground(const Vector& v) { return v.head<2>(); }
@@ -16,25 +16,26 @@ inline Vector at_height(const GroundVector& place, double height) {
   return {place.x(), place.y(), height};
 }
 inline Rotation yawed(double yaw) { return from_rotation_vector({0, 0, yaw}); }
-/// Where a pelvis or a foot faces. Bowing, or pointing the toes, does not change it.
+/// Where a pelvis or a foot faces. Bowing, or pointing the toes, does not change the yaw.
 double yaw_of(const Rotation& rotation);
 
 /// All the bodies at one moment.
 struct BodyMotion {
   Pose pose;
-  std::vector<Vector> velocity, angular_velocity;  // of each origin, and about it
+  std::vector<Vector> velocity, angular_velocity;  // of each body's origin
 };
 
 struct FootState {
   Vector centre, velocity;  // of the sole
   double yaw;
-  double height;  // of its lowest point, above what is under it
+  double height;  // of the foot's lowest point, above the surface under it
 };
 
-/// What matters for the balance.
+/// The part of a character's state that balance depends on.
 struct Balance {
   Vector com, com_velocity;
-  /// The horizontal velocity, with an allowance for the body's rotation toward the floor.
+  /// The velocity that sets the capture point: the centre of mass's horizontal velocity, plus a
+  /// share of the angular momentum about that centre.
   GroundVector capture_velocity;
   double height;  // of the centre of mass, above the lower foot
   double yaw;
@@ -45,32 +46,32 @@ struct Balance {
 
 class Walker {
  public:
-  /// `scene` is what it may stand on.
+  /// `scene` holds the surfaces that the character may stand on.
   Walker(const CharacterInstance& character, Scene scene);
 
   const Ragdoll& ragdoll() const { return ragdoll_; }
   double gravity() const { return gravity_; }
   double leg_length() const { return leg_length_; }
-  /// Its leg's length over a typical one. Distances in this folder's constants scale by it.
+  /// The leg's length over a typical one. Distances in this folder's constants scale by this.
   double scale() const { return leg_length_ / humanoid::kTypicalLeg; }
-  /// Its hips' torque for its weight and size, over a typical person's.
+  /// The hips' torque cap for the body's weight and size, over a typical person's.
   double agility() const { return agility_; }
-  /// Of its centre of mass, with straight legs.
+  /// The height of the centre of mass, with straight legs.
   double standing_height() const { return standing_height_; }
   /// The natural frequency of a pendulum of that height, in rad/s.
   double frequency() const;
 
   Balance balance(const BodyMotion& motion) const;
-  /// Whether it is on its feet, rather than sitting, lying or upside down.
+  /// Whether the character is on its feet, rather than sitting, lying or upside down.
   bool is_upright(const Balance& balance) const;
-  /// The point of the floor under its centre of mass on which a foot would bring it to rest.
+  /// The point of the floor on which a foot would bring the body to rest.
   GroundVector capture_point(const Balance& balance) const;
 
   /// The height of what lies under a place, looking down from about `near`.
   double ground(const GroundVector& place, double near) const;
   /// A foot that is flat on the ground, with its sole's centre at a place.
   Placement flat_foot(int side, const Vector& centre, double yaw) const;
-  /// Shares a force, in body weights, among a sole's points so that it acts near `cop`.
+  /// Shares a force, in body weights, among a sole's points so that the resultant acts near `cop`.
   void add_load(int side, const Placement& foot, const GroundVector& cop, const Vector& force,
                 std::vector<PointLoad>& loads) const;
 
