@@ -1,5 +1,5 @@
 // What a gait laboratory measures, derived from a stored episode's fields. The OpenSim export and
-// the page's curves both use it, so that neither needs more than the default fields.
+// the page's curves both use these functions, so that neither needs more than the default fields.
 #pragma once
 
 #include "host/dataset/stored_episode.h"
@@ -26,8 +26,8 @@ std::vector<std::string> missing_fields(const StoredEpisode& episode,
 /// Whether the episode stores enough for `net_joint_torques`.
 bool has_net_joint_torques(const StoredEpisode& episode);
 
-/// Each joint's whole torque on its body, in world axes, as [frame][body]. It is what the step
-/// recorded if that is stored, and otherwise comes from inverse dynamics. `poses` are the
+/// Each joint's whole torque on its body, in world axes, as [frame][body]. The torques are the
+/// recorded ones if those are stored, and otherwise come from inverse dynamics. `poses` are the
 /// humanoid's simulated ones.
 std::vector<Vector> net_joint_torques(const StoredEpisode& episode, const std::vector<Pose>& poses);
 

@@ -9,7 +9,7 @@
 namespace tumble {
 
 /// Applies shuffle and deflate to rows of `width` values. The bytes go to room(size), which is
-/// called once the values have been read, and so may be their own memory.
+/// called after the values have been read, and so may return the values' own memory.
 std::span<std::uint8_t> compress_chunk(std::span<const float> values, std::size_t width,
                                        const std::function<std::uint8_t*(std::size_t)>& room);
 

@@ -36,7 +36,7 @@ void count_block(RigContents& rig, const DatasetReader& file, const Dataset::Blo
   }
 }
 
-/// A dataset from before physics version 5 has no such column, so its job tells.
+/// A dataset from before physics version 5 has no `assisted` column, so its job decides.
 std::int64_t count_assisted(const Dataset& data, const DatasetReader& file,
                             const Dataset::Block& block) {
   if (const std::string column = block.array("episodes/assisted"); file.has(column)) {

@@ -21,8 +21,8 @@ PartRecord read_part_record(const DatasetReader& file);
 /// Throws InputError unless the file is the part that the manifest has in that place.
 void require_key(const DatasetReader& file, const PlannedPart& planned);
 
-/// The paths and reasons of the clips that the file skipped. If it is a part, `planned` is its
-/// plan, and clips that a later part tried again are left out.
+/// The paths and reasons of the clips that the file skipped. If the file is a part, `planned` is
+/// the part's entry in the manifest, and clips that a later part tried again are left out.
 std::vector<std::pair<std::string, std::string>> read_skipped(const DatasetReader& file,
                                                               const PlannedPart* planned);
 

@@ -17,7 +17,8 @@ constexpr int kMaxBits = 14;   // of a code, so that four fit in a word
 /// Bytes are compared in groups of this many, and a match has at most kMaxMatch.
 constexpr std::size_t kGroup = 8;
 constexpr std::size_t kMaxMatch = 256;
-/// One in so many groups is counted, to choose the code. It is prime, so that it meets all columns.
+/// One group in this many is counted, to choose the code. The number is prime, so that the samples
+/// cover all columns.
 constexpr std::size_t kSampling = 7;
 
 struct Code {
@@ -87,7 +88,7 @@ std::array<Code, kSymbols> make_code(const std::array<std::uint32_t, kSymbols>& 
   for (const std::uint32_t count : counts) {
     total += count;
   }
-  // In units of the longest word's share of the code, of which each symbol is sure of one.
+  // The unit is the longest word's share of the code space. Each symbol gets at least one unit.
   std::array<std::uint32_t, kSymbols> shares{};
   const std::uint64_t per_count = (std::uint64_t{(1U << kMaxBits) - kSymbols} << 32) / total;
   std::uint32_t room = 1U << kMaxBits;

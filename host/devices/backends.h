@@ -1,4 +1,4 @@
-// The back ends that there are.
+// The back ends for the CPU and the GPU.
 #pragma once
 
 #include "host/devices/gpu.h"

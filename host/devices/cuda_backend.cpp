@@ -153,7 +153,7 @@ class CudaBackend : public Backend {
   }
 
  private:
-  /// A search is over before its batch is stepped, and has a share of the memory to itself.
+  /// A search ends before its batch is stepped, so the search has a share of the memory to itself.
   std::size_t max_searches(const Source& source) const {
     const std::size_t each = kernel::cuda::bytes_per_search(
         *make_topology(source, job_.uses_feedback()), search_settings(job_));

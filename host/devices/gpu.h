@@ -18,7 +18,7 @@ struct Gpu {
   int index = 0;
   std::string name;
   std::size_t bytes = 0;    // this process's share of the free memory
-  std::string problem;      // why it cannot be used; empty if it can
+  std::string problem;      // why the GPU cannot be used; empty if it can
   bool is_present = false;  // whether there is a card, usable or not
 
   bool is_usable() const { return problem.empty(); }

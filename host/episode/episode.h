@@ -24,7 +24,7 @@ struct Episode {
   std::int64_t id = 0;
   std::int64_t number = 0;
   int segment = 0;
-  int file = 0;  // the index of the output file that it goes in
+  int file = 0;  // the index of the episode's output file
   Rng rng;
   std::optional<Subject> subject;
   double start_time = 0;    // in the fitted motion
@@ -38,20 +38,21 @@ struct Episode {
   std::vector<double> draws;  // for the job's `random_settings`, end to end
   /// Set when the episode's batch is built, which is done in parallel.
   std::shared_ptr<const EpisodeInstance> instance;
-  /// The planner's result: a row of `kernel::Batch::actions` for each frame, and whether it gave up
-  /// after the last.
+  /// The planner's result: a row of `kernel::Batch::actions` for each frame, and whether the
+  /// planner lost the clip after the last frame.
   std::shared_ptr<const std::vector<float>> actions;
   bool is_lost = false;
   int searched_frames = 0;  // those for which the planner searched
   bool is_lead = false;     // whether other episodes are to follow its plan
-  /// The feedback that it follows, if any, and that policy's frame at its start.
+  /// The policy that the episode follows, if any, and the policy's frame at the episode's start.
   std::shared_ptr<const Policy> policy;
   int policy_frame = 0;
-  bool has_strayed = false;  // whether the feedback alone has failed to carry it
-  /// If not empty, it starts in this state of its policy's plan and not in the clip's. It is in the
-  /// clip's axes, at the fitted ragdoll's size.
+  bool has_strayed = false;  // whether the feedback alone has failed to carry the episode
+  /// If not empty, the episode starts in this state of its policy's plan, and not in the clip's.
+  /// The state is in the clip's axes, at the fitted ragdoll's size.
   std::vector<float> planned_start;
-  /// With `planner.recover`: the number of frames after which it gave the balance up, if it did.
+  /// With `planner.recover`: the number of frames after which the planner gave up on the balance,
+  /// if it did.
   std::optional<int> frames_to_fall;
 };
 
@@ -88,8 +89,8 @@ class EpisodeMaker {
   bool follows_;
 };
 
-/// Hands an episode over to its reflexes after `frames`. If need be it is lengthened, within the
-/// job's duration, so that it has time to come to rest.
+/// Hands an episode over to its reflexes after `frames`. If need be the episode is lengthened,
+/// within the job's duration, so that the character has time to come to rest.
 void let_fall(const Job& job, Episode& episode, int frames);
 
 /// A push's mean force, in the world.

@@ -11,7 +11,7 @@ namespace tumble {
 namespace {
 
 constexpr int kMaxOccurrences = 10000;  // of one event in an episode
-constexpr double kMinWait = 1.2;        // s, for a stride
+constexpr double kMinWait = 1.2;        // s; an event may always wait this long for a stride
 
 BodySet one_of(BodySet set, double chance) {
   auto skipped = static_cast<int>(chance * static_cast<double>(set.count()));
@@ -46,7 +46,8 @@ class EventDrawer {
       if (!rule.group) {
         add(rule);
       } else if (groups_.insert(rule.group->text).second) {
-        // A group happens in its first event's place, so that what follows it may come anywhere.
+        // A group is drawn at its first event's place in the job, so an event that follows one of
+        // the group may be listed anywhere after that place.
         if (const EventRule* chosen = choose_in(rule.group->text)) {
           add(*chosen);
         }
@@ -92,7 +93,7 @@ class EventDrawer {
     Moment moment{cause != nullptr ? cause->bodies : 0, std::nullopt};
     const double time = start_ + static_cast<double>(step) / rate_;
     if (rule.gait_phase || rule.is_hazard()) {
-      // An event that follows another, or repeats, may not move back before it.
+      // An event that follows another, or repeats, may not move earlier than its due time.
       const bool may_be_early = cause == nullptr && !rule.repeat;
       // The wait leaves room for any end that follows, as phases do.
       const double latest = std::min(length_, std::max(window_, time - start_ + kMinWait));

@@ -10,7 +10,7 @@ inline constexpr std::int64_t kForever = std::int64_t{1} << 50;
 
 /// What a trip or a slip puts on the floor.
 struct Hazard {
-  Placement site;     // where the foot meets it, in the fitted motion's frame. X is the foot's way
+  Placement site;     // the point of contact, in the fitted motion's frame. X is the foot's path
   Obstacle obstacle;  // in the frame of the site
 };
 

@@ -15,12 +15,12 @@ class EpisodeInstance {
   /// The steps at which something starts or stops changing, in order, from 0 to the episode's end.
   std::vector<std::int64_t> breaks() const;
 
-  /// The step at which its fall starts, or `kForever`.
+  /// The step at which the character's fall starts, or `kForever`.
   std::int64_t fall_step() const { return fall_step_; }
-  /// The step from which its reflexes wait for `reflex_delay` seconds, and then act.
+  /// The step from which the reflexes wait for `reflex_delay` seconds, and then act.
   std::int64_t alarm_step() const { return alarm_step_; }
   double reflex_delay() const { return reflex_delay_; }
-  /// The event that led to the fall, or with no fall the first disturbance. It may be null.
+  /// The event that led to the fall, or with no fall the first disturbance. Null with neither.
   const Event* cause() const { return cause_ ? &*cause_ : nullptr; }
 
   /// An event with its numbers drawn.
@@ -42,7 +42,7 @@ class EpisodeInstance {
   std::vector<Effect> effects_;
   bool has_reflexes_;
   std::int64_t fall_step_ = kForever, alarm_step_ = kForever;
-  std::int64_t judged_steps_ = kForever;  // for which it is meant to keep to the clip's own path
+  std::int64_t judged_steps_ = kForever;  // for which the character should keep to the clip's path
   double reflex_delay_ = 0;
   std::optional<Event> cause_;
 };

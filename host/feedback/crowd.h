@@ -1,4 +1,5 @@
-// Bodies, drawn as the job draws them, that are stepped along a window of a policy.
+// A crowd is a set of characters, drawn as the job draws them, that are stepped along a window of a
+// policy.
 #pragma once
 
 #include "host/sim/batch.h"
@@ -15,12 +16,12 @@ class Crowd {
   int size() const { return static_cast<int>(batch_.specs.size()); }
   const kernel::Topology& rig() const { return *batch_.topology; }
 
-  /// Steps every body on, along `rows`. It fills in `run.batch`.
+  /// Steps every character along the policy's `rows`. The caller need not set `run.batch`.
   void run(kernel::CrowdRun run, const float* rows);
 
-  /// Puts the bodies back at the window's start.
+  /// Puts the characters back at the window's start.
   void rewind() { now_ = start_; }
-  /// Notes their present state, which `advance` makes the window's start.
+  /// Saves the characters' present state, which `advance` makes the window's start.
   void mark() { mark_ = now_; }
   void advance() { start_ = mark_; }
 

@@ -15,9 +15,9 @@ namespace {
 constexpr int kMaxLeads = 4;
 /// How many episodes are drawn to find the part of the clip that the job uses.
 constexpr int kSurveyedEpisodes = 128;
-constexpr double kSpanMargin = 1;  // s, for the episodes that the survey missed
-/// A plan that is no episode of the job is made only once the episodes that were planned for
-/// themselves add up to this many times its length. Their cost then covers its own.
+constexpr double kSpanMargin = 1;  // s, for the episodes outside the survey
+/// A lead that is not one of the job's episodes is planned only once the individually planned
+/// episodes add up to this many times its length. By then they have cost as much as the lead will.
 constexpr double kPayback = 3;
 
 /// The part of a clip in which the job's episodes could follow a policy.

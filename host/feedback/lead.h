@@ -5,8 +5,8 @@
 
 namespace tumble {
 
-/// A clip's lead: the planned episode that its other episodes follow, with the policy learnt about
-/// it. It depends only on the clip and the job.
+/// A clip's lead: the planned episode that its other episodes follow, with the policy learnt around
+/// that plan. A lead depends only on the clip and the job.
 class Lead {
  public:
   /// Every episode is planned for itself.
@@ -15,8 +15,8 @@ class Lead {
   Lead(const Job& job, const std::shared_ptr<const Source>& source, std::int64_t last_number,
        const Backend& backend);
 
-  /// An episode with its policy, if it follows one. If it was planned for the lead, this gives its
-  /// segments with their actions.
+  /// An episode with its policy, if it follows one. For an episode that was planned as a candidate
+  /// lead, this returns the planned segments with their actions.
   std::vector<Episode> make(const Job& job, const EpisodeMaker& maker,
                             const std::shared_ptr<const Source>& source, std::int64_t number) const;
 

@@ -14,8 +14,9 @@
 namespace tumble {
 namespace {
 
-// A window slides along the plan by a stride at a time. It is kRounds strides long, and gets a
-// round of samples at each stop, so every period has had that many when the window leaves it.
+// A window slides along the plan by a stride at a time. The window is kRounds strides long, and
+// gets a round of samples at each stop, so every period has had kRounds rounds when it leaves the
+// window.
 constexpr double kStrideTime = 1;  // s
 constexpr int kRounds = 3;
 /// Gains are checked this many strides ahead, since a fall shows some time after its cause.
@@ -31,7 +32,7 @@ struct Exploration {
   float radius;  // m from the plan, past which a body is drawn back
 };
 constexpr Exploration kUsualRound{0.045F, 0.055F};
-/// Where checkers stray, further rounds sample more of the way by which they do.
+/// Where checkers stray, further rounds sample a wider region, which covers more of their paths.
 constexpr Exploration kFurtherRound{0.035F, 0.08F};
 constexpr float kReturnShare = 0.9F;  // of the radius
 /// In m. A checker that strays goes on from this near the plan, as if the planner had helped it.
@@ -40,7 +41,8 @@ constexpr float kHelpedDistance = 0.02F;
 /// With more strays than this, a further round costs less than planning them would.
 constexpr int kAcceptedStrays = 1;
 constexpr int kMaxFurtherRounds = 3;  // at one stop
-/// For each stride of the clip. It keeps all the learning cheaper than planning a second body.
+/// For each stride of the clip. This budget keeps all the learning cheaper than planning a second
+/// body.
 constexpr double kFurtherRoundsPerStride = 0.75;
 
 /// How the checkers did. Fewer strays are better, and then a smaller distance.

@@ -28,7 +28,7 @@ struct MatrixView {
   void scale(float factor) const;
 };
 
-/// Zeros. Its rows are padded to whole blocks.
+/// A matrix that starts as zeros. Its rows are padded to whole blocks.
 class FloatMatrix {
  public:
   FloatMatrix(int rows, int columns)
@@ -55,8 +55,8 @@ class Algebra {
   void add_upper_product(const MatrixView& sum, const MatrixView& left,
                          const MatrixView& right) const;
 
-  /// Takes [A B], with A positive definite and padded to whole blocks, and replaces B by A⁻¹·B. It
-  /// reads only A's upper triangle. A pivot is never taken as less than `min_pivot`.
+  /// Takes [A B], with A positive definite and padded to whole blocks, and replaces B by A⁻¹·B.
+  /// Only A's upper triangle is read. A pivot is never taken as less than `min_pivot`.
   void solve(const MatrixView& system, float min_pivot) const;
 
  private:

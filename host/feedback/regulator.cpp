@@ -11,8 +11,8 @@ constexpr float kRoundMemory = 0.9F;
 // The regression's ridge: a variance in m² or rad², and a share of each cause's own.
 constexpr float kRidge = 1e-6F;
 constexpr float kRelativeRidge = 1e-4F;
-/// A sample counts half if its squared residual is this many times the median. Such a body has
-/// mostly made or missed a contact that the others have not.
+/// A sample counts half if its squared residual is this many times the median. Most such samples
+/// come from a character whose contacts differ from the others'.
 constexpr float kOutlierResidual = 2;
 
 // Weights on deviations from the plan, in metres, seconds, radians and body weights. The cost is
@@ -29,8 +29,8 @@ constexpr float kFootHeightWeight = 10;
 constexpr float kFootHeight = 0.3F;  // m
 constexpr float kOrientationWeight = 1;
 constexpr float kFootOrientationWeight = 0.4F;
-constexpr float kAngularVelocityWeight =
-    1.2F;  // on the coordinate, which is scaled by kAngularTime
+/// On the coordinate, which is scaled by kAngularTime.
+constexpr float kAngularVelocityWeight = 1.2F;
 // The costs of a squared control, and of its squared change from the last period.
 constexpr float kControlCost = 1;
 constexpr float kControlChangeCost = 1;

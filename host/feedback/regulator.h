@@ -13,7 +13,7 @@ class PeriodModel {
   explicit PeriodModel(const kernel::SampleLayout& layout)
       : layout_(layout), sums_(layout.causes, layout.width), model_(0, 0) {}
 
-  /// Adds a round's samples, which it overwrites, to the earlier ones, and fits the model again.
+  /// Adds a round's samples to the earlier ones, and fits the model again. Overwrites `samples`.
   void add(const Algebra& algebra, const MatrixView& samples);
 
   /// A row for each effect, and a column for each cause.
@@ -42,7 +42,8 @@ class Regulator {
   /// The cost of a period and all that follows it, as a quadratic form in its causes.
   FloatMatrix period_cost(PeriodModel& period, FloatMatrix& value,
                           std::span<const float> weights) const;
-  /// Writes the gains that minimise the cost, and returns what is left as a form in the inputs.
+  /// Writes the gains that minimise the cost, and returns the remaining cost as a quadratic form in
+  /// the inputs.
   FloatMatrix minimise(const MatrixView& cost, float* gains) const;
 
   const Algebra& algebra_;

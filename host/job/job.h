@@ -124,9 +124,9 @@ struct Job {
   bool is_assisted() const;
   /// Whether a clip's later episodes follow feedback about one plan.
   bool uses_feedback() const;
-  /// Whether much of its stepping may be of limp characters, in low gears.
+  /// Whether much of the job's stepping may be of limp characters, in low gears.
   bool takes_gears() const;
-  /// Whether that feedback should carry most episodes, with no search.
+  /// Whether the feedback should carry most episodes, with no search.
   bool carries_episodes() const {
     return episodes > 1 && events.empty() && !recovers() && uses_feedback();
   }

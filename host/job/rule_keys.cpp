@@ -150,7 +150,7 @@ void check_reference(const std::optional<LocatedText>& reference,
   }
 }
 
-/// A setting of a soft layer that is not there would do nothing.
+/// Refuses the settings of a soft layer that does not exist, since they would do nothing.
 void check_contact(const Job& job) {
   const auto sets_padding = [](const BodyRule& rule) {
     return rule.padding || rule.contact_stiffness || rule.contact_damping;

@@ -83,13 +83,13 @@ struct EventRule {
   std::optional<Distribution> height, length;  // of a trip's obstacle, and of a slip's patch
 
   bool is_push() const { return type == kImpulse || type == kForce; }
-  /// Whether it puts something in the way of a foot.
+  /// Whether the event puts something in the way of a foot.
   bool is_hazard() const { return type == kTrip || type == kSlip; }
-  /// Whether it may upset the balance.
+  /// Whether the event may upset the balance.
   bool is_disturbance() const { return type != kProfile && type != kEnd && type != kHalt; }
 };
 
-/// A [subjects.*] table: some people of one kind. What it leaves unset comes from its profile.
+/// A [subjects.*] table: some people of one kind. Unset keys come from the profile.
 struct SubjectRule {
   LocatedText name;
   std::optional<LocatedText> profile;  // defaults to the table's name
@@ -128,8 +128,8 @@ struct ShapeRule {
   Distributions position = Distributions(3), rotation = Distributions(3);
   std::optional<Distribution> time;  // if set, the place is relative to the clip's path
   Distribution probability = 1;
-  std::optional<LocatedText> match;  // restricts it to some clips
-  bool is_support = false;           // whether the clip is fitted to it
+  std::optional<LocatedText> match;  // restricts the shape to some clips
+  bool is_support = false;           // whether the clip is fitted to the shape
   std::optional<Distribution> friction;
   Distribution stiffness, damping = 500, thickness = 0.02;
 

@@ -22,18 +22,18 @@ struct Chunk {
   std::string rig;
   std::size_t field;  // an index among the stored fields
   std::int64_t first_row;
-  /// They lie in a piece, or in `gathered`. At least one more float follows them in either.
+  /// The values lie in a piece, or in `gathered`. In both cases, at least one more float follows.
   std::span<float> values;
   std::vector<float> gathered;
-  /// It stays empty if all values are zero, since HDF5 reads an unwritten chunk as zeros.
+  /// Stays empty if all values are zero, since HDF5 reads an unwritten chunk as zeros.
   std::span<std::uint8_t> encoded = {};
   std::uint32_t checksum = 0;
 
   /// Overwrites the values.
   void encode(Compression compression);
 
-  /// Calls `write` with the bytes that the file holds. For that moment the checksum covers what
-  /// follows the chunk, so no other thread may be using its piece.
+  /// Calls `write` with the bytes that the file holds. During the call, the checksum overwrites the
+  /// bytes after the chunk, so no other thread may be using the chunk's piece.
   void lend(const std::function<void(std::span<const std::uint8_t>)>& write) const;
 };
 

@@ -5,7 +5,8 @@
 namespace tumble {
 namespace {
 
-/// In s. A fall that the limbs hold up for longer than this had its impact when they caught it.
+/// In s. If the limbs hold a falling body up for longer than this, the impact is the moment at
+/// which they caught the body.
 constexpr double kCaughtTime = 0.5;
 
 void add_time(Table& episodes, const char* name, const char* description, double time) {

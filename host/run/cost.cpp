@@ -7,7 +7,7 @@
 namespace tumble {
 namespace {
 
-// For each stored step, from bench/feedback.py and bench/falls.py.
+// The plain steps that each stored step costs, as measured by bench/feedback.py and bench/falls.py.
 constexpr double kSearchSteps = 600;
 constexpr double kLearningSteps = 1000;
 /// A carried episode's own step, and the searches for the few that stray.

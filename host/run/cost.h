@@ -13,7 +13,7 @@ struct ClipWorkload {
 
 double cost_in_steps(const Job& job, const ClipWorkload& work);
 
-/// The share of a clip's cost that goes on its plan and its feedback, if it has so many episodes.
+/// The share of a clip's cost that goes on its lead's plan and feedback, for a count of `episodes`.
 double lead_share(const Job& job, double episodes);
 
 }  // namespace tumble

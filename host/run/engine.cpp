@@ -14,7 +14,7 @@ namespace {
 /// With less free memory than this, a GPU could step only a few warps at once.
 constexpr std::size_t kMinGpuBytes = std::size_t{16} << 20;
 
-/// A GPU takes about this long to start, so it must be able to save more.
+/// A GPU takes about this long to start, so it is chosen only if it can save more time than that.
 constexpr double kGpuStartSeconds = 1.5;
 /// The most bytes of frames that a file takes in a second, whatever makes them.
 constexpr double kWrittenBytesPerSecond = 1.5e9;
@@ -59,7 +59,7 @@ bool gpu_wins_race(const Job& job, const RunOptions& options, const std::vector<
     measure_step_rate(plain, *gpu, source, count, 1);
     return measure_step_rate(plain, *gpu, source, count, frames) / (searches ? kLockstepCost : 1);
   };
-  // No number of characters is stepped in less time than one is.
+  // A batch takes at least as long as one character alone does.
   return second_rate(1, 2) * static_cast<double>(characters) > cpu_rate &&
          second_rate(characters, kRacedFrames) > cpu_rate;
 }

@@ -11,7 +11,7 @@ struct Forecast {
   double frames = 0;
   /// On disk, scaled up from a few episodes that are simulated and encoded.
   double bytes = 0;
-  /// On this machine's CPU, from the speed of those episodes. It assumes that few bodies stray.
+  /// On this machine's CPU, from the speed of those episodes. Assumes that few episodes stray.
   double seconds = 0;
   int threads = 0;
 };

@@ -21,7 +21,7 @@ class LeadQueue {
   LeadQueue(const Job& job, ClipReader& reader, const Backend* backend, std::size_t ahead);
   ~LeadQueue();
 
-  /// Its source is null at the end.
+  /// The clip's source is null at the end.
   Clip next();
 
  private:

@@ -38,7 +38,7 @@ struct FailedEpisode {
   std::int64_t number;
   int segment;
   kernel::Status status;
-  double time;  // of its last good frame
+  double time;  // of its last valid frame
 };
 
 struct FolderSummary {
@@ -70,12 +70,12 @@ struct RunSummary {
 };
 
 struct RunListener : ClipListener {
-  /// It may throw, to stop the run.
+  /// This callback may throw, to stop the run.
   std::function<void(const RunSummary&)> progress = [](const RunSummary&) {};
 };
 
 /// Throws InputError for bad input, or if no clip can be read, and has then changed nothing.
-/// After any other failure it leaves no file but a folder's manifest and finished parts.
+/// Any other failure leaves no file but a folder's manifest and finished parts.
 RunSummary run_job(const Job& job, const RunOptions& options, const RunListener& listener = {});
 
 }  // namespace tumble

@@ -79,10 +79,10 @@ class Backend {
   virtual std::unique_ptr<kernel::Stepper> make_stepper(const std::shared_ptr<const Source>& source,
                                                         std::int64_t characters) const = 0;
 
-  /// The CPU's vectors that it uses. A GPU leaves leads and strays to those, since one episode's
-  /// search is too little work to fill it.
+  /// The CPU's instruction set that this back end uses. A GPU back end plans leads and strays on
+  /// the CPU, since one episode's search is too little work to fill a GPU.
   virtual const kernel::cpu::InstructionSet& instruction_set() const = 0;
-  /// A back end on those vectors, which may be this one.
+  /// A CPU back end on that instruction set, which may be this one.
   virtual const Backend& on_cpu() const = 0;
 
   /// Where long episodes' frames and policies are spooled. Empty means the system's temporary

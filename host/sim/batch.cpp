@@ -10,7 +10,8 @@
 namespace tumble {
 namespace {
 
-/// Of `lost_distance`. A character with reflexes that strays this far from its clip is falling.
+/// A share of `lost_distance`. A character with reflexes that strays this far from its clip is
+/// falling.
 constexpr double kAlarmShare = 0.7;
 
 std::vector<int> lanes_by_length(std::span<const Episode> episodes) {

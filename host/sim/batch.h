@@ -31,7 +31,7 @@ struct HostBatch {
   void release_policies() const;
 };
 
-/// Draws the episode's `instance`. Fills a record that starts as zeros, and the plan's `noise_key`
+/// Draws the episode's `instance`. Fills a record that starts as zeros, and the spec's `noise_key`
 /// and `fall_frame`.
 Schedule fill_episode(const Job& job, Episode& episode, const kernel::Topology& rig,
                       std::span<float> numbers, kernel::EpisodeSpec& spec);

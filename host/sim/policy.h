@@ -1,4 +1,4 @@
-// A clip's policy, as the episodes that follow it need it. host/feedback learns it.
+// A clip's policy, in the form that its episodes follow. host/feedback learns the policy.
 #pragma once
 
 #include "host/core/spool_file.h"
@@ -7,7 +7,7 @@
 
 namespace tumble {
 
-/// Of the work on a clip's lead. Learning is the rest.
+/// Planning's share of the work on a clip's lead. Learning is the rest.
 inline constexpr double kPlanShareOfLead = 0.4;
 
 struct Policy {
@@ -15,7 +15,7 @@ struct Policy {
   double scale;       // takes the fitted ragdoll's lengths to the policy's
   double start_time;  // in the fitted motion
   int frames;
-  /// Whether it ends where the planner lost the clip with every body that it tried.
+  /// Whether the policy ends where the planner lost the clip with every character that was tried.
   bool ends_lost = false;
   /// The rows of kernels/data/policy.h. They stay on the disk, and are paged in as they are read.
   MappedBytes bytes = {};
@@ -25,7 +25,8 @@ struct Policy {
   }
 };
 
-/// Makes the episode follow the policy, if it starts within it. If the job's starts are random,
+/// Makes the episode follow the policy, if the policy covers the episode's start. If the job's
+/// starts are random,
 /// the episode takes the plan's state there as its own.
 void attach_policy(const Job& job, std::shared_ptr<const Policy> policy, Episode& episode);
 

@@ -9,8 +9,8 @@
 namespace tumble {
 
 /// The clip's pose and velocity at the episode's start, or its plan's. A character with no
-/// keyframed body is lifted clear of the floor, and gets the lift, the velocity and the spin that
-/// it drew.
+/// keyframed body is lifted clear of the floor, and gets the episode's drawn lift, velocity and
+/// angular velocity.
 StartState start_state(const Job& job, const Episode& episode, const CharacterInstance& character);
 
 /// Which keys an episode reads, and at what rate. The caller sets the offset.
@@ -30,8 +30,8 @@ std::int64_t all_keys(const Job& job, const Trajectory& motion);
 void fill_reference(const Job& job, const Trajectory& motion, std::int64_t first,
                     std::span<float> rows);
 
-// An episode may instead have keys of its own, one for each frame. It has this many before its
-// start, and this many more than its frames in all.
+// An episode may instead have keys of its own, one for each frame. kOwnKeyLead of them come before
+// the episode's start, and there are kOwnKeyMargin more keys than frames.
 inline constexpr int kOwnKeyLead = 2;
 inline constexpr int kOwnKeyMargin = kOwnKeyLead + 3;
 

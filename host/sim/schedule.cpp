@@ -8,7 +8,7 @@
 namespace tumble {
 namespace {
 
-/// A stretch is halved while a number strays from its line by more than this share of its size.
+/// An interval is halved while a number strays from its line by more than this share of its size.
 constexpr float kStraightness = 0.01F;
 constexpr int kMaxHalvings = 4;
 
@@ -33,7 +33,7 @@ class Scheduler {
       if (from[i] != now_[i] || to[i] != from[i]) {
         schedule.ramps.push_back(
             {first_slot_ + static_cast<int>(i), from[i], (to[i] - from[i]) / length});
-        // A line's end value is rounded, so NaN forces the next stretch to set this number again.
+        // A line's end value is rounded, so NaN forces the next interval to set this number again.
         now_[i] = to[i] == from[i] ? to[i] : NAN;
       }
     }

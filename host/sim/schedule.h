@@ -1,4 +1,4 @@
-// An episode's events, as straight-line changes to its record.
+// An episode's events, as linear ramps of the numbers in its record.
 #pragma once
 
 #include "host/episode/instance.h"
@@ -9,7 +9,7 @@ struct Schedule {
   std::vector<kernel::RampInterval> intervals;
   std::vector<kernel::ParameterRamp> ramps;
 
-  /// Appends another schedule, and returns the index of its first stretch.
+  /// Appends another schedule, and returns the index of its first interval.
   std::int64_t append(const Schedule& other);
 };
 

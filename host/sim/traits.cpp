@@ -12,7 +12,7 @@ namespace {
 constexpr double kTraitScale = 0.2;
 /// A property that varies by less than this, beyond what the chosen ones explain, is left out.
 constexpr double kMinTraitSpread = 0.003;
-/// In 1/s². It makes a floor that gives 10 cm under the weight twice as soft as a hard one.
+/// In 1/s². This value makes a floor that gives 10 cm under the weight twice as soft as a hard one.
 constexpr double kFloorSoftness = 100;
 constexpr double kConstantTrait = 0.2;  // about as large as the others are
 /// The first traits are a constant, and the products of the first two properties.

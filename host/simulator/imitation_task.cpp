@@ -9,12 +9,12 @@ namespace {
 /// By default the pool has a start for each frame of the clips, within these bounds.
 constexpr std::int64_t kFewestStarts = 1024, kUsualMaxStarts = 16384;
 constexpr std::int64_t kMaxStarts = 1 << 20;
-/// Results that the user has let go are used again. This many are watched for that.
+/// A block of results is reused once the user releases it. This many blocks are kept for reuse.
 constexpr std::size_t kWatchedBlocks = 4;
 /// For each character: the errors, the reward, the time, the clip, and a word of flags.
 constexpr std::int64_t kOtherWords = kernel::kImitationErrors + 4;
 
-/// Every clip has as many starts.
+/// Every clip has the same number of starts.
 std::int64_t pool_size(const Simulator& simulator, std::int64_t asked) {
   double frames = 0;
   for (const auto& source : simulator.sources()) {

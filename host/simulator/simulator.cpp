@@ -210,7 +210,8 @@ Simulator::Snapshot Simulator::begin(std::span<const Assignment> assignments) co
   return snapshot;
 }
 
-/// Fills a snapshot's tiles and fields from records. The CPU does it, with any device's bits.
+/// Fills a snapshot's tiles and fields from records. The CPU does this work for every device, since
+/// all give the same bits.
 void Simulator::settle(std::span<const float> records, std::span<const kernel::EpisodeSpec> specs,
                        Snapshot& snapshot) const {
   std::vector<kernel::EpisodeResult> results(specs.size());
@@ -253,7 +254,8 @@ void Simulator::place(const Snapshot& snapshot, Indices characters) {
   store_specs(characters);
 }
 
-/// Appends the characters' schedules to the device's. When that is full, all are laid out afresh.
+/// Appends the characters' schedules to the device's. When the device's arrays are full, all the
+/// characters' schedules are laid out again.
 void Simulator::store_specs(Indices characters) {
   std::vector<kernel::EpisodeSpec> specs;
   const auto add = [&](Indices chosen) {

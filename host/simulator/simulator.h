@@ -12,8 +12,8 @@
 namespace tumble {
 
 /// Each character is an episode of the job, and matches a run bit for bit until the user acts on
-/// it. Unlike in a run, it continues past the end or loss of its clip, and stops only if it
-/// diverges. Not thread-safe. Bad arguments throw InputError and change nothing.
+/// it. Unlike in a run, a character continues past the end or loss of its clip, and stops only if
+/// it diverges. Not thread-safe. Bad arguments throw InputError and change nothing.
 class Simulator {
  public:
   using Indices = std::span<const std::int64_t>;
@@ -42,8 +42,9 @@ class Simulator {
     std::vector<Assignment> assignments = {};
     kernel::RigSize rig = {};
     std::vector<std::vector<float>> words = {};  // of each of the simulator's arrays
-    /// One that was stored has these in place of `rig` and `words`. Its assignments have only their
-    /// clips and numbers, and are drawn again when it is restored.
+    /// A snapshot that was stored has these in place of `rig` and `words`. Such a snapshot's
+    /// assignments have only their clips and numbers, and are drawn again when the snapshot is
+    /// restored.
     NamedArrays stored = {};
 
     NamedArrays named_arrays() const;

@@ -97,7 +97,8 @@ void SolidIndex::list(int number, int cell) {
   entries_.push_back({number, std::exchange(first_[cell], static_cast<int>(entries_.size()))});
 }
 
-/// A quarter's rays can hit the solid only if its middle one hits the solid grown by their spread.
+/// A quarter's rays can hit the solid only if the quarter's middle ray hits a copy of the solid
+/// that is grown by the rays' spread.
 void SolidIndex::add_to_quarters(int number, const Solid& solid, float spread, int left, int top,
                                  int side) {
   const int half = side / 2;

@@ -9,7 +9,7 @@
 
 namespace tumble::rays {
 
-/// The distance to what a ray misses.
+/// The distance that a ray returns when it hits nothing.
 inline constexpr float kNever = 1e30F;
 
 /// A box, or else a capsule along its Z.

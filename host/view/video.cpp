@@ -60,8 +60,9 @@ Shot frame_shot(ShownEpisode episode, double rate) {
   if (frames.empty()) {
     return shot;
   }
-  // The camera lags its character, so it needs more room than a still does.
-  shot.cameras = cameras_for(shot.episode.ragdoll, frames, 1.15 * span_to_show(shot.episode));
+  // The camera lags its character, so a video shows this multiple of a still picture's width.
+  constexpr double kVideoSpan = 1.15;
+  shot.cameras = cameras_for(shot.episode.ragdoll, frames, kVideoSpan * span_to_show(shot.episode));
   // Steady travel is taken out before smoothing, which would otherwise fall short at both ends.
   const Vector mean_velocity =
       (shot.cameras.back().target - shot.cameras[0].target) / static_cast<double>(frames.size());
@@ -74,7 +75,8 @@ Shot frame_shot(ShownEpisode episode, double rate) {
     const Vector own = shot.cameras[f].target;
     const Vector lag = targets[f] + mean_velocity * static_cast<double>(f) - own;
     // A fast start or stop must not take the character out of the picture.
-    const double room = 0.15 * shot.cameras[f].span;
+    constexpr double kMaxLag = 0.15;  // of the picture's width
+    const double room = kMaxLag * shot.cameras[f].span;
     shot.cameras[f].target = own + lag * room / std::hypot(room, lag.norm());
   }
   return shot;

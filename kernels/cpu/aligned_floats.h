@@ -6,8 +6,9 @@
 
 namespace tumble::kernel::cpu {
 
-/// Zeros that start on a cache line. They are aligned here, and not by the allocator: before 2.38,
-/// glibc cannot fit an aligned block in the hole that the last one left, so its heap keeps growing.
+/// A zeroed array that starts on a cache line. This class aligns it, and not the allocator: before
+/// 2.38, glibc cannot fit an aligned block in the hole that the last one left, so its heap keeps
+/// growing.
 class AlignedFloats {
  public:
   explicit AlignedFloats(std::int64_t count = 0) { grow_to(count); }

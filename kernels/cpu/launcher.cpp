@@ -60,7 +60,7 @@ class GearedRun {
     std::array<int, kMaxLanes> episodes;
     std::array<int, kMaxLanes> copies;  // the episode whose numbers each lane was last given
     std::deque<Waiting> waiting;
-    int count = 0;  // of the episodes in its lanes and waiting
+    int count = 0;  // of the tile's episodes, in lanes or waiting
   };
 
   bool is_over(int e) const { return !is_under_way(batch_.specs[e], batch_.results[e]); }
@@ -71,8 +71,8 @@ class GearedRun {
     return gear == kDriven && batch_.settings.drive == Drive::kUnpowered ? kFast : gear;
   }
 
-  /// The highest gear whose tile is full, or else the highest that has an episode. Few are begun
-  /// ahead, so that few wait.
+  /// The highest gear whose tile is full, or else the highest that has an episode. New episodes
+  /// begin only when no tile is full, so that few wait.
   int next_gear() {
     const auto first_with = [&](std::int64_t count) {
       const auto has_them = [&](const GearTile& tile) { return tile.count >= count; };
@@ -99,7 +99,7 @@ class GearedRun {
     }
   }
 
-  /// Takes an episode out of its lane, to wait for one in its gear.
+  /// Takes an episode out of its lane, to wait for a lane in its gear's tile.
   void queue(int e, const float* lane) {
     if (!is_over(e)) {
       GearTile& tile = tiles_[tile_of(e)];

@@ -16,7 +16,7 @@ struct InstructionSet : Kernels {
   int lanes;
 };
 
-/// Those that this processor runs, fastest first. The last is always "portable".
+/// The instruction sets that this processor runs, fastest first. The last is always "portable".
 std::vector<InstructionSet> instruction_sets();
 
 /// Consecutive episodes, for the lanes of a tile.

@@ -1,5 +1,6 @@
-// A Real with a character in each lane of the vector that this file is being compiled for. Its
-// namespace is named after that instruction set, and so then is everything instantiated over it.
+// A Real with a character in each lane of the vector that this file is being compiled for. The
+// namespace is named after the instruction set, so each template that is instantiated over Pack has
+// a symbol of its own for each set.
 #pragma once
 
 #include <hwy/highway.h>
@@ -43,7 +44,7 @@ class Pack {
   /// Lane i has the four floats from rows[i][column] on.
   TUMBLE_INLINE static Quat<Pack> load_fours(const float* const* rows, int column);
 
-  /// The other way, for the lanes whose row is not negative.
+  /// The inverse of `load_fours`, for the lanes whose row is not negative.
   TUMBLE_INLINE static void store_fours(const Quat<Pack>& fours, float* to,
                                         const std::int64_t* rows, std::int64_t stride);
 

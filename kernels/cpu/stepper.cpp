@@ -9,7 +9,7 @@
 namespace tumble::kernel::cpu {
 namespace {
 
-/// Calls `copy` with each stretch of bytes that is unbroken on both sides.
+/// Calls `copy` with each range of bytes that is contiguous in both the source and the copy.
 template <class Copy>
 void for_each_contiguous(const Runs& runs, const Copy& copy) {
   auto* memory = static_cast<char*>(runs.memory);

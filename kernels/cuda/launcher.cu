@@ -11,7 +11,8 @@
 namespace tumble::kernel::cuda {
 namespace {
 
-/// However few the characters, each one's steps follow each other, and take up to a millisecond.
+/// Bounds a launch of even a few characters: one character's steps run in sequence, and each takes
+/// up to a millisecond.
 constexpr std::int64_t kMaxStepsPerLaunch = 128;
 /// The steps that are timed in each mapping, to find the faster.
 constexpr int kStepsTimed = 32;

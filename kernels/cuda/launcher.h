@@ -54,7 +54,8 @@ std::unique_ptr<Stepper> make_stepper(int device, const RigSize& rig, int team);
 /// needs room only for the piece that it is writing.
 class DeviceBatch {
  public:
-  /// Copies the batch's inputs from the host, and starts it. Its outputs and results are not used.
+  /// Copies the batch's inputs from the host, and starts it. The batch's outputs and results are
+  /// not used.
   DeviceBatch(int device, const Batch& batch, const Extent& extent, int team);
   ~DeviceBatch();
   DeviceBatch(const DeviceBatch&) = delete;

@@ -1,9 +1,9 @@
 // The two ways to map characters to threads, and the choice between them.
 //
 // A `Work` has the rig's `count`, `rig()` on the device, the `variant()` that it needs, and
-// run<V>(), which takes a character's number and its TileMemory. Teams have a kernel for each
-// variant that it `compiles`. One thread for a character, which is seldom the faster, has only the
-// general one.
+// run<V>(), which takes a character's number and its TileMemory. The team mapping has a kernel for
+// each variant that the Work `compiles`. The mapping with one thread for a character is seldom
+// faster, and has only the general kernel.
 #pragma once
 
 #include <bit>
@@ -137,8 +137,8 @@ bool prepare_teams(const RigSize& /*count*/) {
 
 #endif
 
-/// The work of one launch, in steps of one body, for each multiprocessor. An H100 takes about 0.1 s
-/// over it, which hides the cost of a launch, and leaves a slower card far from a display driver's
+/// The work of one launch, in steps of one body, for each multiprocessor. That takes an H100 about
+/// 0.1 s, which hides the cost of a launch, and leaves a slower card far from a display driver's
 /// watchdog.
 inline constexpr std::int64_t kLaunchWork = 500'000;
 
@@ -172,8 +172,8 @@ void launch_characters(const Stream& stream, const Work& work, int characters, i
   }
 }
 
-/// The team to launch with, for the one that was asked for. With `kAutoTeam`, time(team) is called
-/// for each, unless the same kind of work has been timed at about this size.
+/// Resolves `asked` to a team size. With `kAutoTeam`, time(team) is called for each size, unless
+/// the same kind of work has been timed with about as many characters.
 template <class Work, class Time>
 int choose_team(int asked, const RigSize& count, int size, int kind, const Time& time) {
   if (asked == 1 || !prepare_teams<Work>(count)) {

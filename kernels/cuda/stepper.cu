@@ -53,7 +53,7 @@ struct ImitationStage {
   }
 };
 
-/// Between runs and the same words end to end, with a word in each thread.
+/// Copies between strided runs and a packed array, with a word in each thread.
 struct MoveWords {
   std::uint32_t *memory, *packed;
   const std::int64_t* starts;
@@ -78,7 +78,7 @@ class GpuStepper : public Stepper {
     const DeviceScope scope(gpu());
     // With the padding of a tile's last Real.
     const auto block = std::make_shared<DeviceVector<float>>(words + kWarpSize);
-    // The user's own streams may still be reading it when they let it go.
+    // The user's own streams may still be reading the block when the user releases it.
     return {pointer(*block),
             [block, device = gpu()](void* /*start*/) { release_on(device, Stream::wait_for_all); }};
   }

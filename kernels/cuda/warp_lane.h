@@ -10,12 +10,12 @@ inline constexpr int kWarpSize = 32;
 inline constexpr int kTeam = 8;
 inline constexpr int kAutoTeam = 0;
 
-/// The GPU's Real: a `float` that takes the room of one for each of a warp's characters.
+/// The GPU's Real: one `float`, padded to a float for each of a warp's characters.
 ///
 /// Character i of a warp views the warp's tile from i floats past its start. Its numbers then fall
 /// between those of the others, so accesses are coalesced and the tile is laid out as a CPU's is.
-/// The padding is those others' data: nothing here may copy or clear it. In registers it takes no
-/// room.
+/// The padding is the other characters' data, so nothing here may copy or clear it. In registers,
+/// the padding takes no room.
 template <int Characters>
 class WarpLane {
  public:

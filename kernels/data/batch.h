@@ -1,4 +1,4 @@
-// The seam between the host and a launcher: plain data, in the memory of whoever steps it.
+// The interface between the host and a launcher: plain data, in the memory of the stepping device.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +20,7 @@ struct ReferenceSpan {
   std::int64_t offset = 0;  // of key 0 in `Batch::references`, which holds only those in use
   double start = 0;         // the position at the episode's start
   double per_step = 0;
-  double last = 0;  // the position at which it stops; two more keys follow
+  double last = 0;  // the position at which the episode stops; two more keys follow
 };
 
 /// A ramp of one number in the record. Step i of its Stretch sets it to `from` + i·`slope`.
@@ -29,12 +29,13 @@ struct ParameterRamp {
   float from, slope;
 };
 
-/// A range of steps, and the changes that apply during it.
+/// A range of steps, and the ramps that apply during those steps.
 struct RampInterval {
   std::int64_t first, end;
   std::int64_t first_ramp, end_ramp;  // in `Batch::ramps`
 };
 
+/// Where one episode's inputs and outputs are in its batch.
 struct EpisodeSpec {
   ReferenceSpan reference;
   std::int64_t first_row = 0;                         // in the outputs
@@ -53,8 +54,9 @@ struct EpisodeResult {
   int frames = 0;  // the valid frames, which were stored
   Status status = Status::kWhole;
   int impact_frame = -1;  // the first in which the floor met the trunk
-  int alarm_frame = -1;   // the first in which it was falling, if it has reflexes
-  // The first frame after the trunk's fastest descent so far in which it was low, and had stopped.
+  int alarm_frame = -1;   // the first in which a character with reflexes was falling
+  // The first frame, after the trunk's fastest descent so far, in which the trunk was low and had
+  // stopped sinking.
   int arrest_frame = -1;
   float fastest_descent = 0;  // m/s
   int moving_frames = 0;      // up to the last frame in which the character moved
@@ -62,14 +64,14 @@ struct EpisodeResult {
   int clock = 0;        // frames stepped so far, valid or not
   int steps_saved = 0;  // in the valid frames, by low gears and sleep
 
-  int judged_frames = 0;  // frames in which it was meant to follow its clip
+  int judged_frames = 0;  // frames in which a body was meant to follow the clip
   float error = 0;        // the sum over those of the bodies' mean distance from the reference, m
 
   // The worst values at any step of the valid frames.
   float floor_depth = 0;      // m
   float limit_overshoot = 0;  // rad
 
-  // Sums over the good frames, in body weights.
+  // Sums over the valid frames, in body weights.
   float assist_lift = 0;   // net upward assistance
   float assist_force = 0;  // its magnitudes added over the bodies; 0 only if nothing helped
 

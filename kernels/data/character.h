@@ -88,7 +88,7 @@ struct Character : Record<R> {
   SceneSlot<R>* scene_slot;  // for each point
   R* rolling_damping;
   R* gain_input;
-  R* parked;  // a copy of `stepped_reals`, while the character waits for its neighbours
+  R* parked;  // a copy of `stepped_reals`, while the other lanes finish the frame
 
   // Hot scratch.
   StepScratch<R>* scratch;
@@ -97,7 +97,7 @@ struct Character : Record<R> {
   JointSolve<R>* joint;
   ContactRow<R>* contact;
   SelfContact<R>* hot_self;
-  R* reach;  // of each shape: its odometer after this step. It is read before `hot_self` is written
+  R* reach;  // each shape's odometer after this step; read before `hot_self` is written
 
   TUMBLE_INLINE const Link& link(int b) const { return tree->link[b]; }
   TUMBLE_INLINE int parent(int b) const { return tree->link[b].parent; }
@@ -173,7 +173,7 @@ TUMBLE_INLINE void lay_out_stepped(const RigSize& rig, Cursor& cursor, Character
   cursor.take(c.reflex, 1);
 }
 
-/// The arrays that follow those are set once a frame, or from the clip.
+/// The stepped arrays, and then those that are set once a frame or from the clip.
 template <class Cursor, class R>
 TUMBLE_INLINE void lay_out_memory(const RigSize& rig, Cursor& cursor, Character<R>& c) {
   lay_out_stepped(rig, cursor, c);
@@ -253,7 +253,8 @@ TUMBLE_INLINE TileSize tile_size(const RigSize& rig) {
 template <class R>
 struct TileMemory {
   R* tile;
-  /// A whole tile, whose scratch is used. If it is not `tile`, that need hold only what is kept.
+  /// The whole tile that provides the scratch. If this is not `tile`, then `tile` need hold only
+  /// the arrays that are kept between steps.
   R* scratch = tile;
   // For a team, in shared memory.
   R* shared = nullptr;
@@ -290,8 +291,8 @@ TUMBLE_INLINE Character<R> view_tile(const Topology& rig, R* tile) {
   return view_tile<R>(rig, rig, {tile});
 }
 
-/// The same view. A GPU works out its addresses again, from the sizes in memory, so that arrays
-/// which only one stage uses do not hold registers for the whole step.
+/// Returns the same view. On a GPU, the addresses are computed again from the sizes in memory, so
+/// that arrays which only one stage uses do not hold registers for the whole step.
 template <class R>
 TUMBLE_INLINE decltype(auto) afresh(const Character<R>& c) {
 #ifdef __CUDA_ARCH__

@@ -20,8 +20,8 @@ TUMBLE_INLINE constexpr int steps_in_gear(int gear, int steps_per_frame) {
 struct GearState {
   int gear = kDriven;     // for the coming frame
   float speed = 0;        // of the fastest body, after the last frame
-  int still_frames = 0;   // for which it has been slow enough to sleep, or has slept
-  float still_speed = 0;  // its speed after the first of those
+  int still_frames = 0;   // frames slow enough for sleep; once asleep, frames of sleep
+  float still_speed = 0;  // `speed` after the first still frame
 };
 
 }  // namespace tumble::kernel

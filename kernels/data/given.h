@@ -1,5 +1,5 @@
-// A user's arrays of targets, torques and forces, on their way into a batch's rows. These run where
-// the arrays are, so that those on a GPU stay there.
+// A user's arrays of targets, torques and forces, on their way into a batch's rows. This code runs
+// on the device that holds the arrays, so that arrays on a GPU stay there.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,8 @@ namespace tumble::kernel {
 
 inline constexpr float kLargestGiven = 1e12F;
 inline constexpr double kZeroLength = 1e-6;  // of a quaternion
+/// A quaternion whose length is this near 1 is off only by rounding, and is not normalized.
+inline constexpr double kUnitTolerance = 1e-4;
 
 /// [character][body][width]: vectors, or quaternions.
 struct GivenArray {
@@ -46,7 +48,7 @@ struct GivenArray {
   TUMBLE_INLINE void write(int item, float* four) const {
     const double size = values != nullptr && width == 4 ? length(item) : 1;
     const float divisor =
-        size >= kZeroLength && abs(size - 1) > 1e-4 ? static_cast<float>(size) : 1;
+        size >= kZeroLength && abs(size - 1) > kUnitTolerance ? static_cast<float>(size) : 1;
     four[0] = values == nullptr ? 0 : pad;
     for (int i = 0; i < width; ++i) {
       four[4 - width + i] = values == nullptr ? 0 : at(item)[i] / divisor;

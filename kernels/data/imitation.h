@@ -1,5 +1,5 @@
-// The imitation task, as plain data in the memory of whoever steps it. docs/learning.md defines its
-// actions, observations and reward.
+// The imitation task, as plain data in the memory of the stepping device. docs/learning.md defines
+// its actions, observations and reward.
 #pragma once
 
 #include "kernels/data/batch.h"
@@ -22,7 +22,7 @@ TUMBLE_INLINE constexpr int observation_width(int bodies, int future_count) {
   return 16 * bodies + future_count * 4 * (1 + bodies);
 }
 
-/// What the task knows of an episode besides its plan.
+/// What the task knows of an episode besides its EpisodeSpec.
 struct EpisodeLabel {
   std::int32_t clip, length;
   float start_time;
@@ -41,7 +41,8 @@ struct StartPool {
   const RestartedArray* arrays = nullptr;
   std::uint64_t key = 0, draw = 0;  // with the character's number, these choose its start
 
-  /// Restarts a character. Several workers may share that, each with its own number.
+  /// Restarts a character. `workers` threads may share the copying, each with its own `worker`
+  /// number.
   TUMBLE_INLINE void restart(int character, int worker, int workers) const {
     const std::int64_t start = random_bits(key, character, draw).v[0] % static_cast<unsigned>(size);
     for (int a = 0; a < array_count; ++a) {

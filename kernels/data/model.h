@@ -5,7 +5,7 @@
 
 namespace tumble::kernel {
 
-/// The plane through the world's origin that the character meets. It must be hard without
+/// The plane through the world's origin that the character meets. The plane must be hard without
 /// `Features::surfaces`, and level without `Features::slope`.
 template <class R>
 struct GroundModel {
@@ -18,10 +18,10 @@ struct WorldModel {
   Vec3<R> gravity;
   GroundModel<R> ground;
   R mass, inertia;  // of the whole character; the inertia is a typical one
-  Quat<R> heading;  // with `size`, it takes the reference to the world
+  Quat<R> heading;  // with `size`, transforms the reference into the world
   R size;
   R lost_distance;   // the bodies' mean distance from their targets that ends the episode
-  R alarm_distance;  // that which starts a fall instead, for a character with reflexes
+  R alarm_distance;  // the distance that starts a fall instead, with reflexes
   R reaction_time;   // from the start of a fall to the reflexes
 };
 
@@ -83,11 +83,11 @@ struct Push {
 template <class R>
 struct BodyDrive {
   R friction;
-  R collision_filter;  // 0; 1 if it meets only simulated bodies; 2 if it meets nothing
+  R collision_filter;  // the body meets: 0, everything; 1, only simulated bodies; 2, nothing
   R kp, kd, torque_cap;
   ControllerModel<R> controller;
   R keyframed;  // 1 or 0
-  R judged;     // 1 if it is meant to follow the clip, else 0
+  R judged;     // 1 if the body is meant to follow the clip, else 0
   R blend;      // the simulation's share of the blended pose
   Push<R> push;
   R alarm;       // 1 from the start of a fall on, else 0

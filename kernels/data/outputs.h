@@ -31,7 +31,7 @@ TUMBLE_INLINE constexpr OutputLayout output_layout(int output) {
 #undef TUMBLE_CASE
 }
 
-/// How many bodies and sensors a row has.
+/// How many bodies and sensors a stored frame has.
 struct FrameDims {
   int bodies = 0, sensors = 0;
 

@@ -19,7 +19,7 @@ inline constexpr int kTraits = 12;
 /// The root's position, velocity, rotation and angular velocity.
 inline constexpr int kRootCoordinates = 12;
 
-/// A body of the plan, at the start of a period. It is read in groups of four floats.
+/// A body of the plan, at the start of a period. The kernels read this in groups of four floats.
 struct PlannedBody {
   float angle;  // of a hinge, as is `rate`
   Vec3<float> pos;
@@ -58,7 +58,7 @@ TUMBLE_INLINE int first_coordinate(const Topology& rig, int b) {
 
 struct PolicyRows {
   const float* rows = nullptr;
-  int frames = 0;  // that it covers. The row in which frame `frames` would fall exists too
+  int frames = 0;  // that the policy covers. There is also a row for frame `frames`
 };
 
 template <class R>
@@ -71,7 +71,7 @@ struct FeedbackModel {
 template <class R>
 struct ControlState {
   R last, next;
-  R offset;  // the part of the motor's target that gives that much torque
+  R offset;  // of the motor's target, lagged so that the torque follows the ramp
 };
 
 /// A character has strayed when its distance from the plan passes this, in m. See `plan_distance`.

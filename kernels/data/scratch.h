@@ -101,7 +101,7 @@ struct ContactSoftness {
   R core_softness, core_offset;  // once the soft layer is flat, λ_n = y_n·softness − offset
 };
 
-/// The nearest place at which a capsule may meet the scene, of one kind of place.
+/// A capsule's nearest possible contact with the scene, of one kind: a support, a wall or an edge.
 template <class R>
 struct SceneSlot {
   R gap;
@@ -116,8 +116,8 @@ struct LimitRow {
   Vec3<R> axis;
   R inertia;   // J; until `factor` sizes it, minus its ratio to the joint's own inertia
   R bias;      // s with no acceleration
-  R trial;     // y; until then, λ
-  R residual;  // f − λ; until then, the s that it expects
+  R trial;     // y; before `factor`, λ
+  R residual;  // f − λ; before `factor`, the expected s
 };
 
 template <class R>
@@ -143,7 +143,7 @@ struct GivenTorque {
 /// The iteration of a motor that has met its cap.
 template <class R>
 struct TorqueCapRow {
-  R engaged;       // 1 in the lanes where it has
+  R engaged;       // 1 in the lanes where the motor has met the cap
   Vec3<R> wanted;  // τ₀
   R share;         // d/(ρ + d)
   Vec3<R> load;    // λ

@@ -53,7 +53,7 @@ template <class R>
 struct ShapeInScene {
   Vec3<R> centre;
   R odometer;  // an upper bound on the centre's travel since the start
-  R due;       // it can touch no obstacle before the odometer reads this
+  R due;       // the shape can touch no obstacle before the odometer reads this
   R touching;  // 1 if any of its slots' loads may be non-zero
 };
 
@@ -130,7 +130,7 @@ template <class R>
 struct ReflexState {
   R alarm;  // 1 once the character has begun to fall
   R time;   // since then
-  R ease;   // from 0 while it braces, to 1 once it has let go
+  R ease;   // from 0 while the character braces, to 1 once it has relaxed
 };
 
 /// The conserved quantities, which kernels/physics/conservation.h enforces.

@@ -17,7 +17,7 @@ struct Features {
   bool torques = false;    // some actions are torques
   bool clip_at_frames =
       false;                  // only a frame's end needs the clip, since every joint has an action
-  bool reflexes = false;      // they take over the motors in a fall
+  bool reflexes = false;      // reflexes take over the motors in a fall
   bool controller = false;    // the rigid-body controller
   bool feed_forward = false;  // the controller uses the clip's accelerations
   bool body_forces = false;   // damping and gravity scale

@@ -43,7 +43,7 @@ class Stepper {
   virtual void imitate(const Batch& batch, const Imitation& task, const TileSize& size,
                        float* tiles) const = 0;
 
-  /// A step or a write waits only for a GPU's default stream. This waits for the user's others too.
+  /// A step or a write waits only for a GPU's default stream. This waits for all streams.
   virtual void wait_for_all_streams() const {}
 };
 

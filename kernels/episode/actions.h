@@ -53,7 +53,7 @@ TUMBLE_STAGE void aim_idle_motors(const Character<R>& c) {
   each_joint(c, [&](int b) { c.motor_aim[b] = action_or_clip(c, b, c.motor_aim[b]); });
 }
 
-/// Each lane's row of `Batch::actions`, unless its reflexes have taken over.
+/// Reads each lane's row of `Batch::actions`, unless the lane's reflexes have taken over.
 template <class R>
 TUMBLE_STAGE void read_actions(const Character<R>& c, const float* const* rows) {
   const Mask<R> is_overruled = c.reflex->time > c.world->reaction_time;
@@ -72,7 +72,7 @@ TUMBLE_STAGE void read_given_torques(const Character<R>& c, const float* const* 
   });
 }
 
-/// Each lane's row of `Batch::forces`.
+/// Reads each lane's row of `Batch::forces`.
 template <class R>
 TUMBLE_STAGE void read_given_forces(const Character<R>& c, const float* const* rows) {
   each_body(c, [&](int b) {

@@ -18,8 +18,8 @@ TUMBLE_INLINE Vec3<R> mean_joint_velocity(const Character<R>& c, int b, const Li
   return exact_rotation_vector(negate_where(change.w < R(0), change)) * fps;
 }
 
-/// Only for the humanoid. It reads the last frame's rotations, so it must come
-/// before the stage that renews those. `mean` is the inverse of the steps in a frame.
+/// Only for the humanoid. This stage reads the last frame's rotations, so it must run before
+/// `store_bodies` overwrites them. `mean` is the inverse of the steps in a frame.
 template <class R>
 TUMBLE_STAGE void store_anatomical_joints(const Character<R>& c, const FrameRows<R>& rows,
                                           const R& mean) {
@@ -53,7 +53,8 @@ TUMBLE_INLINE Vec3<R> mean_place(const Character<R>& c, const Pressure<R>& press
 }
 
 /// The point of the ground's plane about which its load on a body has no tipping moment. If the
-/// summed load is `min_force` or less, it is the point of the plane nearest the centre of mass.
+/// summed load is `min_force` or less, the result is the point of the plane nearest the centre of
+/// mass.
 template <class R>
 TUMBLE_INLINE Vec3<R> centre_of_pressure(const Character<R>& c, int b, const Like<R>& min_force) {
   const Vec3<R>& normal = c.world->ground.normal;

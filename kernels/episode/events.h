@@ -5,7 +5,7 @@
 
 namespace tumble::kernel {
 
-/// Makes one lane's changes for the coming step. `done` counts its stretches that are over.
+/// Applies one lane's ramps for the coming step. `done` counts the lane's finished intervals.
 template <class R>
 TUMBLE_INLINE void follow_schedule(const Batch& batch, const EpisodeSpec& spec, std::int64_t step,
                                    int& done, R* tile, int lane) {

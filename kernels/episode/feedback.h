@@ -1,5 +1,4 @@
-// Follows a policy: the plan's motor targets, with offsets that are linear in the deviation from
-// it.
+// Follows a policy: the plan's motor targets, plus offsets that are linear in the state's error.
 #pragma once
 
 #include "kernels/data/batch.h"
@@ -12,8 +11,8 @@ inline constexpr float kLinearTime = 0.1F;
 inline constexpr float kAngularTime = 0.05F;
 /// In s: how far ahead a velocity is counted in the distance from the plan.
 inline constexpr float kDistanceTime = 0.2F;
-/// The share of the squared horizontal drift that the distance leaves out, since it harms no
-/// balance.
+/// The share of the squared horizontal drift that `plan_distance` ignores, since drift does not
+/// threaten the balance.
 inline constexpr float kIgnoredDriftShare = 0.75F;
 inline constexpr float kMaxControl = 0.8F;  // rad
 
@@ -29,7 +28,7 @@ struct PolicyPlace {
   TUMBLE_INLINE PolicyPlace(const RigSize& rig, const StepSettings& settings)
       : layout(rig, settings.frames_per_period), period(settings.frames_per_period) {}
 
-  /// `frame` counts from the episode's start. Past the policy's end it stays on the last row.
+  /// `frame` counts from the episode's start. Frames past the policy's end use its last row.
   TUMBLE_INLINE void set(int lane, const Batch& batch, const EpisodeSpec& spec, int frame) {
     const PolicyRows& policy = batch.policies[spec.policy];
     const int at =

@@ -11,7 +11,7 @@ namespace tumble::kernel {
 
 /// A body or character is in contact when the floor pushes it with this fraction of the weight.
 inline constexpr float kContactForce = 0.005F;
-/// The floor never pushes a keyframed body, so that is in contact within this height, in m.
+/// The floor never pushes a keyframed body, so such a body is in contact within this height, in m.
 inline constexpr float kContactHeight = 0.02F;
 
 template <class R>
@@ -85,7 +85,7 @@ TUMBLE_STAGE void store_contacts(const Character<R>& c, const FrameRows<R>& rows
 }
 
 /// The centre of pressure is where the floor's forces have no tipping moment. While the floor bears
-/// nothing, it is the point under the centre of mass.
+/// nothing, the stored centre is the point under the centre of mass.
 template <class R>
 TUMBLE_STAGE void store_centres(const Character<R>& c, const FrameRows<R>& rows) {
   const Vec3<R>& pivot = c.tally->pivot;
@@ -162,7 +162,7 @@ TUMBLE_STAGE void store_bodies(const Character<R>& c, const FrameRows<R>& rows) 
   });
 }
 
-/// Readies what storing keeps from frame to frame, at an episode's start.
+/// Initializes the state that `store_frame` keeps between frames, at an episode's start.
 template <class R>
 TUMBLE_INLINE void begin_frames(const Character<R>& c) {
   each_body(c, [&](int b) {

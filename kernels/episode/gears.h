@@ -11,24 +11,25 @@
 
 namespace tumble::kernel {
 
-/// In m/s: the speed that needs all of a frame's steps. At 240 Hz it is 13 mm in a step, which is
-/// less than a fall's first impact has.
+/// In m/s: the speed that needs all of a frame's steps. At 240 Hz that is 13 mm in a step. A fall's
+/// first impact is faster.
 inline constexpr float kFullSpeed = 3.2F;
-/// In m: a body's spin counts as the speed of a point this far away.
+/// In m: a body's angular velocity counts as the speed of a point this far from the axis.
 inline constexpr float kAngularSpeedRadius = 0.15F;
 /// A gear is kept up to this multiple of the speed at which it is entered.
 inline constexpr float kGearOverlap = 1.5F;
-/// In s. In a longer frame a limb could start to fall unseen, so its speed allows for that.
+/// In s. A limb can start to fall within a longer frame, so the predicted speed adds what gravity
+/// gives in the extra time.
 inline constexpr float kSafeFrameTime = 0.034F;
 /// The steps at the full rate that come before an event, in which the targets are read again.
 inline constexpr int kStepsBeforeEvent = 3;
 
 template <class R>
 struct Activity {
-  R drive;      // positive if anything moves it but gravity, contacts and reflexes that have let go
+  R drive;      // positive if anything acts but gravity, contacts and relaxed reflexes
   R speed;      // of the fastest body
   R drift;      // of the centre of mass
-  R in_flight;  // 1 if it is in flight, or nothing has borne it in this frame; or 0
+  R in_flight;  // 1 in flight, or if nothing has borne the character in this frame; else 0
 };
 
 template <class R>
@@ -71,7 +72,8 @@ TUMBLE_STAGE R measure_given(const Character<R>& c, const Features& uses) {
   });
 }
 
-/// The lowest gear in which a character at `speed` moves no further in a step than it may.
+/// The lowest gear in which a character at `speed` moves no further in a step than it would at
+/// kFullSpeed with all the steps.
 TUMBLE_INLINE int gear_for(float speed, int steps_per_frame) {
   int gear = kCreeping;
   while (gear > kFast &&

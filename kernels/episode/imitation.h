@@ -39,7 +39,7 @@ struct ImitationSums {
 template <class R>
 class ImitationTile {
  public:
-  /// `episodes` has one for each lane, and all are in the batch.
+  /// `episodes` has an episode's number for each lane, and all are in the batch.
   TUMBLE_INLINE ImitationTile(const Batch& batch, const Imitation& task, const RigSize& count,
                               const int* episodes, const TileMemory<R>& memory)
       : batch_(batch), task_(task), c_(view_tile(*batch.rig, count, memory)) {
@@ -195,7 +195,7 @@ class ImitationTile {
     out.clip_times[row] =
         madd(static_cast<float>(result.clock),
              static_cast<float>(step.steps_per_frame) / step.step_rate, label.start_time);
-    // Such a state may not be finite.
+    // A diverged state may not be finite.
     for (int i = 0; has_diverged && i < width(); ++i) {
       out.observations[row * width() + i] = 0;
       out.errors[row * kImitationErrors + i % kImitationErrors] = 0;

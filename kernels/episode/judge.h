@@ -9,11 +9,11 @@ namespace tumble::kernel {
 
 /// A character has diverged when its bodies' mean speed is not under this, in m/s.
 inline constexpr float kDivergedSpeed = 500;
-/// It is at rest while that speed is under this.
+/// A character is at rest while that mean speed is under this, in m/s.
 inline constexpr float kRestSpeed = 0.05F;
-/// The trunk has landed when the floor or the scene bears it with kImpactForce of the weight. It
-/// has also landed, as when it lies on a limb, if one of its bodies is below kImpactHeight (m) and
-/// sinks more slowly than kImpactSinking (m/s).
+/// The trunk has landed when the floor or the scene bears it with kImpactForce of the weight. A
+/// trunk that lies on a limb bears no such force, so the trunk has also landed if one of its bodies
+/// is below kImpactHeight (m) and sinks more slowly than kImpactSinking (m/s).
 inline constexpr float kImpactForce = 0.05F;
 inline constexpr float kImpactHeight = 0.1F;
 inline constexpr float kImpactSinking = 0.1F;
@@ -33,7 +33,7 @@ struct FrameMeasures {
   R alarm = R(0);
 };
 
-/// The character's weight, as sums over `steps` hold it.
+/// The character's weight, summed over `steps` steps as the tallies' forces are.
 template <class R>
 TUMBLE_INLINE R summed_weight(const Character<R>& c, const Like<R>& steps) {
   return c.world->mass * (steps * kStandardGravity);
@@ -119,7 +119,7 @@ TUMBLE_INLINE void watch_for_impact(const FrameMeasures<R>& measures, int lane,
   }
 }
 
-/// Ends the episode, or counts the frame as good.
+/// Ends the episode, or counts the frame as valid.
 template <class R>
 TUMBLE_INLINE void judge_frame(const FrameMeasures<R>& measures, int lane, const EpisodeSpec& spec,
                                EpisodeResult& result) {

@@ -26,8 +26,9 @@ struct FrameGears {
   }
 };
 
-/// Characters that run in lockstep may need different numbers of steps. One that has taken its own
-/// is copied aside, steps on with the others, and is put back at the frame's end.
+/// Characters that run in lockstep may need different numbers of steps. A character that has taken
+/// all its steps is parked: its state is copied aside, its lane steps on with the others, and the
+/// copy is restored at the frame's end.
 template <class R>
 class Lockstep {
  public:

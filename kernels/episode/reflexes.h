@@ -33,7 +33,7 @@ inline constexpr float kArmStrength = 0.43F;
 /// How a fall will end.
 template <class R>
 struct Landing {
-  R front, back, left;  // how far it is onto those sides of the chest. `left` may be negative
+  R front, back, left;  // the fall's share toward each side of the chest; `left` is signed
   Vec3<R> down, along;  // in the chest's axes: straight down, and level toward the landing
   Vec3<R> under_hips;   // straight down, in the pelvis's axes
   R left_leads;         // from 1 if the left foot is ahead, to −1 if the right is
@@ -49,10 +49,10 @@ struct Landing {
 template <class R>
 struct Response {
   Quat<R> target;
-  float strength;     // the share of its torque cap that it has
-  float stiffness;    // in that torque for each radian
+  float strength;     // the share of the joint's torque cap
+  float stiffness;    // in those torques for each radian
   float damping;      // over the stiffness, in s
-  float at_rest = 0;  // the share of the stiffness that it keeps after landing
+  float at_rest = 0;  // the share of the stiffness that remains after landing
 };
 
 template <class R>
@@ -158,8 +158,8 @@ TUMBLE_INLINE void advance_reflex_clock(const Character<R>& c, const Clock<R>& c
   state.ease = clamp<R>(state.ease + change, R(0), R(1));
 }
 
-/// Replaces the motors' aims and gains in the lanes whose reflexes act. Any others keep their aims,
-/// which are the clip's unless they `have_actions`. A general rig only goes limp.
+/// Replaces the motors' aims and gains in the lanes whose reflexes act. The other lanes keep their
+/// aims, which are the clip's unless they `have_actions`. A general rig only goes limp.
 template <class R>
 TUMBLE_STAGE void apply_reflexes(const Character<R>& c, bool have_actions, const Clock<R>& clock) {
   Team<R>::once([&] { advance_reflex_clock(c, clock); });

@@ -27,8 +27,8 @@ TUMBLE_INLINE Vec3<R> clipped(const Vec3<R>& v, const R& range) {
   return {clamp<R>(v.x, -range, range), clamp<R>(v.y, -range, range), clamp<R>(v.z, -range, range)};
 }
 
-/// A second-order Butterworth filter, as two trapezoidal integrators. It starts settled on its
-/// first input.
+/// A second-order Butterworth filter, as two trapezoidal integrators. The filter starts settled on
+/// its first input.
 template <class R>
 TUMBLE_INLINE Vec3<R> filtered(const Vec3<R>& input, const R& warp, const Mask<R>& started,
                                ChannelState<R>& state) {

@@ -5,16 +5,17 @@
 
 namespace tumble::kernel {
 
-/// To sleep, no body may pass kSleepSpeed, nor the centre of mass kSleepDrift, for kSleepTime. One
-/// that gains speed meanwhile, past kToppleSpeed, may be toppling, and starts the count again.
+/// To sleep, no body may pass kSleepSpeed, nor the centre of mass kSleepDrift, for kSleepTime. A
+/// character that gains speed meanwhile, past kToppleSpeed, may be toppling, so the count restarts.
+/// The speeds are in m/s, and the time in s.
 inline constexpr float kSleepSpeed = 0.02F;
 inline constexpr float kSleepDrift = 0.002F;
 inline constexpr float kToppleSpeed = 0.001F;
 inline constexpr float kSleepTime = 0.19F;
-/// A body sinks slowly into soft ground, so there its upward or downward drift counts this much
-/// more.
+/// A body sinks slowly into soft ground, so there the vertical drift is multiplied by this.
 inline constexpr float kSinkingWeight = 100;
-/// A sleeper's sums are put right in its first two frames: one that stops it, and one at rest.
+/// A sleeping character's sums of forces are corrected in its first two frames: one that stops the
+/// character, and one at rest.
 inline constexpr int kSettlingFrames = 2;
 
 template <class R>
@@ -22,9 +23,9 @@ TUMBLE_INLINE R ground_load(const Character<R>& c, int b) {
   return abs(c.body_tally[b].ground.force.z);
 }
 
-/// Stops sleepers at a frame's start. They keep their last sums of forces, and the bodies that bear
-/// them share what those lack to stop them and hold them up, so that momentum is still accounted
-/// for.
+/// Stops sleeping characters at a frame's start. Each keeps its last sums of forces. Any further
+/// force that is needed to stop the character and hold it up is shared among the bodies that touch
+/// the ground, so that the stored forces still account for the momentum.
 template <class R>
 TUMBLE_STAGE void come_to_rest(const Character<R>& c, const Mask<R>& sleeps, float fps) {
   struct Sums {

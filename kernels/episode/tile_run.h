@@ -15,8 +15,9 @@ namespace tumble::kernel {
 template <class R, Variant V = Variant::kGeneral>
 class TileRun {
  public:
-  /// `episodes` has one for each lane. A lane whose number is past the batch's end shadows the
-  /// first lane that has one, or else the batch's last episode, and stores nothing.
+  /// `episodes` has an episode's number for each lane. A lane whose number is past the batch's end
+  /// shadows the first lane that has an episode, or else the batch's last episode, and stores
+  /// nothing.
   TUMBLE_INLINE TileRun(const Batch& batch, const RigSize& count, const int* episodes,
                         const TileMemory<R>& memory)
       : batch_(batch), tile_(memory.tile), c_(view_tile(*batch.rig, count, memory)) {
@@ -130,7 +131,7 @@ class TileRun {
     const Clock<R> clock(batch_.settings.step_rate,
                          max(gears.steps, R(1)) / R(static_cast<float>(all_steps)));
     const StepSettings settings = gears.needed_settings(batch_.settings);
-    // The clip has no hold on a limp character, so its targets matter only where they are seen.
+    // The clip does not drive a limp character, so the targets are read only if they are output.
     const bool shows_clip = batch_.in_place || rows.wants_any(kMotorTarget, kBlendQuat);
     const Lockstep<R> lockstep(c_, gears);
     for (int i = 0; lockstep.needs_step(i); ++i) {

@@ -24,7 +24,7 @@ TUMBLE_INLINE Quat<R> load_fours(const float* const* rows, int column) {
   }
 }
 
-/// The other way: lane i's four floats go to row `rows[i]` of `to`.
+/// The inverse of `load_fours`: lane i's four floats go to row `rows[i]` of `to`.
 template <class R>
 TUMBLE_INLINE void store_fours(const Quat<R>& fours, float* to, const std::int64_t* rows,
                                std::int64_t stride) {

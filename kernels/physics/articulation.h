@@ -66,7 +66,7 @@ TUMBLE_INLINE SpatialInertia<R> factor_hinge(const Character<R>& c, int b,
           add_outer(body.linear, -h, linear)};
 }
 
-/// In lanes where the joint is prescribed, it is rigid, and passes on the whole inertia.
+/// In lanes where the joint is prescribed, the joint is rigid, and passes on the whole inertia.
 template <class R>
 TUMBLE_INLINE SpatialInertia<R> factor_prescribed(const Character<R>& c, int b,
                                                   const SpatialInertia<R>& body,
@@ -187,7 +187,7 @@ TUMBLE_INLINE void accelerate(const Character<R>& c, int b, const StepSettings& 
   s.pass.accel = {angular, linear};
 }
 
-/// The total torque on a body through its joint, after the solve. It needs `Features::loads` or
+/// The total torque on a body through its joint, after the solve. This needs `Features::loads` or
 /// pins.
 template <class R>
 TUMBLE_INLINE Vec3<R> joint_torque(const Character<R>& c, int b) {

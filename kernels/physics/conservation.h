@@ -1,11 +1,12 @@
-// Integrating in joint space lets momentum and energy drift. These stages put them back.
+// Integrating in joint space lets momentum and energy drift. These stages restore them.
 //
 // Every body's velocity is shifted alike, so that the momentum is what the outside impulses have
 // made it. In flight, the character is also given the rigid rotation Δω = I⁻¹·ΔL about its centre
 // of mass that keeps its angular momentum L.
 //
-// Its kinetic energy about that centre is ½·L·I⁻¹·L, which L fixes, and that of the joints' motion.
-// The second part is scaled down wherever the sum would grow by more than the motors' work.
+// The kinetic energy about that centre has two parts: ½·L·I⁻¹·L, which L fixes, and the energy of
+// the joints' motion. The second part is scaled down wherever the sum would grow by more than the
+// motors' work.
 #pragma once
 
 #include "kernels/physics/motor.h"

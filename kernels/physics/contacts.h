@@ -2,9 +2,9 @@
 // body has met: a stage such as ground.h finds the rows.
 //
 // In the surface's axes, let s = (the point's velocity over the step + the gap that may close/h)/h.
-// A contact needs s_n + c·λ_n ≥ 0, where c is its compliance. It adds a point mass M to its body,
-// and keeps a trial force y, whose projection onto the friction cone is λ. Each iteration applies
-// f = 2λ − y − M·s, and then moves toward f = λ:
+// A contact needs s_n + c·λ_n ≥ 0, where c is its compliance. The contact adds a point mass M to
+// its body, and keeps a trial force y, whose projection onto the friction cone is λ. Each iteration
+// applies f = 2λ − y − M·s, and then moves toward f = λ:
 //
 //   y ← y + 1.3·(f − λ)     λ_n = max(y_n, 0)/(1 + M·c)     λ_t = y_t, cut to the length μ·λ_n
 #pragma once
@@ -26,17 +26,18 @@ inline constexpr float kIdleContactMass = 0.008F;
 // rises with both, in kg per newton, up to a fraction of the character's mass.
 inline constexpr float kMassForLoad = 0.14F;
 inline constexpr float kMassForGrip = 0.1F;
-/// It also rises with the deceleration that an impact needs, in kg per m/s².
+/// M also rises with the deceleration that an impact needs, in kg per m/s².
 inline constexpr float kMassForImpact = 0.04F;
 inline constexpr float kMaxContactMass = 0.22F;
-/// A faster point is sliding, in m/s, even if a rise in friction leaves its force inside the cone.
+/// In m/s. A faster point is sliding, even if a rise in friction leaves its force inside the cone.
 inline constexpr float kMaxStickingSpeed = 0.5F;
 /// A contact sticks while its sideways force is under this fraction of the friction cone's limit.
 inline constexpr float kStickingShare = 0.99F;
 /// The greatest speed at which hard shapes that overlap are pushed apart, in m/s.
 inline constexpr float kMaxCorrectionSpeed = 0.5F;
 
-/// A hard surface whose axes are the world's. It is what most jobs have, and needs no memory.
+/// A hard surface whose axes are the world's. Most jobs have only this surface, which needs no
+/// memory.
 template <class R>
 struct LevelSurface {
   R friction;
@@ -49,7 +50,8 @@ struct LevelSurface {
   }
 };
 
-/// Stands for the identity, as the axes of a level surface, and gives the same bits as that does.
+/// The axes of a level surface. This gives the same bits as the identity matrix, with no
+/// arithmetic.
 struct LevelAxes {};
 
 template <class T>
@@ -105,7 +107,7 @@ TUMBLE_INLINE void each_contact(const Character<R>& c, int b, const StepSettings
   }
 }
 
-/// The speed at which a gap may close over the step. For an overlap it is negative.
+/// The speed at which a gap may close over the step. For an overlap, the speed is negative.
 template <class R>
 TUMBLE_INLINE R closing_allowance(const Like<R>& gap, const Clock<R>& clock,
                                   const Like<R>& correction, const Like<R>& max_speed) {

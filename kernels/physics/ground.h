@@ -6,8 +6,8 @@
 //
 //   the compliance c = 1/(h·(k·h + d)), with the share k·h/(k·h + d) of the overlap cured.
 //
-// It starts at the outside of the body's padding. Once that and the ground's covering are pressed
-// flat, a stiffer spring joins in.
+// The spring starts at the outside of the body's padding. Once the padding and the ground's
+// covering are pressed flat, a stiffer spring joins in.
 #pragma once
 
 #include "kernels/physics/contacts.h"
@@ -15,7 +15,7 @@
 namespace tumble::kernel {
 
 inline constexpr float kGroundMargin = 0.004F;  // m, beyond the distance that a point closes
-/// Nothing holds a limp hand or foot back when an impact whips it, so those have this much more.
+/// In m, added to a limp character's margin: no motor slows a hand or a foot that an impact whips.
 inline constexpr float kLimpMargin = 0.008F;
 inline constexpr float kGroundCorrection = 0.2F;
 inline constexpr float kLookAhead = 1.5F;       // steps

@@ -1,8 +1,8 @@
 // What brings a limp character to rest. Rigid capsules on viscous joints would rock and swing for
 // many seconds, but slack flesh flattens where it lies, and a loaded joint rubs.
 //
-// Both are dry friction: a torque of a fixed size τ against a spin ω. Each is applied as the
-// implicit damping τ/|ω|, so it never reverses the spin.
+// Both are dry friction: a torque of a fixed size τ against an angular velocity ω. Each is applied
+// as the implicit damping τ/|ω|, so friction never reverses ω.
 //
 //   a round body of radius r under the load N:  τ = kRollingResistance·r·N
 //   a joint with the damping d, unless in flight:  τ = kJointFrictionSpeed·d
@@ -13,14 +13,14 @@
 namespace tumble::kernel {
 
 inline constexpr float kRollingResistance = 0.1F;
-/// In rad/s: the spin at which a joint's damping equals its friction.
+/// In rad/s: the angular speed at which a joint's damping equals its friction.
 inline constexpr float kJointFrictionSpeed = 0.6F;
-/// In rad/s. Under it the torque falls with the spin, so this is the fastest that a held limb
-/// creeps.
+/// In rad/s. Below this angular speed the friction torque falls in proportion, so a limb that
+/// friction holds creeps no faster than this.
 inline constexpr float kCreepAngularSpeed = 0.002F;
 
-/// It follows the stages that find contacts, and takes their loads from the last step. `scale`
-/// multiplies both torques.
+/// Runs after the stages that find contacts, and takes the contacts' loads from the last step.
+/// `scale` multiplies both torques.
 template <class R>
 TUMBLE_STAGE void add_limp_friction(const Character<R>& c, float scale, const Clock<R>& clock) {
   const auto as_damping = [&](const R& torque, const Vec3<R>& omega) -> R {

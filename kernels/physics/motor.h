@@ -55,7 +55,7 @@ TUMBLE_STAGE void start_motors(const Character<R>& c, const JointTarget<R>* targ
   each_joint(c, [&](int b) { start_motor(c, b, targets[b], clock); });
 }
 
-/// Makes each motor that has a given torque apply that, within its cap. It follows `start_motors`.
+/// Makes each motor apply its given torque, if any, within the cap. Runs after `start_motors`.
 template <class R>
 TUMBLE_STAGE void apply_given_torques(const Character<R>& c) {
   constexpr float kUnderCap = 0.9999F;  // so that rounding does not start the cap's iteration

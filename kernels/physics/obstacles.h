@@ -44,10 +44,11 @@ TUMBLE_INLINE Separation<R> separation(const ObstacleModel<R>& obstacle, const V
   return {distance - obstacle.radius, transpose(obstacle.axes) * normal};
 }
 
-/// How far along a segment it crosses an edge of a box, by Newton's method on the squared distance
-/// from `start`, an end that overhangs. The steps are damped, so that they stay near the edge where
-/// the segment lies flat on a face. They take the curvature of every side that they have been
-/// beyond, or they would leap from one face to the other and back.
+/// The distance along a segment at which the segment crosses an edge of a box. Newton's method
+/// minimises the squared distance to the box, from `start`, an end that overhangs. The iterations
+/// are damped, so that they stay near the edge when the segment lies flat on a face. They include
+/// the curvature from every side of the box that an iterate has been beyond, or they would
+/// oscillate between two faces.
 template <class R>
 TUMBLE_INLINE R edge_crossing(const Vec3<R>& half, const Vec3<R>& centre, const Vec3<R>& axis,
                               const R& half_length, R start) {

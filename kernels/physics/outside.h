@@ -25,7 +25,8 @@ TUMBLE_INLINE void record_outside(const Character<R>& c, int b, const Wrench<R>&
 /// Damping and gravity scale, as a wrench about the centre of mass.
 template <class R>
 TUMBLE_INLINE Wrench<R> body_forces(const Character<R>& c, int b, const Clock<R>& clock) {
-  // The drag k is for the job's step. Over a longer one it is eased, so that it cannot overshoot.
+  // The drag k is for the job's step. Over a longer step k is reduced, so that the drag cannot
+  // overshoot.
   const R longer = nmadd(clock.h, clock.share, clock.h);
   const auto eased = [&](const R& drag) -> R { return drag / madd(drag, longer, R(1)); };
   const BodyState<R>& body = c.body[b];

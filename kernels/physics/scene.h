@@ -11,8 +11,8 @@
 namespace tumble::kernel {
 
 inline constexpr float kNoSceneGap = 100;  // m, of a slot that has met nothing
-/// In m. It keeps an obstacle's `due` on the safe side of rounding, so that a lane's result does
-/// not depend on when the other lanes have it measured.
+/// In m. This margin keeps an obstacle's `due` on the safe side of rounding, so that a lane's
+/// result does not depend on when other lanes cause the obstacle to be measured.
 inline constexpr float kSceneRounding = 0.002F;
 inline constexpr float kFlush = 0.002F;  // m, within which two surfaces are one
 
@@ -39,8 +39,8 @@ TUMBLE_INLINE MovingCapsule<R> moving_capsule(const Character<R>& c, int b, int 
           model.radius};
 }
 
-/// Gives the slots the places where a capsule is within `range` of one obstacle, if they are
-/// nearer than those that they have. `centre` is the capsule's, in the obstacle's frame.
+/// Finds where a capsule is within `range` of one obstacle. Each such contact replaces that of its
+/// slot, if it is nearer. `centre` is the capsule's, in the obstacle's frame.
 template <class R>
 TUMBLE_INLINE void meet_obstacle(const MovingCapsule<R>& capsule, const Vec3<R>& centre,
                                  const ObstacleModel<R>& obstacle, const R& range,
@@ -82,7 +82,7 @@ TUMBLE_INLINE void meet_obstacle(const MovingCapsule<R>& capsule, const Vec3<R>&
 }
 
 /// An edge that lies in the plane of an end's support is a seam, and a sliding capsule would trip
-/// on its slanted normal. Its slot is given that plane instead.
+/// on its slanted normal. The edge's slot takes the support's plane instead.
 template <class R>
 TUMBLE_INLINE void smooth_seams(const MovingCapsule<R>& capsule, SceneSlot<R>* slots) {
   TUMBLE_ROLLED
@@ -104,7 +104,7 @@ TUMBLE_INLINE void smooth_seams(const MovingCapsule<R>& capsule, SceneSlot<R>* s
   }
 }
 
-/// Empties the slots that the capsule will not come within `margin` of in this step. That comes
+/// Empties the slots that the capsule will not come within `margin` of in this step. This must run
 /// last, or a seam ahead would win the slot from the face that the capsule skims.
 template <class R>
 TUMBLE_INLINE void keep_approached(const MovingCapsule<R>& capsule, const R& margin,
@@ -118,8 +118,8 @@ TUMBLE_INLINE void keep_approached(const MovingCapsule<R>& capsule, const R& mar
   }
 }
 
-/// Fills a shape's slots, and returns whether any obstacle was close enough to be measured. One is
-/// left alone until the shape's centre has travelled far enough to reach it.
+/// Fills a shape's slots, and returns whether any obstacle was close enough to be measured. An
+/// obstacle is skipped until the shape's centre has travelled far enough to reach it.
 template <class R>
 TUMBLE_INLINE bool fill_slots(const Character<R>& c, int b, int s, const MovingCapsule<R>& capsule,
                               SceneSlot<R>* slots, const Clock<R>& clock) {

@@ -12,15 +12,16 @@
 namespace tumble::kernel {
 
 inline constexpr float kSelfMargin = 0.004F;  // m, beyond the distance that the shapes close
-/// The share of an overlap that is undone in a second, and the most in one step. With more in a
-/// step than the iterations close of a load's error, the contact would tremble.
+/// The share of an overlap that is undone in a second, and the most in one step. If a step undid a
+/// larger share of the overlap than the iterations remove of a load's error, the contact would
+/// tremble.
 inline constexpr float kSelfCorrectionRate = 12;
 inline constexpr float kMaxSelfCorrection = 0.1F;
 /// Each of a body's other contacts adds this share to its mobility.
 inline constexpr float kCrowding = 0.4F;
 // A pair's clearance must never exceed its gap, or a lane's result would depend on when the other
-// lanes have the pair measured. So it leaves room for how far the closest points of nearly parallel
-// segments may be off, as a share of their lengths, and for rounding, in metres.
+// lanes have the pair measured. So the clearance leaves room for how far the closest points of
+// nearly parallel segments may be off, as a share of their lengths, and for rounding, in metres.
 inline constexpr float kClosestPointError = 0.02F;
 inline constexpr float kRoundingAllowance = 0.001F;
 

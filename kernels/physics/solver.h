@@ -17,7 +17,8 @@ inline constexpr float kSolverTolerance = 0.003F;
 /// tremble at rest.
 inline constexpr int kMinIterations = 2;
 /// Each iteration multiplies the tolerance by 1 + this/max_iterations. A small residual that
-/// lingers is between redundant contacts. It moves nothing, and the next step continues from it.
+/// lingers is between redundant contacts. Such a residual moves nothing, and the next step's warm
+/// start carries on reducing it.
 inline constexpr float kToleranceGrowth = 16;
 /// For weighing a torque against a force: the inverse square of a lever of a third of a metre.
 inline constexpr float kTorqueWeight = 9;
@@ -83,8 +84,8 @@ TUMBLE_STAGE R sweep_outward(const Character<R>& c, const StepSettings& settings
 }
 
 /// Each lane whose `active` is 1 iterates until it meets the tolerance, or runs out of iterations.
-/// A limp one, which may lie on many contacts, has a quarter more.
-/// From then on, the iterations that other lanes need only repeat its last.
+/// A limp character may lie on many contacts, and gets a quarter more. Once a lane has stopped, any
+/// iterations that other lanes need only repeat the lane's last one.
 template <Variant V, class R>
 TUMBLE_INLINE void iterate(const Character<R>& c, const StepSettings& settings,
                            const Clock<R>& clock, R active) {
@@ -110,8 +111,8 @@ TUMBLE_INLINE void iterate(const Character<R>& c, const StepSettings& settings,
   }
 }
 
-/// Most steps take one round. There are more while the solution passes a joint's limit, and a last
-/// if a motor ends past its cap. A lane that did not need a round comes out of it the same.
+/// Most steps take one round. The solve is repeated while the solution passes a joint's limit, and
+/// once more if a motor ends past its cap. A lane that did not need a round is unchanged by it.
 template <Variant V, class R>
 TUMBLE_INLINE void solve_constraints(const Character<R>& c, const StepSettings& settings,
                                      const Clock<R>& clock) {

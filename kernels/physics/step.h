@@ -60,8 +60,8 @@ TUMBLE_INLINE void simulate(const Character<R>& c, const StepSettings& settings,
   conserve(afresh(c), outside, has_motors<V>(settings), clock);
 }
 
-/// Advances one step. Any targets must already be those for the step's end. A vector finds its own
-/// variant, and a GPU has a kernel for each `V`.
+/// Advances one step. Any targets must already be those for the step's end. A CPU's vector picks
+/// the variant at run time, and a GPU has a kernel for each `V`.
 template <Variant V = Variant::kGeneral, class R>
 TUMBLE_INLINE void step(const Character<R>& c, const StepSettings& settings,
                         const Clock<R>& clock) {

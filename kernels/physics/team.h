@@ -96,8 +96,8 @@ struct Team {
   }
 };
 
-/// Folds term(0), term(1) and so on, which are Reals or structs of them, from zero and Real by
-/// Real.
+/// Folds term(0), term(1) and so on, starting from zero. A term is a Real or a struct of Reals, and
+/// each Real is folded separately.
 template <class R, class T, class Term, class Operation>
 TUMBLE_INLINE T fold_reals(int count, const Term& term, const Operation& operation) {
   T zero;
@@ -141,8 +141,8 @@ TUMBLE_INLINE void each_child(const Character<R>& c, int b, const Work& work) {
   }
 }
 
-/// A team works on a copy of the bodies' state. It fetches that before its first step, and stores
-/// it after its last.
+/// A team works on a copy of the bodies' state. The team fetches the copy before its first step,
+/// and stores the copy after its last.
 template <class R>
 TUMBLE_INLINE void fetch_bodies(const Character<R>& c) {
   if constexpr (kTeamSize<R> != 1) {

@@ -7,7 +7,7 @@
 
 namespace tumble::kernel {
 
-/// The first two have a hard floor, and the third is powered, on a soft and level one.
+/// kUnpowered and kPowered have a hard floor. kSoft is powered, on a soft and level floor.
 enum class Variant { kUnpowered, kPowered, kSoft, kGeneral };
 
 template <Variant V>
@@ -35,7 +35,7 @@ TUMBLE_INLINE bool has_restitution(const StepSettings& settings) {
   return V == Variant::kGeneral && settings.features.restitution;
 }
 
-/// The plainest variant that serves.
+/// The simplest variant that has all the features in use.
 TUMBLE_INLINE Variant variant_for(const StepSettings& settings, const RigSize& count) {
   const Features& uses = settings.features;
   const bool is_powered = settings.drive == Drive::kPowered;

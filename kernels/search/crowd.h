@@ -1,4 +1,4 @@
-// Steps a tile of the crowd from which a policy is learnt, and on which it is checked.
+// Steps a tile of the crowd: the characters whose motion is used to learn a policy and to check it.
 #pragma once
 
 #include "kernels/episode/feedback.h"
@@ -62,8 +62,9 @@ class CrowdTile {
     return place;
   }
 
-  /// Scales a far body's deviation down, which keeps planted feet planted to first order. The
-  /// bodies are placed anew in every lane, so that a lane's bits do not depend on its neighbours.
+  /// Scales down the deviation of a character that is far from the plan, which keeps planted feet
+  /// planted to first order. The bodies are placed anew in every lane, so that a lane's bits do not
+  /// depend on its neighbours.
   TUMBLE_STAGE void pull_toward_plan(const PolicyPlace<R>& place, const R& distance) const {
     const Mask<R> is_far = distance > R(run_.radius);
     const R cut = select(is_far, R(1) - R(run_.return_radius) / max(distance, R(kTiny)), R(0));

@@ -1,4 +1,4 @@
-// What a rollout is judged by. Its cost is the sum of the squares of these errors.
+// The errors by which a rollout is judged. The rollout's cost is the sum of their squares.
 #pragma once
 
 #include "kernels/episode/judge.h"
@@ -17,7 +17,8 @@ inline constexpr float kFootPlaceWeight = 16;
 inline constexpr float kRotationWeight = 1.5F;
 inline constexpr float kFirmRotationWeight = 3;  // of a foot, or the trunk
 inline constexpr float kVelocityWeight = 1.5F;
-// These are scaled by `planner.smoothness`. Motor torques and ground forces are less the guide's.
+// These are scaled by `planner.smoothness`. Motor torques and ground forces are measured from the
+// guide's.
 inline constexpr float kMotorWeight = 30;
 inline constexpr float kStrainWeight = 30;  // on limits, and across hinges
 inline constexpr float kSelfContactWeight = 8;
@@ -28,8 +29,8 @@ inline constexpr float kHorizontalForceWeight = 3;
 /// The cost of a ground force's error grows with its square up to about this size, and then only in
 /// proportion. So the guide gives way where a clip is impossible, or after a shove.
 inline constexpr float kPlausibleForceError = 0.25F;
-/// The ground's whole force may be this much under the guide's, before `SearchTask::footing`
-/// counts.
+/// In body weights: how far the total ground force may fall below the guide's before
+/// `SearchTask::footing` penalizes it.
 inline constexpr float kUsualUnloading = 0.3F;
 
 template <class R>
@@ -121,7 +122,7 @@ class ErrorWriter {
     });
   }
 
-  /// Takes a frame of the guide off the sums of ground forces and motor torques.
+  /// Subtracts a frame of the guide from the sums of ground forces and motor torques.
   TUMBLE_STAGE void subtract(const GuideEntry* guide) const {
     const R steps(static_cast<float>(settings_.steps_per_frame));
     each_body(c_, [&](int b) {
@@ -130,7 +131,7 @@ class ErrorWriter {
     });
   }
 
-  /// Adds the errors of the ground forces over a beat of `frames`, and clears their sums. The
+  /// Adds the errors of the ground forces over a window of `frames`, and clears their sums. The
   /// root's rows are for the total force.
   TUMBLE_STAGE void add_force_window(int frames) {
     const R per_force = R(1.0F / static_cast<float>(frames > 0 ? frames : 1)) / frame_weight();
@@ -198,7 +199,7 @@ class ErrorWriter {
     rows.put((body.vel - target.vel - centre_vel_error) * (length_weight * kVelocityWeight));
   }
 
-  /// It clears the sums that it reads.
+  /// Adds a joint's errors of torque and offset, and clears the joint's sums of torque.
   TUMBLE_INLINE void add_effort(ErrorRows<R>& rows, int knot, int b, const R& weight,
                                 const R& per_torque) const {
     rows.put(c_.body_tally[b].motor * (per_torque * kMotorWeight));

@@ -1,4 +1,4 @@
-// The seam between the host's learning of a policy and the CPU's vectors.
+// The interface between the host's learning of a policy and the CPU's vector kernels.
 #pragma once
 
 #include "kernels/data/batch.h"
@@ -10,9 +10,9 @@ TUMBLE_INLINE constexpr int in_whole_blocks(int count) {
   return (count + kBlock - 1) / kBlock * kBlock;
 }
 
-/// Where things are in a sample, which is what one body did over one period. First come its causes:
-/// the gains' inputs, and the controls that it chose. Then come its effects: the change in each
-/// coordinate, and the errors at the period's end.
+/// The layout of a sample, which is what one character did over one period. The causes come first:
+/// the gains' inputs, and the chosen controls. The effects follow: the change in each coordinate,
+/// and the errors at the period's end.
 struct SampleLayout {
   /// The centre of mass's position and velocity, and the change in that velocity. The errors in the
   /// bodies' positions, less the horizontal drift, follow these.

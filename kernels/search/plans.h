@@ -1,4 +1,5 @@
-// Making plans: by noise, by mixing the noisy ones, and by moving the best on.
+// Makes plans: noisy samples, least-squares mixes of the samples, and the best plan shifted by a
+// knot.
 #pragma once
 
 #include "kernels/math/random.h"
@@ -82,8 +83,8 @@ TUMBLE_STAGE void multiply_errors(const Workspace& work, int column) {
 }
 
 /// Damped least squares. With r the plan's errors and column i of D the change that sample i makes
-/// to them, it solves (DᵀD + damping·diag(DᵀD))·w = −Dᵀr by Cholesky's method. Returns w, which it
-/// leaves in `room`, from index 1.
+/// to them, it solves (DᵀD + damping·diag(DᵀD))·w = −Dᵀr by Cholesky's method. Returns w, which is
+/// stored in `room` from index 1.
 template <class R>
 TUMBLE_STAGE R* solve_weights(const Workspace& work, const R& damping, R* room) {
   const int count = work.task.samples;
@@ -128,7 +129,7 @@ TUMBLE_STAGE R* solve_weights(const Workspace& work, const R& damping, R* room) 
   return weights;
 }
 
-/// The mixes from `first` on. Each trusts the fit less than the one before.
+/// Makes the mixes from `first` on. Each mix has more damping than the one before.
 template <class R>
 TUMBLE_STAGE void mix_plans(const Workspace& work, int first, R* room) {
   R damping(0);

@@ -10,13 +10,13 @@
 
 namespace tumble::kernel {
 
-/// A trial is exact for its first kExactKnots knots. The rest is searched again before it is used,
-/// so it takes three steps for every eight. Unless the task is hard, it has no self contacts there,
-/// and takes two after kNearKnots.
+/// A trial is exact for its first kExactKnots knots. Later knots are searched again before they are
+/// used, so they take three steps for every eight. Unless the task is hard, they also have no self
+/// contacts, and take two steps for every eight after kNearKnots.
 inline constexpr int kExactKnots = 2;
 inline constexpr int kNearKnots = 4;
 
-/// Leaves so many eighths of the job's steps, and at least as many of 240 a second.
+/// Keeps `eighths`/8 of the job's steps, but no less than that share of 240 steps a second.
 TUMBLE_INLINE void coarsen(StepSettings& settings, const StepSettings& job, int eighths) {
   const float fps = job.fps();
   int steps = (eighths * job.steps_per_frame + 7) / 8;
@@ -31,7 +31,7 @@ TUMBLE_INLINE void coarsen(StepSettings& settings, const StepSettings& job, int 
 template <class R, Variant V>
 class Rollout {
  public:
-  /// Lane i takes the plan of column `column` + i. Of an episode itself, only column 0 is saved.
+  /// Lane i takes the plan of column `column` + i. Outside a trial, only column 0 is saved.
   TUMBLE_INLINE Rollout(const Workspace& work, int column, const TileMemory<R>& memory)
       : work_(work),
         batch_(work.search.batch),
@@ -71,8 +71,8 @@ class Rollout {
     });
   }
 
-  /// A trial looks ahead and is judged. It meets no event or hazard, so it cannot foresee one.
-  /// Otherwise this is the episode itself, for the task's frames.
+  /// A trial looks ahead and is scored. A trial meets no event or hazard, so the plan cannot
+  /// foresee one. With `is_trial` false, this advances the episode itself by the task's frames.
   TUMBLE_INLINE void run(bool is_trial) const {
     const SearchTask& task = work_.task;
     const int per_knot = work_.search.settings.frames_per_knot;
@@ -183,7 +183,8 @@ class Rollout {
     Team<R>::each(column_ == 0 ? kept_size() : 0, [&](int i) { kept[i] = get_lane(tile_[i], 0); });
   }
 
-  /// Applies scheduled events to lane 0, the only lane that is saved. A team's leader has `done`.
+  /// Applies scheduled events to lane 0, the only lane that is saved. Only a team's leader keeps
+  /// `done`.
   TUMBLE_INLINE void apply_ramps(std::int64_t step, int& done) const {
     Team<R>::once([&] { follow_schedule(batch_, work_.episode(), step, done, tile_, 0); });
   }

@@ -1,9 +1,9 @@
-// The seam between the host's planner and a launcher. docs/unassisted.md describes the method.
+// The interface between the host's planner and a launcher. docs/unassisted.md describes the method.
 //
 // A plan is an offset to each joint's target, beyond the guide's or a policy's, at knots a few
-// frames apart. A round rolls out noisy copies of it, fits the mix of their noises that best
-// cancels its errors, rolls out a few such mixes, and keeps whichever plan did best. The host
-// decides only when to search and when to go on.
+// frames apart. A round rolls out noisy copies of the plan, fits the mix of their noises that best
+// cancels the plan's errors, rolls out a few such mixes, and keeps whichever plan did best. The
+// host decides only when to search and when to go on.
 #pragma once
 
 #include "kernels/data/batch.h"
@@ -28,7 +28,7 @@ struct SearchSettings {
 /// What one episode is to do next.
 struct SearchTask {
   int episode = 0;
-  int slot = 0;    // of the checkpoint that it starts from
+  int slot = 0;    // of the checkpoint that the task starts from
   int frame = 0;   // the checkpoint's frame
   int knots = 0;   // to look ahead
   int frames = 0;  // how many to advance
@@ -38,8 +38,8 @@ struct SearchTask {
   std::uint64_t draw = 0;     // which of the episode's rounds this is
   float strictness = 1;       // scales `SearchSettings::smoothness`
   float footing = 0;          // the weight on leaving the ground, where the guide stays on it
-  std::uint64_t unseen_obstacles = 0;  // a bit for each that trials do not meet
-  bool is_hard = false;      // in a retry, or a job that recovers from upsets: its trials are finer
+  std::uint64_t unseen_obstacles = 0;  // a bit for each obstacle that trials do not meet
+  bool is_hard = false;      // a retry, or a job that recovers from upsets; trials are finer
   bool is_rerouted = false;  // whether the reference has changed since the checkpoint was made
   /// A later round from the same checkpoint keeps the earlier samples, and draws one block anew.
   bool keeps_samples = false;
@@ -59,7 +59,7 @@ struct SearchReport {
   // These are at the end of the plan, or of the frames advanced.
   float pose_error = 0;  // mean distance from the clip without horizontal drift, at human scale
   float error = 0;       // with the drift, in true metres
-  float distance = 0;    // the furthest from the policy's plan on the way, if it follows one
+  float distance = 0;    // the largest on the way from the policy's plan, if there is one
 };
 
 enum class SearchStage : std::uint8_t {
@@ -84,7 +84,8 @@ struct SearchSizes {
   static constexpr int kKnotErrors = 24;  // for each body
   static constexpr int kScores = 4;
 
-  /// From one knot to the next. A beat has the error of each body's ground force.
+  /// The errors from one knot to the next. Each force window has the error of each body's ground
+  /// force.
   TUMBLE_INLINE static int knot_errors(int bodies) {
     return kKnotErrors * bodies + kForceWindows * 3 * bodies;
   }
@@ -118,7 +119,7 @@ struct Search {
 };
 
 /// Where the bodies' state is in `Search::checkpoints`, for the checkpoint that a task starts from.
-/// It is the last part of a record.
+/// That state is the last part of a record.
 inline std::int64_t bodies_offset(const Search& search, const SearchTask& task) {
   return (std::int64_t{task.episode} * search.settings.slots + task.slot) *
              SearchSizes(search.count, search.settings).checkpoint +

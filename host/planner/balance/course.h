@@ -1,5 +1,4 @@
-// The course is the motion that a character rejoins after a stumble: its clip, or else standing
-// still.
+// The course is the motion that a character rejoins after a stumble: its clip, or a standing pose.
 #pragma once
 
 #include "host/planner/balance/walker.h"

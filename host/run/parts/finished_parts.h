@@ -28,7 +28,8 @@ class FinishedParts {
   const std::vector<TaskPlace>& places(std::size_t clip) const { return places_[clip]; }
 
   /// The hash of the task's clip when its part was made, or "" if the part skipped the clip.
-  /// Returns nothing if the part is missing or damaged. Throws InputError if it is another run's.
+  /// Returns nothing if the part is missing or damaged. Throws InputError if the part is another
+  /// run's.
   std::optional<std::string> outcome(TaskPlace place);
 
   /// The first finished part that has episodes of the clip.

@@ -7,8 +7,8 @@
 namespace tumble {
 
 /// Plans the job into the folder, lets `check` refuse the plan, and then applies it. A plan that
-/// replaces a dataset is left for the caller to apply. If it throws InputError, nothing has
-/// changed.
+/// replaces a dataset is left for the caller to apply. If this function throws InputError, nothing
+/// has changed.
 PlanChange settle_plan(const Job& job, const RunOptions& options, const RunListener& listener,
                        const std::function<void(const PlanChange&)>& check);
 
