@@ -22,7 +22,7 @@ void make_simulator(Simulator* place, const Request& asked, std::optional<std::i
     const int threads = usable_threads(request.options.threads, say);
     std::vector<std::shared_ptr<const Source>> sources;
     with_threads(threads, say,
-                 [&] { sources = read_job_clips(job, {.warning = say, .skipped = say}); });
+                 [&] { sources = read_job_clips(job, {{.warning = say, .skipped = say}}); });
     const std::int64_t count = characters.value_or(std::ssize(sources) * job.episodes);
     const RunOptions& given = request.options;
     new (place) Simulator(

@@ -1,4 +1,5 @@
 // Contact rows with a normal and a compliance, against closed forms.
+#include "host/devices/gpu.h"
 #include "host/sim/backend.h"
 #include "host/sim/batch.h"
 #include "host/source/source.h"
