@@ -5,22 +5,13 @@
 #include "host/import/data_file.h"
 #include "host/job/labels.h"
 #include "host/job/rig_file.h"
-#include "host/model/humanoid.h"
 
 namespace tumble {
 
 Job load_job(const JobRequest& request) {
   Job job = parse_job(request);
-  const bool has_one_rig = std::ranges::none_of(
-      job.clip_rules, [](const ClipRule& rule) { return rule.options.rig.has_value(); });
   for (const std::string* path : rig_paths(job)) {
-    RigAsset asset = read_rig_file(*path);
-    // A rig's name stands for one layout in a dataset, so box feet keep the usual name only where
-    // no other humanoid can join them.
-    if (has_one_rig && asset.is_humanoid && humanoid::has_box_feet_layout(asset.ragdoll)) {
-      asset.ragdoll.rig = humanoid::kRig;
-    }
-    job.rig_files.emplace(*path, std::make_shared<const RigAsset>(std::move(asset)));
+    job.rig_files.emplace(*path, std::make_shared<const RigAsset>(read_rig_file(*path)));
   }
   for (const ClipOptions* options : all_clip_options(job)) {
     for (const auto& [option, file] : kDataOptions) {

@@ -194,12 +194,4 @@ bool skips_pair(const Ragdoll& ragdoll, int first_shape, int second_shape) {
   return ragdoll.rig == kRig && (is_ball(first_shape) || is_ball(second_shape)) && !are_feet;
 }
 
-bool has_box_feet_layout(const Ragdoll& ragdoll) {
-  Ragdoll boxed = build_any();
-  boxed.shapes.erase(boxed.shapes.begin() + kLeftFoot + 1);  // the balls of the feet
-  boxed.shapes.pop_back();
-  boxed.shapes[kLeftFoot].type = boxed.shapes[kRightFoot].type = ShapeType::kBox;
-  return layout_name(ragdoll) == layout_name(boxed);
-}
-
 }  // namespace tumble::humanoid

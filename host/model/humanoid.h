@@ -99,7 +99,4 @@ bool has_usual_layout(const Ragdoll& ragdoll);
 /// wider than the rest of it, so it meets only the other foot.
 bool skips_pair(const Ragdoll& ragdoll, int first_shape, int second_shape);
 
-/// Whether it has the usual layout but for one box on each foot, as older rig files have.
-bool has_box_feet_layout(const Ragdoll& ragdoll);
-
 }  // namespace tumble::humanoid

@@ -87,10 +87,11 @@ def test_a_rig_file_holds_no_padding_and_gives_the_same_character(out, tmp_path)
         assert read[f"episodes/{name}"] == approx(fitted[f"episodes/{name}"], abs=1e-5), name
 
 
-def test_box_feet_keep_the_rigs_name_unless_another_humanoid_may_join_them(out, tmp_path):
+def test_box_feet_have_one_name_of_their_own_whatever_rig_joins_them(out, tmp_path):
     boxed = ROOT / "tests" / "fixtures" / "rig-1.toml"
     alone = run(out, WALK, "--rig", boxed, "--duration=0.2")
-    assert list(read_rigs(out)) == ["humanoid"] and "box" in alone["shapes/type"]
+    (name,) = read_rigs(out)
+    assert name.startswith("rig_") and "box" in alone["shapes/type"]
     other = tmp_path / "other.bvh"
     other.write_text(WALK.read_text() + "\n")
     (tmp_path / "job.toml").write_text(
@@ -109,5 +110,5 @@ def test_box_feet_keep_the_rigs_name_unless_another_humanoid_may_join_them(out, 
     )
     rigs = read_rigs(out)
     assert "box" not in rigs.pop("humanoid")["shapes/type"]
-    (renamed,) = rigs.values()
-    assert list(episode_bits(renamed).values()) == list(episode_bits(alone).values())
+    assert list(rigs) == [name]
+    assert list(episode_bits(rigs[name]).values()) == list(episode_bits(alone).values())
