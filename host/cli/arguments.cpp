@@ -71,7 +71,7 @@ void add_submit_options(CLI::App& command, Arguments& args) {
   add("--sbatch", given.more, "OPTION", "Any other, as in --sbatch=--qos=low; may be repeated")
       ->allow_extra_args(false)
       ->take_all();
-  command.add_flag("--print,--dry-run", args.dry_run, "Print the script; write and submit nothing")
+  command.add_flag("--print", given.only_prints, "Print the script; write and submit nothing")
       ->group("Slurm");
 }
 

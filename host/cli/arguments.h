@@ -33,6 +33,7 @@ struct SubmitOptions {
   std::string name = "tumble";
   std::string partition, time, gpus, memory, account;
   std::vector<std::string> more;  // sbatch's own options
+  bool only_prints = false;
 };
 
 struct Arguments : RunRequest {

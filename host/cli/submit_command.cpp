@@ -242,7 +242,7 @@ ExitStatus submit(const Arguments& args) {
   Progress progress(true);
   const RunListener listener = progress.listener();
   with_threads(0, listener.warning,
-               [&] { (args.dry_run ? print_script : submit_job)(job, args, listener); });
+               [&] { (args.submit.only_prints ? print_script : submit_job)(job, args, listener); });
   return kDone;
 }
 

@@ -21,6 +21,7 @@ def test_submit_refuses_before_it_writes(library, folder, tmp_path):
         (("--gpus=many",), "TYPE:COUNT"),
         (("--name=a\nb",), "control character"),
         (("--sbatch=--array=1",), "--shards"),
+        (("--dry-run",), "not expected: --dry-run; see `tumble submit --help`"),
         ((), "no sbatch on PATH"),
     ]:
         env = {"PATH": str(tmp_path)}
