@@ -12,6 +12,19 @@ bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 
 }  // namespace
 
+std::vector<std::string> names_in_stored_files(const std::string& name) {
+  if (name == kSceneRootName) {
+    return {"ROOT", "RootNode"};
+  }
+  if (name == "ROOT" || name == "RootNode") {
+    return {name + "#2"};  // it came second, after the scene's root
+  }
+  if (const std::string prefix = kUnnamedNodePrefix; name.starts_with(prefix)) {
+    return {"nodes[" + name.substr(prefix.size()) + "]"};
+  }
+  return {};
+}
+
 std::vector<std::string> words_of(std::string_view name) {
   name.remove_prefix(name.rfind(':') + 1);
   std::vector<std::string> words;

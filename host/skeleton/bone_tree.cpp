@@ -69,6 +69,11 @@ int BoneTree::find(const std::string& name, const std::string& asker) const {
     found = std::ranges::find(names, bare(name), bare);
   }
   if (found == names.end()) {
+    found = std::ranges::find_if(names, [&](const std::string& own) {
+      return std::ranges::count(names_in_stored_files(own), name) > 0;
+    });
+  }
+  if (found == names.end()) {
     throw InputError("{}: there is no bone \"{}\", which {} names; the nearest is \"{}\"",
                      clip_.path, excerpt(name), asker, excerpt(nearest(name, names)));
   }

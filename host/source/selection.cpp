@@ -8,6 +8,7 @@
 #include "host/core/error.h"
 #include "host/core/text.h"
 #include "host/model/humanoid.h"
+#include "host/motion/bone_names.h"
 
 namespace tumble {
 namespace {
@@ -78,11 +79,18 @@ BodySet bodies_named(const LocatedText& name, const Fit& fit, const Moment& mome
     }
     known.emplace_back(group);
   }
+  const auto matches = [&](const std::string& own) {
+    return own == name.text ||
+           ::fnmatch(name.text.c_str(), own.c_str(), FNM_NOESCAPE | FNM_CASEFOLD) == 0;
+  };
   BodySet set;
+  BodySet by_stored_name;
   for (std::size_t b = 0; b < bodies.size(); ++b) {
-    set[b] = ::fnmatch(name.text.c_str(), bodies[b].name.c_str(), FNM_NOESCAPE | FNM_CASEFOLD) == 0;
+    set[b] = matches(bodies[b].name);
+    by_stored_name[b] = std::ranges::any_of(names_in_stored_files(bodies[b].name), matches);
     known.push_back(bodies[b].name);
   }
+  set = set.any() ? set : by_stored_name;
   if (set.none() && name.text == kStruck) {
     throw InputError("{}: no body is struck here; use it in an event that comes after a push",
                      name.place);

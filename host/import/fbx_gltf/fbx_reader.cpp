@@ -8,6 +8,7 @@
 #include "host/core/error.h"
 #include "host/core/text.h"
 #include "host/import/fbx_gltf/game_clip.h"
+#include "host/motion/bone_names.h"
 
 namespace tumble {
 namespace {
@@ -83,7 +84,7 @@ void add_fbx_nodes(FbxScene& file, game::Graph& graph) {
          .is_device = node.camera != nullptr || node.light != nullptr});
   }
   const double unit = file.scene->settings.unit_meters;
-  graph.nodes[0].name = "RootNode";
+  graph.nodes[0].name = kSceneRootName;
   graph.nodes[0].shown = Eigen::Scaling(unit > 0 ? unit : 0.01);
 }
 

@@ -4,6 +4,7 @@
 
 #include "host/import/fbx_gltf/game_clip.h"
 #include "host/import/fbx_gltf/gltf_keys.h"
+#include "host/motion/bone_names.h"
 
 namespace tumble {
 namespace gltf {
@@ -26,7 +27,7 @@ void add_nodes(PlacedFile& placed, game::Graph& graph) {
   for (int n = static_cast<int>(nodes.size()) - 1; n >= 0; --n) {
     waiting.insert(waiting.end(), parents[n] == 0 ? 1 : 0, {n, 0});
   }
-  graph.nodes.push_back({"ROOT"});
+  graph.nodes.push_back({kSceneRootName});
   placed.place.resize(nodes.size());
   while (!waiting.empty()) {
     const auto [n, parent] = waiting.back();
@@ -37,7 +38,7 @@ void add_nodes(PlacedFile& placed, game::Graph& graph) {
       waiting.emplace_back(node.children[c], placed.place[n]);
     }
     graph.nodes.push_back(
-        {.name = node.name.empty() ? fmt::format("nodes[{}]", n) : node.name,
+        {.name = node.name.empty() ? kUnnamedNodePrefix + std::to_string(n) : node.name,
          .parent = parent,
          .shown = shown_transform(node),
          .is_device = node.camera >= 0 || node.extensions.contains("KHR_lights_punctual")});
