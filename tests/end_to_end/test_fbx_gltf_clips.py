@@ -8,6 +8,7 @@ from blender import SCRIPT, blender, needs_blender
 from exports import read_glb
 from fbx_text import FEATURES, TICKS, fbx_text
 from folders import manifest, parts, plan
+from game_rigs import Gltf, person
 from harness import CORPUS, WALK, inspected, needs_shared, rotations, run, tumble
 from takes import chain, deep_fbx, walk
 
@@ -120,6 +121,26 @@ def test_the_plan_takes_the_longest_take_of_an_fbx_text(tmp_path, folder):
     text = fbx_text({"walk": walk(slice(9))}) + "\n".join(["Takes: {", *takes, "}"])
     (tmp_path / "walk.fbx").write_text(text)
     assert plan(folder, tmp_path / "walk.fbx")["clips"][0]["seconds"] == 7
+
+
+@pytest.mark.parametrize("suffix", ["glb", "gltf"])
+def test_the_plan_takes_a_gltfs_length_from_the_start_of_a_long_text(tmp_path, folder, suffix):
+    file = Gltf({"short": person(slice(16)), "long": person(slice(31))})
+    for accessor in file.text["accessors"]:
+        accessor["extras"] = {"note": "}"}
+    file.text["extras"] = "x" * 2_000_000
+    clip = file.save(tmp_path / f"a.{suffix}")
+    assert plan(folder, clip)["clips"][0]["seconds"] == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parses
+def test_a_gltfs_own_data_that_is_cut_short_is_named(tmp_path):
+    clip = Gltf({"a": person()}).save(tmp_path / "a.gltf")
+    text = json.loads(clip.read_text())
+    text["buffers"][0]["uri"] = text["buffers"][0]["uri"][:-8]
+    clip.write_text(json.dumps(text))
+    said = tumble("inspect", clip, status=2).stderr
+    assert "a.gltf: " in said and "buffer 0 is damaged or cut short; copy or export" in said
 
 
 @pytest.mark.parametrize("moving", [0, 1])

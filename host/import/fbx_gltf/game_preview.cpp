@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "host/core/bytes.h"
 #include "host/core/text.h"
@@ -24,24 +25,23 @@ constexpr double kMaxStatedSeconds = 24 * 3600;
 constexpr std::size_t kGltfTextBytes = std::size_t{1} << 20;
 constexpr std::size_t kFbxTailBytes = std::size_t{32} << 10;
 
-/// An accessor of times holds single floats, and must state their range. Only such accessors are
-/// parsed, since all the text would take many times as long.
+/// An accessor of times holds single floats, and must state their range. Each is measured as the
+/// parser ends it, so the text may be cut short.
 double gltf_seconds(const InputFile& file, std::uint64_t start, std::size_t bytes) {
-  const std::string text = file.read(start, std::min(bytes, kGltfTextBytes));
+  using nlohmann::json;
   double seconds = 0;
-  for (std::size_t at = 0; (at = text.find("\"SCALAR\"", at)) != std::string::npos;) {
-    const std::size_t first = std::min(text.find_last_of("{}", at), at);
-    at = std::min(text.find('}', at), text.size());
-    try {
-      const auto accessor = nlohmann::json::parse(text.substr(first, at + 1 - first));
-      if (accessor.contains("max") &&
-          accessor.at("componentType") == TINYGLTF_COMPONENT_TYPE_FLOAT) {
-        seconds = std::max(
-            seconds, accessor["max"].at(0).get<double>() - accessor.at("min").at(0).get<double>());
-      }
-    } catch (const nlohmann::json::exception&) {
-      // The reader will report the malformed text.
+  const auto measure = [&](int depth, json::parse_event_t event, json& item) {
+    const bool ends_an_item = depth == 2 && event == json::parse_event_t::object_end;
+    if (ends_an_item && item["type"] == "SCALAR" && item["min"].is_array() &&
+        item["max"].is_array() && item["componentType"] == TINYGLTF_COMPONENT_TYPE_FLOAT) {
+      seconds = std::max(seconds, item["max"][0].get<double>() - item["min"][0].get<double>());
     }
+    return !ends_an_item;
+  };
+  try {
+    std::ignore = json::parse(file.read(start, std::min(bytes, kGltfTextBytes)), measure);
+  } catch (const json::exception&) {
+    // The reader will report any malformed text.
   }
   return seconds;
 }

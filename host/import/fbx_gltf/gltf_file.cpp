@@ -3,10 +3,9 @@
 #include <meshoptimizer.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <nlohmann/json.hpp>
-#include <span>
 #include <sstream>
+#include <utility>
 
 #include "host/core/bytes.h"
 #include "host/core/text.h"
@@ -43,21 +42,6 @@ void prune(json& value, int depth) {
   for (json& inner : value) {
     prune(inner, depth + 1);
   }
-}
-
-/// tinygltf refuses a buffer that has no data, as meshoptimizer leaves, and misreads a '+' in a
-/// file's name. So it gets a placeholder for each buffer that is not in the text. Returns their
-/// URIs, which are empty for a .glb's own chunk.
-std::map<std::size_t, std::string> set_buffers_aside(json& text) {
-  std::map<std::size_t, std::string> uris;
-  json& buffers = text["buffers"];
-  for (std::size_t b = 0; b < buffers.size(); ++b) {
-    if (const std::string uri = buffers.at(b).value("uri", ""); !uri.starts_with("data:")) {
-      uris[b] = uri;
-      buffers[b] = {{"byteLength", 3}, {"uri", "data:application/octet-stream;base64,AAAA"}};
-    }
-  }
-  return uris;
 }
 
 /// A mesh that Draco has compressed is left with no surface, and its skin still gives the joints.
@@ -103,8 +87,6 @@ File::File(const std::string& bytes, std::string path) : path_(std::move(path)) 
   if (is_binary && chunk > bytes.size()) {
     refuse("it is cut short");
   }
-  std::map<std::size_t, std::string> uris;
-  std::string fault;
   try {
     // Reading from a stream stops at the text's end, before any buffer files.
     std::istringstream stream(is_binary ? bytes.substr(kTextStart, text_size) : bytes);
@@ -114,26 +96,35 @@ File::File(const std::string& bytes, std::string path) : path_(std::move(path)) 
     if (!text["asset"].value("version", "").starts_with('2')) {
       refuse("it is not glTF 2");
     }
-    uris = set_buffers_aside(text);
+    // tinygltf would refuse the buffer without data that meshoptimizer leaves, and misread a '+' in
+    // a file's name.
+    const json buffers = std::exchange(text["buffers"], json::array());
     drop_draco_surfaces(text);
     const std::string needed = text.dump();
+    std::string fault;
     std::string warning;
     if (!tinygltf::TinyGLTF().LoadASCIIFromString(&model_, &fault, &warning, needed.data(),
                                                   needed.size(), "")) {
       refuse(excerpt(trimmed(fault)));
     }
+    model_.buffers.resize(buffers.size());
+    for (std::size_t b = 0; b < buffers.size(); ++b) {
+      const std::string uri = buffers.at(b).value("uri", "");
+      std::vector<unsigned char>& data = model_.buffers[b].data;
+      const auto keep = [&](std::string_view own) { data.assign(own.begin(), own.end()); };
+      if (std::string type; uri.starts_with("data:")) {
+        if (!tinygltf::DecodeDataURI(&data, type, uri, buffers[b].at("byteLength"), true)) {
+          refuse(fmt::format("the data in buffer {} is damaged or cut short", b));
+        }
+      } else if (!uri.empty()) {
+        keep(read_file(side_file_path(path_, uri), kMaxClipBytes));
+      } else if (is_binary && b == 0 && chunk + kChunkHeadBytes <= bytes.size()) {
+        keep(bytes.substr(chunk + kChunkHeadBytes, number_at<std::uint32_t>(bytes, chunk)));
+      }
+    }
   } catch (const json::exception& error) {
     const std::string_view said = error.what();
     refuse(printable(said.substr(said.find(']') + 2, 200)));
-  }
-  for (const auto& [index, uri] : uris) {
-    std::string data;
-    if (!uri.empty()) {
-      data = read_file(side_file_path(path_, uri), kMaxClipBytes);
-    } else if (is_binary && index == 0 && chunk + kChunkHeadBytes <= bytes.size()) {
-      data = bytes.substr(chunk + kChunkHeadBytes, number_at<std::uint32_t>(bytes, chunk));
-    }
-    model_.buffers[index].data.assign(data.begin(), data.end());
   }
 }
 
