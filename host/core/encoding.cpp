@@ -1,5 +1,6 @@
-// The choice of an encoding is a fixed rule, and not a statistical detector such as ICU's or
-// uchardet. A clip's only foreign text is a few bone names, on which those often guess wrongly.
+// The choice of an encoding is a fixed rule, and not a statistical detector. A file's only foreign
+// text is a few names, which ICU's detector and uchardet often misread: ICU takes "Füße" for
+// UTF-16, and neither knows "左腕" in Shift-JIS. tests/host/core_test.cpp has more such names.
 #include "host/core/encoding.h"
 
 #include <iconv.h>

@@ -28,6 +28,26 @@ TEST(Text, OtherEncodingsBecomeUtf8) {
   EXPECT_EQ(decode_text(std::string("\0H\0i", 4)), "Hi");
 }
 
+TEST(Text, ShortNamesAreReadInTheEncodingThatTheyWereWrittenIn) {
+  const auto expect_read = [](const std::string& text, const char* encoding) {
+    EXPECT_EQ(as_utf8(decode_text(convert_text(text, "UTF-8", encoding).value())), text)
+        << encoding;
+  };
+  for (const std::string name : {"Füße", "Tête", "Muñeca", "Schädel", "Épaule", "Pé", "Søren"}) {
+    for (const char* encoding : {"UTF-8", "CP1252"}) {
+      expect_read(name, encoding);
+      expect_read("path,subject\nwalk.bvh," + name + "\n", encoding);
+    }
+  }
+  for (const char* name : {"首", "左腕", "上半身2", "左ひじ", "左足ＩＫ", "グルーブ"}) {
+    expect_read(name, "UTF-8");
+    expect_read(name, "CP932");
+  }
+  for (const char* encoding : {"UTF-16", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"}) {
+    expect_read("seed=1", encoding);
+  }
+}
+
 TEST(Text, NoControlCharacterReachesATerminal) {
   EXPECT_EQ(printable("a\x1B[2J\xC2\x9B\rb\n"), "a?[2J??b\n");
   EXPECT_TRUE(rc::check([](const std::string& bytes) {
