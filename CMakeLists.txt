@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(tumble VERSION 0.1.0 DESCRIPTION "A batch ragdoll simulator" LANGUAGES C CXX)
+project(tumble VERSION 0.2.0 DESCRIPTION "A batch ragdoll simulator" LANGUAGES C CXX)
 
 option(TUMBLE_TESTS "Build the tests and the benchmarks" ON)
 option(TUMBLE_KERNELS_ONLY "Build only the kernels and the program that checks them" OFF)

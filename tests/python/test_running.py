@@ -49,6 +49,15 @@ def test_it_takes_every_flag_of_the_command():
     assert flags - {"help", "output"} == set(tumble.run.__kwdefaults__) - {"progress"}
 
 
+def test_the_command_the_package_and_their_datasets_state_one_version(made):
+    cmake = (harness.ROOT / "CMakeLists.txt").read_text()
+    assert f"project(tumble VERSION {tumble.__version__} " in cmake
+    software = f"tumble {tumble.__version__}"
+    assert harness.tumble("--version").stdout == software + "\n"
+    assert [harness.inspected(path)["software"] for path in made] == [software] * 2
+    assert f"\n## {tumble.__version__}\n" in (harness.ROOT / "CHANGELOG.md").read_text()
+
+
 def test_shards_resuming_and_a_dry_run(clips, tmp_path):
     out = tmp_path / "-parts"
     forecast = tumble.run(clips, preset="track", episodes=2, dry_run=True)
