@@ -11,6 +11,9 @@ FIELDS = {"body_pos", "body_quat", "body_vel", "body_ang_vel", "motor_torque"} |
     f"{source}_{kind}" for source in SOURCES for kind in ("force", "torque")
 }
 FIXTURE = ROOT / "tests" / "fixtures" / "format-1.h5"
+# The hash of the frames that the fixture's job gives, under each physics version. The fixture holds
+# those of version 1, and is never made again. After raising kPhysicsVersion, add a row.
+FIXTURE_BITS = {1: "f84ee8c90058e173", 6: "4fbd07ab9c7c8305"}
 
 
 def test_layout(out):
@@ -106,6 +109,11 @@ def test_a_lost_clip_is_a_result_that_keeps_its_good_frames(out):
     assert len(rig["frames/body_pos"]) == rig["episodes/length"].sum()
 
 
+def hash_of_frames(rig):
+    frames = b"".join(rig[f"frames/{name}"].tobytes() for name in sorted(FIELDS))
+    return hashlib.sha256(frames).hexdigest()[:16]
+
+
 def test_format_1_still_opens_and_its_job_still_runs(out, tmp_path):
     told = json.loads(tumble("inspect", FIXTURE, "--json").stdout)
     assert (told["format_version"], told["episodes"], told["frames"]) == (1, 2, 12)
@@ -117,6 +125,11 @@ def test_format_1_still_opens_and_its_job_still_runs(out, tmp_path):
             shape = tuple(len(new["shapes/body"]) if n == 16 else n for n in shape)
         assert (new[path].dtype, new[path].shape) == (values.dtype, shape), path
     assert (new["episodes/id"] == old["episodes/id"]).all()
+    # These come from the seed, and no physics version changes them.
+    for name in ("mass_scale", "strength", "friction"):
+        path = f"episodes/drawn/character.{name}"
+        assert new[path].tobytes() == old[path].tobytes(), path
+    assert hash_of_frames(old) == FIXTURE_BITS[told["physics_version"]], "restore the fixture"
     with h5py.File(out) as file:
-        if file.attrs["physics_version"] == told["physics_version"]:
-            assert episode_bits(new) == episode_bits(old), "raise kPhysicsVersion"
+        version = int(file.attrs["physics_version"])
+    assert hash_of_frames(new) == FIXTURE_BITS.get(version), "raise kPhysicsVersion, and add a row"
