@@ -7,3 +7,10 @@ from pathlib import Path
 PACKAGE = str(Path(__file__).resolve().parents[1] / "build" / "python")
 sys.path.insert(0, PACKAGE)
 os.environ["PYTHONPATH"] = PACKAGE
+# The tests run side by side, and BLAS's idle threads would spin on the others' processors.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_collection_modifyitems(items):
+    """Installing takes longest, so it starts first and is not left to run alone at the end."""
+    items.sort(key=lambda item: not item.get_closest_marker("install"))

@@ -1,5 +1,6 @@
 """The kernels that nvcc made give the CPU's bits, with a thread or a team for each character."""
 
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -151,10 +152,16 @@ def test_a_team_keeps_to_its_budget(tmp_path):
     assert all(int(row["inexact"]) == 0 for row in many)
 
 
+@pytest.fixture(scope="module")
+def packed_once(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packed") / "bundle"
+    subprocess.run([ROOT / "scripts/gpu-bundle-pack.sh", TUMBLE, folder], check=True)
+    return folder
+
+
 @pytest.fixture
-def bundle(tmp_path):
-    subprocess.run([ROOT / "scripts/gpu-bundle-pack.sh", TUMBLE, tmp_path / "bundle"], check=True)
-    return tmp_path / "bundle"
+def bundle(packed_once, tmp_path):
+    return shutil.copytree(packed_once, tmp_path / "bundle")
 
 
 def test_the_bundle_checks_a_card_and_tells_of_one_that_fails(bundle, tmp_path):

@@ -65,7 +65,10 @@ def test_auto_leaves_a_full_card_and_says_so(out):
 
 @needs_emulator
 def test_auto_times_a_card_and_leaves_one_that_is_slower_than_the_cpu(out, tmp_path):
-    job = (WALK, "--preset=drop", "--episodes=2048", "--duration=12", "--fields=com_pos")
+    """The job is long enough for a GPU to pay. The race is of every episode for some frames, which
+    the emulator is slow to run, so there are few episodes and a frame is one step."""
+    job = (WALK, "--preset=drop", "--episodes=1024", "--duration=24", "--fps=240")
+    job += ("--fields=com_pos",)
     emulated(TUMBLE, "run", *job, "--threads=1", "-o", out, counts=tmp_path / "counts")
     assert "RunFrames" in (tmp_path / "counts").read_text()
     assert inspected(out)["device"].startswith("cpu")

@@ -81,12 +81,13 @@ def test_free_flight_converges_to_mujocos(out, tmp_path):
 
 @pytest.mark.heavy
 def test_the_benchmarks_run():
-    flags = ["--benchmark_format=json", "--benchmark_filter=drop/(factor|whole)"]
+    briefly = ["--benchmark_format=json", "--benchmark_min_time=0.01"]
+    flags = [*briefly, "--benchmark_filter=drop/(factor|whole)"]
     if (BUILD / "tumble_stages").exists():
         _, whole = json.loads(subprocess.check_output([BUILD / "tumble_stages", *flags]))[
             "benchmarks"
         ]
         assert 10_000 < whole["per_step"] < 100_000
-    flags = ["--benchmark_format=json", "--benchmark_filter=keyframe/portable|read|fit|compress"]
+    flags = [*briefly, "--benchmark_filter=keyframe/portable|read|fit|compress"]
     report = json.loads(subprocess.check_output([BUILD / "tumble_bench", *flags]))
     assert len(report["benchmarks"]) == 4
