@@ -28,9 +28,23 @@ if(TUMBLE_SANITIZE)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # The same checks as calls, which compile several times as fast as inline ones.
     add_compile_options($<$<COMPILE_LANGUAGE:CXX>:--param=asan-instrumentation-with-call-threshold=0>)
+    # These halve a sanitized program's time: it starts with little to relocate, and calls its
+    # checks directly. cmake/wide_accesses.c says what it is for.
+    add_library(wide_accesses STATIC ${CMAKE_CURRENT_LIST_DIR}/wide_accesses.c)
+    target_compile_options(wide_accesses PRIVATE -O2)
+    set_target_properties(wide_accesses PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    set(direct -no-pie -static-libasan -static-libubsan)
+    add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${direct}>")
+    add_link_options(LINKER:--wrap=__asan_loadN,--wrap=__asan_storeN,--undefined=__wrap___asan_loadN)
+    link_libraries($<BUILD_INTERFACE:wide_accesses>)
   endif()
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+
+option(TUMBLE_QUICK "Precompile the common headers and link with lld, for development" OFF)
+if(TUMBLE_QUICK)
+  include(${CMAKE_CURRENT_LIST_DIR}/Quick.cmake)
+endif()
 
 # A library of SOURCES: tumble_library(NAME SOURCES ... PUBLIC ... PRIVATE ...). Under host/ it also
 # takes every source in its folder and below.

@@ -18,11 +18,28 @@ tumble_tests(kernel_tests
   SOURCES kernels/math_test.cpp kernels/closed_form_test.cpp kernels/dense_solve_test.cpp
           kernels/gears_test.cpp kernels/ground_test.cpp kernels/launcher_test.cpp kernels/pressure_test.cpp
   LIBRARIES tumble_double_step tumble_cpu tumble_cuda random123_headers)
+if(TARGET wide_accesses)
+  target_sources(kernel_tests PRIVATE kernels/sanitizer_test.cpp)
+endif()
 tumble_tests(host_tests
   SOURCES host/core_test.cpp host/formats_test.cpp host/motion_test.cpp host/points_test.cpp
           host/ragdoll_test.cpp host/job_test.cpp host/store_test.cpp host/run_test.cpp
           host/docs_test.cpp host/feedback_test.cpp host/supports_test.cpp host/view_test.cpp
   LIBRARIES tumble_library tumble_cpu)
+
+# The readers that Tumble has of its own are compiled again, since fuzz_reader.cpp stands in for the
+# table of formats and the fit to points.
+if(CMAKE_BUILD_TYPE STREQUAL "Fuzz")
+  file(GLOB_RECURSE readers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/host/import/*.cpp)
+  list(FILTER readers EXCLUDE REGEX "/import/(fbx_gltf/|game/|clip_file.cpp)")
+  list(FILTER readers EXCLUDE REGEX "/points/(calibrate|fit_points|fit_pose|pose_problem|tracking|tree_solver).cpp")
+  add_executable(fuzz_reader host/fuzz_reader.cpp ${readers})
+  get_target_property(libraries tumble_import LINK_LIBRARIES)
+  list(REMOVE_ITEM libraries ufbx_library)
+  target_link_libraries(fuzz_reader PRIVATE ${libraries})
+  target_link_options(fuzz_reader PRIVATE -fsanitize=fuzzer)
+  set_target_properties(fuzz_reader PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
 
 foreach(set avx2 avx512 neon)
   if(TARGET tumble_tiles_${set} AND NOT TUMBLE_SANITIZE)

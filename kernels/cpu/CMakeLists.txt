@@ -1,13 +1,14 @@
 tumble_library(cpu SOURCES launcher.cpp searcher.cpp stepper.cpp tile_portable.cpp
   PUBLIC tumble_data PRIVATE tumble_physics)
+target_compile_options(tumble_cpu PRIVATE $<$<CONFIG:Dev>:-O2>)
 
 # The same source again for each instruction set. launcher.cpp checks for the same features.
 function(vector_tiles name lanes)
   add_library(tumble_tiles_${name} OBJECT tile_vector.cpp)
   target_link_libraries(tumble_tiles_${name} PRIVATE tumble_physics highway_headers)
   # -O3 unrolls the short loops over contacts, which is slower.
-  set(flags ${ARGN} $<$<CONFIG:Release>:-O2> -DHWY_COMPILE_ONLY_STATIC -DHWY_DISABLE_PCLMUL_AES
-            -DHWY_DISABLE_F16C)
+  set(flags ${ARGN} $<$<CONFIG:Release,Dev>:-O2> -DHWY_COMPILE_ONLY_STATIC
+            -DHWY_DISABLE_PCLMUL_AES -DHWY_DISABLE_F16C)
   if(TUMBLE_SANITIZE)
     # Guarding the scope of each vector temporary makes the step five times as slow. The portable
     # and the GPU's builds of the same source do guard them.
