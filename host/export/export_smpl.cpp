@@ -1,6 +1,7 @@
 // An episode as SMPL's parameters, in AMASS's keys.
 #include <algorithm>
 
+#include "host/core/error.h"
 #include "host/export/export_formats.h"
 #include "host/export/writers/writers.h"
 #include "host/model/humanoid.h"

@@ -6,6 +6,7 @@
 #include "host/episode/instance.h"
 #include "host/planner/balance/stepping.h"
 #include "host/sim/batch.h"
+#include "kernels/data/state.h"
 
 namespace tumble {
 
