@@ -1,5 +1,5 @@
 # ufbx, tinygltf and meshoptimizer. What the system lacks is fetched, and checked by its hash.
-# docs/cluster.md says how to build with no network.
+# docs/guides/install.md says how to build with no network.
 include(FetchContent)
 if(POLICY CMP0135)
   cmake_policy(SET CMP0135 NEW)

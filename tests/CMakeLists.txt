@@ -17,12 +17,13 @@ target_link_libraries(tumble_double_step PUBLIC tumble_devices tumble_physics)
 tumble_tests(kernel_tests
   SOURCES kernels/math_test.cpp kernels/closed_form_test.cpp kernels/dense_solve_test.cpp
           kernels/gears_test.cpp kernels/ground_test.cpp kernels/launcher_test.cpp kernels/pressure_test.cpp
-  LIBRARIES tumble_double_step tumble_cpu tumble_cuda random123_headers)
+  LIBRARIES tumble_double_step tumble_simulator tumble_cpu tumble_cuda random123_headers)
 if(TARGET wide_accesses)
   target_sources(kernel_tests PRIVATE kernels/sanitizer_test.cpp)
 endif()
 tumble_tests(host_tests
-  SOURCES host/core_test.cpp host/formats_test.cpp host/motion_test.cpp host/points_test.cpp
+  SOURCES host/analysis_test.cpp
+          host/core_test.cpp host/formats_test.cpp host/motion_test.cpp host/points_test.cpp
           host/ragdoll_test.cpp host/job_test.cpp host/store_test.cpp host/run_test.cpp
           host/docs_test.cpp host/feedback_test.cpp host/supports_test.cpp host/view_test.cpp
   LIBRARIES tumble_library tumble_cpu)

@@ -2,34 +2,10 @@
 
 #include <cmath>
 
-#include "host/analysis/inverse_dynamics.h"
+#include "host/analysis/contacts.h"
 #include "host/model/humanoid.h"
 
 namespace tumble {
-namespace {
-
-constexpr double kGaitInterval = 0.01;  // s, between samples
-// A foot is down while it is this low, in m, and some point of it is slower than this, in m/s, plus
-// this share of the pelvis's speed.
-constexpr double kDownHeight = 0.06;
-constexpr double kDownSpeed = 0.25;
-constexpr double kDownSpeedShare = 0.3;
-// A swing lasts this long, in s, and takes the foot this far, in m.
-constexpr double kMinSwingTime = 0.15;
-constexpr double kMaxSwingTime = 1.2;
-constexpr double kMinSwingLength = 0.15;
-constexpr double kMaxStanceTime = 1.2;  // s; phases of a longer stand are in this much of it
-
-bool is_foot_down(const BodyPoints& foot, const Scene& scene, const Pose& before, const Pose& now) {
-  const double allowed =
-      kDownSpeed * kGaitInterval + kDownSpeedShare * (now[0].position - before[0].position).norm();
-  return std::ranges::any_of(foot.points, [&](const FloorPoint& point) {
-    return (point.place(now) - point.place(before)).norm() < allowed &&
-           scene.height(point, now) < kDownHeight;
-  });
-}
-
-}  // namespace
 
 BodyPoints::BodyPoints(const Ragdoll& ragdoll, int body) : points(floor_points(ragdoll)) {
   first = static_cast<int>(std::ranges::find(points, body, &FloorPoint::body) - points.begin());
@@ -46,36 +22,36 @@ double BodyPoints::height(const Scene& scene, const Pose& pose) const {
 
 std::vector<Swing> find_swings(const Ragdoll& ragdoll, const Trajectory& motion,
                                const Scene& scene) {
+  using namespace thresholds;
   struct Foot {
     int body;
-    BodyPoints sole;
     double last_down = -HUGE_VAL;
     Vector place = Vector::Zero();  // at that time
   };
-  std::vector<Foot> feet;
-  feet.reserve(2);
-  for (const humanoid::Limb& leg : humanoid::kLegs) {
-    feet.push_back({leg.end(), BodyPoints(ragdoll, leg.end())});
-  }
+  std::array<Foot, 2> feet{{{humanoid::kLeftFoot}, {humanoid::kRightFoot}}};
+  const SampledMotion sampled(ragdoll, motion, kGaitRate);
+  const ContactDetector detector(sampled, scene);
   std::vector<Swing> swings;
-  Pose before = pose_at_time(ragdoll, motion, 0);
-  for (int i = 1; i * kGaitInterval <= motion.duration(); ++i) {
-    const double time = i * kGaitInterval;
-    Pose now = pose_at_time(ragdoll, motion, time);
+  for (int k = 0; k < sampled.count(); ++k) {
+    const double time = k / kGaitRate;
+    const std::vector<Contact> contacts = detector.at(k);
     for (int side = 0; side < 2; ++side) {
       Foot& foot = feet[side];
-      if (!is_foot_down(foot.sole, scene, before, now)) {
+      const bool is_down = std::ranges::any_of(contacts, [&](const Contact& contact) {
+        return sampled.points()[contact.point].body == foot.body;
+      });
+      if (!is_down) {
         continue;
       }
       const double lasted = time - foot.last_down;
+      const Vector place = sampled.position(k, foot.body);
       if (lasted > kMinSwingTime && lasted < kMaxSwingTime &&
-          (now[foot.body].position - foot.place).norm() > kMinSwingLength) {
-        swings.push_back({side, foot.last_down, time - kGaitInterval});
+          (place - foot.place).norm() > kMinSwingLength) {
+        swings.push_back({side, foot.last_down, time});
       }
       foot.last_down = time;
-      foot.place = now[foot.body].position;
+      foot.place = place;
     }
-    before = std::move(now);
   }
   return swings;
 }
@@ -95,7 +71,7 @@ double time_of_phase(const std::vector<Swing>& swings, const Swing& swing, doubl
   const double stance = next != swings.end()
                             ? next->lift - swing.land
                             : (swing.land - swing.lift) * kStanceShare / (1 - kStanceShare);
-  return swing.land + std::min(stance, kMaxStanceTime) * phase / kStanceShare;
+  return swing.land + std::min(stance, thresholds::kMaxStanceTime) * phase / kStanceShare;
 }
 
 }  // namespace tumble

@@ -2,12 +2,6 @@
 
 namespace tumble {
 
-Pose pose_at_time(const Ragdoll& ragdoll, const Trajectory& motion, double time, double size) {
-  std::vector<Rotation> local;
-  motion.rotations_at(time, local);
-  return pose_bodies(ragdoll, motion.root_at(time) * size, local);
-}
-
 PoseWindow::PoseWindow(const Ragdoll& ragdoll, const Trajectory& motion, double time,
                        double seconds, double size)
     : step(seconds),

@@ -20,9 +20,6 @@ struct Wrench {
   }
 };
 
-/// `size` scales the root's path, for a ragdoll that is larger than the motion's.
-Pose pose_at_time(const Ragdoll& ragdoll, const Trajectory& motion, double time, double size = 1);
-
 /// Three poses, `step` seconds apart, for central differences.
 struct PoseWindow {
   double step;

@@ -8,13 +8,12 @@
 namespace tumble {
 
 /// If the body stays in place while whatever is planted slides at one velocity, this returns the
-/// travel that would hold it still, in m/s. `floor` and `leg` are in metres.
+/// travel that would hold it still, in m/s. The floor is at zero, and `leg` is in metres.
 std::optional<Vector> find_missing_travel(const Ragdoll& ragdoll, const Trajectory& motion,
-                                          double floor, double leg);
+                                          double leg);
 
 /// For a root that never moves: how far to move it at each key, so that the body's lowest parts
 /// stay still on the floor. Flight cannot be recovered.
-std::vector<Vector> path_from_contacts(const Ragdoll& ragdoll, const Trajectory& motion,
-                                       double floor);
+std::vector<Vector> path_from_contacts(const Ragdoll& ragdoll, const Trajectory& motion);
 
 }  // namespace tumble

@@ -40,6 +40,7 @@ ExitStatus rig(const Arguments& args) {
   if (output.ends_with(".toml")) {
     const std::vector<std::string> names = distinct_names(source->bones);
     std::vector<std::string> bones;
+    bones.reserve(fit.origin_bone.size());
     for (const int bone : fit.origin_bone) {
       bones.push_back(bone < 0 ? "" : names[bone]);
     }

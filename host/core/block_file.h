@@ -13,7 +13,7 @@
 namespace tumble {
 
 /// A new file that is written mostly at its end. Full blocks are sent to the disk in the
-/// background, bypassing the page cache where the file system allows it. docs/performance.md says
+/// background, bypassing the page cache where the file system allows it. docs/results.md says
 /// what that gains. Failures are std::system_error.
 class BlockFile {
  public:

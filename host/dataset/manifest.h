@@ -1,4 +1,4 @@
-// The plan of a dataset that is a folder of parts. docs/cluster.md describes the file.
+// The plan of a dataset that is a folder of parts. docs/reference/dataset.md describes the file.
 #pragma once
 
 #include <cstdint>

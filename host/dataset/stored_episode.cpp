@@ -105,6 +105,7 @@ Ragdoll StoredEpisode::ragdoll() const {
 std::vector<Matrix> StoredEpisode::inertias() const {
   const auto numbers = sized(read<double>("episodes/inertia"), 9 * bodies_);
   std::vector<Matrix> all;
+  all.reserve(bodies_);
   for (std::size_t b = 0; b < bodies_; ++b) {
     all.emplace_back(&numbers[9 * b]);
   }

@@ -13,6 +13,13 @@ class StoredEpisode {
   /// Throws InputError if there is no such episode.
   StoredEpisode(const Dataset& data, std::int64_t index);
 
+  /// The same episode with only `count` of its frames, from `first` on. They must be within it.
+  StoredEpisode cut(std::int64_t first, std::int64_t count) const {
+    StoredEpisode part = *this;
+    part.rows_ = {rows_.first + first, count};
+    return part;
+  }
+
   std::int64_t index() const { return index_; }
   int length() const { return static_cast<int>(rows_.count); }
   kernel::Status status() const {

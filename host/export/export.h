@@ -1,4 +1,4 @@
-// An episode as files for other tools. docs/export.md describes each format.
+// An episode as files for other tools. docs/reference/exports.md describes each format.
 #pragma once
 
 #include "host/dataset/stored_episode.h"

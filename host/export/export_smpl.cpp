@@ -90,11 +90,8 @@ SmplMotion from_bodies(const ExportedEpisode& episode) {
   SmplMotion motion{smpl::kHandJoints};
   const std::vector<Bone> bones = smpl::skeleton(motion.joints);
   for (const Pose& bodies : episode.frames) {
-    Pose joints = pose_smpl(bones, episode.ragdoll, bodies);
-    for (int j = smpl::kBodyJoints - 1; j > 0; --j) {
-      joints[j] = joints[smpl::kParents[j]].inverse() * joints[j];
-    }
-    motion.add_row(joints, bones[0]);
+    motion.add_row(in_parent_frames(pose_smpl(bones, episode.ragdoll, bodies), smpl::parent_of),
+                   bones[0]);
   }
   return motion;
 }

@@ -10,13 +10,8 @@ TimedFrames at_source_rows(const StoredEpisode& episode, const Ragdoll& ragdoll,
   constexpr double kMaxRows = 5e6;
   constexpr double kRounding = 1e-4;  // of a row
   Trajectory motion(static_cast<int>(ragdoll.bodies.size()), 1 / frames.fps);
-  std::vector<Rotation> local(ragdoll.bodies.size());
   for (const Pose& pose : frames.poses) {
-    for (std::size_t b = 0; b < pose.size(); ++b) {
-      local[b] = b == 0 ? pose[b].rotation
-                        : pose[ragdoll.bodies[b].parent].rotation.conjugate() * pose[b].rotation;
-    }
-    motion.add_key(pose[0].position, local);
+    motion.add_key(pose[0].position, local_rotations(ragdoll, pose));
   }
   const auto row_time = episode.value<double>(array_names::kClipFrameTime);
   const double margin = reaches_ends ? motion.frame_time() : 0;
@@ -35,8 +30,7 @@ TimedFrames at_source_rows(const StoredEpisode& episode, const Ragdoll& ragdoll,
   TimedFrames rows{{}, start, std::round(1e9 / row_time) / 1e9};
   for (int row = 0; row <= last - first; ++row) {
     const double time = (first + row) * row_time - frames.clip_time;
-    motion.rotations_at(time, local);
-    rows.poses.push_back(pose_bodies(ragdoll, motion.root_at(time), local));
+    rows.poses.push_back(pose_at_time(ragdoll, motion, time));
   }
   return rows;
 }

@@ -164,6 +164,7 @@ class Learner {
             });
           });
     std::vector<PeriodModel*> all;
+    all.reserve(models_.size());
     for (PeriodModel& model : models_) {
       all.push_back(&model);
     }

@@ -1,4 +1,4 @@
-// Learns a policy around a planned episode. docs/feedback.md describes the method.
+// Learns a policy around a planned episode. docs/reference/planner.md describes the method.
 #pragma once
 
 #include "host/sim/backend.h"

@@ -1,6 +1,8 @@
 // From a clip to a ragdoll and its reference motion, with no configuration.
 #pragma once
 
+#include <functional>
+
 #include "host/analysis/ground_loads.h"
 #include "host/fit/fit_options.h"
 #include "host/fit/supports/supports.h"
@@ -42,8 +44,11 @@ struct Fit {
   std::vector<std::string> warnings;
 };
 
-/// Throws InputError if the options do not suit the clip.
-Fit fit_clip(Clip clip, const FitOptions& options = {});
+/// A caller's own stage, which comes once the ragdoll and its motion exist.
+using JointChange = std::function<Fit(Fit)>;
+
+/// Takes a clip through all of stages.h. Throws InputError if the options do not suit it.
+Fit fit_clip(Clip given, const FitOptions& options = {}, const JointChange& change_joints = {});
 
 /// Predicts `fit_clip`'s body count from a clip's first few rows. With no bones it is zero, unless
 /// the options fix the rig. With no rows or unsuitable options it is the humanoid's.

@@ -44,7 +44,6 @@ struct ClipOptions {
 };
 
 struct DataFile;
-struct Fit;
 struct RigAsset;
 
 struct FitOptions {
@@ -64,8 +63,6 @@ struct FitOptions {
   ClipOptions clip = {};
   std::shared_ptr<const RigAsset> asset = nullptr;  // if `clip.rig` names a file
   std::shared_ptr<const DataFile> body_model = {}, feature_mean = {}, feature_std = {};
-  /// Called once the ragdoll and its motion exist, before grounding and before limits are widened.
-  std::function<void(Fit&)> change_joints = nullptr;
 
   LengthLimit length_limit() const { return {max_seconds, clip.first_row, clip.last_row}; }
 };

@@ -84,6 +84,7 @@ void exclude_overlaps(Ragdoll& ragdoll, const std::vector<Pose>& poses) {
 void fit_joints(Ragdoll& ragdoll, const Trajectory& motion, double floor, bool is_skinned) {
   std::vector<Pose> poses;
   const long long count = std::min(kMeasuredPoses, motion.keys());
+  poses.reserve(count);
   for (long long i = 0; i < count; ++i) {
     poses.push_back(pose_at_key(ragdoll, motion, static_cast<int>(i * motion.keys() / count)));
   }

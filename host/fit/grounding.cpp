@@ -5,12 +5,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/analysis/contacts.h"
 #include "host/motion/smoothing.h"
 
 namespace tumble {
 namespace {
 
-constexpr double kPlantingReach = 0.06;  // m
 // In seconds, of the filter on the corrections. Their accelerations show in planned torques, so
 // with loads it is longer.
 constexpr double kBendingTime = 0.02;
@@ -134,40 +134,23 @@ class KeyBender {
 };
 
 /// For each point at a key: 0 if it stands still, up to 1 if it moves fast along the floor.
-std::vector<double> sweeping_at(const Ragdoll& ragdoll, const Trajectory& motion,
-                                const std::vector<FloorPoint>& points, int key) {
-  const int span = std::max(1, static_cast<int>(0.02 / motion.frame_time()));
-  const int from = std::max(key - span, 0);
-  const int to = std::min(key + span, motion.keys() - 1);
-  const Pose before = pose_at_key(ragdoll, motion, from);
-  const Pose after = pose_at_key(ragdoll, motion, to);
-  const double time = std::max(to - from, 1) * motion.frame_time();
-  std::vector<double> heights;
-  heights.reserve(points.size());
-  for (const FloorPoint& point : points) {
-    const double speed = (point.place(after) - point.place(before)).head<2>().norm() / time;
-    heights.push_back(ramp(speed, kStandingSpeed, kSweepingSpeed));
+std::vector<double> sweeping_at(const SampledMotion& keys, int key) {
+  std::vector<double> sweeping(keys.points().size());
+  for (int p = 0; p < std::ssize(sweeping); ++p) {
+    sweeping[p] = ramp(keys.velocity(key, p).head<2>().norm(), kStandingSpeed, kSweepingSpeed);
   }
-  return heights;
+  return sweeping;
 }
 
-/// Plants the lowest point of each foot or hand that stands still just above the floor.
-std::vector<Goal> goals_from_speeds(const Ragdoll& ragdoll, const std::vector<FloorPoint>& points,
-                                    const Scene& scene, const Pose& pose, double lift,
-                                    const std::vector<double>& sweeping, double clearance) {
-  std::vector<Goal> goals(points.size());
-  for (std::size_t first = 0, end = 0; first < points.size(); first = end) {
-    const int body = points[first].body;
-    std::size_t lowest = first;
-    for (end = first; end < points.size() && points[end].body == body; ++end) {
-      goals[end].lowest = clearance * sweeping[end];
-      lowest = scene.height(points[end], pose) < scene.height(points[lowest], pose) ? end : lowest;
-    }
-    const double gap = scene.height(points[lowest], pose) + lift;
-    if (gap > 0 && std::ranges::count(ragdoll.bodies, body, &Body::parent) == 0) {
-      goals[lowest].share =
-          (1 - sweeping[lowest]) * (1 - ramp(gap, kPlantingReach / 2, kPlantingReach));
-    }
+/// Lifts the points that sweep along, and lets down each foot or hand that hovers.
+std::vector<Goal> goals_from_contacts(const SampledMotion& keys, const ContactDetector& detector,
+                                      int key, double clearance) {
+  std::vector<Goal> goals;
+  for (const double sweeping : sweeping_at(keys, key)) {
+    goals.push_back({clearance * sweeping});
+  }
+  for (const Contact& contact : detector.at(key)) {
+    goals[contact.point].share = contact.height > 0 ? contact.hovering : 0;
   }
   return goals;
 }
@@ -238,18 +221,18 @@ Trajectory bent(const Ragdoll& ragdoll, const Trajectory& motion, const Scene& s
 
 Trajectory grounded(const Ragdoll& ragdoll, const Trajectory& motion, const Scene& scene,
                     double clearance) {
-  const std::vector<FloorPoint> points = floor_points(ragdoll);
-  std::vector<double> level = floor_heights(ragdoll, motion, scene);
+  const SampledMotion keys(ragdoll, motion, 1 / motion.frame_time());
+  const ContactDetector detector(keys, scene);
+  std::vector<double> level = detector.floor();
   std::ranges::transform(level, level.begin(), std::negate());
-  return bent(ragdoll, motion, scene, level, kBendingTime, [&](int key) {
-    return goals_from_speeds(ragdoll, points, scene, pose_at_key(ragdoll, motion, key), level[key],
-                             sweeping_at(ragdoll, motion, points, key), clearance);
-  });
+  return bent(ragdoll, motion, scene, level, kBendingTime,
+              [&](int key) { return goals_from_contacts(keys, detector, key, clearance); });
 }
 
 Trajectory grounded(const Ragdoll& ragdoll, const Trajectory& motion, const Scene& scene,
                     double clearance, const GroundLoads& loads) {
-  const std::vector<FloorPoint> points = floor_points(ragdoll);
+  const SampledMotion keys(ragdoll, motion, 1 / motion.frame_time());
+  const std::vector<FloorPoint>& points = keys.points();
   const double weight = ragdoll.mass() * kEarthGravity;
   const auto pressed_height = [&](std::size_t p, double load) {
     return ragdoll.bodies[points[p].body].padding.thickness_under(load * weight) -
@@ -259,7 +242,7 @@ Trajectory grounded(const Ragdoll& ragdoll, const Trajectory& motion, const Scen
   // The level at which, on average, the loaded points are at their heights.
   std::vector<double> gaps, totals;
   for (int key = 0; key < motion.keys(); ++key) {
-    const Pose pose = pose_at_key(ragdoll, motion, key);
+    const Pose& pose = keys.pose(key);
     const std::vector<double> up = upward_loads(loads, key * motion.frame_time(), points.size());
     double sum = 0;
     for (std::size_t p = 0; p < points.size(); ++p) {
@@ -268,12 +251,13 @@ Trajectory grounded(const Ragdoll& ragdoll, const Trajectory& motion, const Scen
     totals.push_back(std::accumulate(up.begin(), up.end(), 0.0));
     gaps.push_back(totals.back() > 0 ? sum / totals.back() : 0);
   }
-  const std::vector<double> level = weighted_means(gaps, totals, kFloorTime / motion.frame_time());
+  const std::vector<double> level =
+      running_floor(gaps, totals, thresholds::kFloorTime * keys.rate());
 
   const std::vector<std::vector<double>> bearing = bearing_bodies(ragdoll, motion, loads);
   return bent(ragdoll, motion, scene, level, kLoadedBendingTime, [&](int key) {
     const std::vector<double> up = upward_loads(loads, key * motion.frame_time(), points.size());
-    const std::vector<double> sweeping = sweeping_at(ragdoll, motion, points, key);
+    const std::vector<double> sweeping = sweeping_at(keys, key);
     std::vector<Goal> goals;
     for (std::size_t p = 0; p < points.size(); ++p) {
       const double height = pressed_height(p, up[p]);

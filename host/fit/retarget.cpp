@@ -47,9 +47,9 @@ class KeyFitter {
     for (const Limb& limb : kLimbs) {
       fit_limb(limb);
     }
-    std::vector<Rotation> local{pose_[kPelvis].rotation};
-    for (int b = 1; b < kPartCount; ++b) {
-      local.push_back((pose_[kParents[b]].rotation.conjugate() * pose_[b].rotation).normalized());
+    std::vector<Rotation> local;
+    for (const Placement& body : in_parent_frames(pose_, [](int b) { return kParents[b]; })) {
+      local.push_back(body.rotation.normalized());
     }
     return local;
   }

@@ -9,7 +9,6 @@ struct SoleFit {
   std::array<Sole, 2> sole;
   /// The height of the floor under the planted feet. Nothing if neither is ever planted.
   std::optional<double> floor;
-  int planted_keys = 0;
 };
 
 /// Also rotates each foot's frame, so that its Z is up when the foot is planted.

@@ -1,4 +1,4 @@
-// A run's settings. docs/jobs.md describes each.
+// A run's settings. docs/reference/jobs.md describes each.
 #pragma once
 
 #include <bitset>

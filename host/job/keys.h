@@ -33,7 +33,7 @@ template <class Table>
 struct KeyMaker {
   /// `read` converts a Value to the member's type, and `write` converts that to TOML.
   template <class Member, class Read, class Write>
-  static Key<Table> plain(std::string name, Member member, Read read, Write write) {
+  static Key<Table> plain(std::string name, Member member, const Read& read, const Write& write) {
     return {std::move(name), [=](Table& table, const Value& v) { member(table) = read(v); },
             [=](const Table& table) { return if_set(member(table), write); }};
   }

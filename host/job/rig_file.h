@@ -1,4 +1,4 @@
-// A ragdoll as an editable TOML file. docs/rigs.md describes the format.
+// A ragdoll as an editable TOML file. docs/reference/rigs.md describes the format.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// A job's fixed set of people. docs/falls.md has the profiles' sources.
+// A job's fixed set of people. docs/reference/events.md has the profiles' sources.
 #pragma once
 
 #include "host/job/job.h"

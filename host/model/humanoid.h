@@ -39,6 +39,9 @@ inline constexpr std::array<const char*, kPartCount> kNames = {
 inline constexpr std::array<int, kPartCount> kParents = {-1, 0, 1, 2,  2,  4, 5,  2,
                                                          7,  8, 0, 10, 11, 0, 13, 14};
 
+inline bool is_foot(int body) { return body == kLeftFoot || body == kRightFoot; }
+inline bool is_hand(int body) { return body == kLeftHand || body == kRightHand; }
+
 /// Three bodies in a row from `upper`, with a hinge between the first two.
 struct Limb {
   int upper;

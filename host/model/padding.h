@@ -1,5 +1,5 @@
-// The soft layer of soles and flesh, which lies outside the shapes. docs/contact.md explains the
-// values.
+// The soft layer of soles and flesh, which lies outside the shapes. docs/reference/scenes.md
+// explains the values.
 #pragma once
 
 #include "host/model/ragdoll.h"

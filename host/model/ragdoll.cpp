@@ -46,6 +46,11 @@ double Ragdoll::mass() const {
   return sum;
 }
 
+double Ragdoll::relative_size() const {
+  constexpr double kAdultMass = 70;  // kg
+  return std::cbrt(mass() / kAdultMass);
+}
+
 double Ragdoll::standoff(int body) const {
   constexpr double kUsualLoad = 0.4;  // in weights: a flat foot stands on two or three points
   const Padding& padding = bodies[body].padding;
@@ -59,14 +64,30 @@ bool Ragdoll::collides(int first, int second) const {
 }
 
 Pose pose_bodies(const Ragdoll& ragdoll, const Vector& root, const std::vector<Rotation>& local) {
-  Pose pose(ragdoll.bodies.size());
-  pose[0] = {root, local[0]};
-  for (std::size_t b = 1; b < pose.size(); ++b) {
-    const Placement& parent = pose[ragdoll.bodies[b].parent];
-    pose[b] = {parent.position + parent.rotation * ragdoll.bodies[b].anchor,
-               parent.rotation * local[b]};
+  Pose in_parents(ragdoll.bodies.size());
+  for (std::size_t b = 0; b < in_parents.size(); ++b) {
+    in_parents[b] = {b == 0 ? root : ragdoll.bodies[b].anchor, local[b]};
   }
-  return pose;
+  return forward_kinematics(std::move(in_parents), parents_of(ragdoll.bodies));
+}
+
+Pose pose_at_time(const Ragdoll& ragdoll, const Trajectory& motion, double time, double size) {
+  std::vector<Rotation> local;
+  motion.rotations_at(time, local);
+  return pose_bodies(ragdoll, motion.root_at(time) * size, local);
+}
+
+Rotation local_rotation(const Ragdoll& ragdoll, const Pose& pose, int body) {
+  const int parent = ragdoll.bodies[body].parent;
+  return parent < 0 ? pose[body].rotation : pose[parent].rotation.conjugate() * pose[body].rotation;
+}
+
+std::vector<Rotation> local_rotations(const Ragdoll& ragdoll, const Pose& pose) {
+  std::vector<Rotation> local(pose.size());
+  for (int b = 0; b < std::ssize(pose); ++b) {
+    local[b] = local_rotation(ragdoll, pose, b);
+  }
+  return local;
 }
 
 Vector centre_of_mass(const Ragdoll& ragdoll, const Pose& pose) {

@@ -70,17 +70,27 @@ struct Ragdoll {
   std::vector<std::array<int, 2>> excluded;
 
   double mass() const;
+  /// Its linear size beside an adult's, from its mass.
+  double relative_size() const;
   /// How far a body's padding keeps its shapes off the floor, under a contact point's usual load.
   double standoff(int body) const;
   bool collides(int first, int second) const;
 };
 
-/// Forward kinematics: the bodies in the world, from the root's position and local rotations.
+/// The bodies in the world, from the root's position and local rotations.
 Pose pose_bodies(const Ragdoll& ragdoll, const Vector& root, const std::vector<Rotation>& local);
 
 inline Pose pose_at_key(const Ragdoll& ragdoll, const Trajectory& motion, int key) {
   return pose_bodies(ragdoll, motion.root(key), motion.rotations(key));
 }
+
+/// `size` scales the root's path, for a ragdoll that is larger than the motion's.
+Pose pose_at_time(const Ragdoll& ragdoll, const Trajectory& motion, double time, double size = 1);
+
+/// A body's rotation in its parent's frame, or the root's in the world.
+Rotation local_rotation(const Ragdoll& ragdoll, const Pose& pose, int body);
+/// The same for every body.
+std::vector<Rotation> local_rotations(const Ragdoll& ragdoll, const Pose& pose);
 
 Vector centre_of_mass(const Ragdoll& ragdoll, const Pose& pose);
 

@@ -11,22 +11,13 @@ bool Animation::moves(int bone) const {
          });
 }
 
-Pose Animation::rest_pose() const {
-  Pose pose(bones.size());
-  for (std::size_t b = 0; b < bones.size(); ++b) {
-    const int parent = bones[b].parent;
-    pose[b].position = Vector(bones[b].offset.data()) +
-                       (parent < 0 ? Vector(Vector::Zero()) : pose[parent].position);
-  }
-  return pose;
-}
-
 Pose Animation::pose_at(int key) const {
-  Pose pose(bones.size());
-  for (std::size_t b = 0; b < bones.size(); ++b) {
-    pose[b] = bones[b].parent < 0 ? tracks[b][key] : pose[bones[b].parent] * tracks[b][key];
+  Pose local;
+  local.reserve(tracks.size());
+  for (const std::vector<Placement>& track : tracks) {
+    local.push_back(track[key]);
   }
-  return pose;
+  return forward_kinematics(std::move(local), parents_of(bones));
 }
 
 }  // namespace tumble

@@ -19,7 +19,7 @@ struct Animation {
 
   /// Whether the bone needs position channels: it is a root, or it ever leaves its offset.
   bool moves(int bone) const;
-  Pose rest_pose() const;
+  Pose rest_pose() const { return offset_pose(bones); }
   Pose pose_at(int key) const;
 };
 

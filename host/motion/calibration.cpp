@@ -150,11 +150,4 @@ Guess<double> guess_metric_unit(double span) {
   return nearest_unit(metric, span, kTypicalSpan, kTolerance, "its span");
 }
 
-double lowest_cluster(const std::vector<double>& heights, double band) {
-  const double top = quantile(heights, 0.1) + band;
-  std::vector<double> low;
-  std::ranges::copy_if(heights, std::back_inserter(low), [&](double h) { return h <= top; });
-  return quantile(std::move(low), 0.5);
-}
-
 }  // namespace tumble

@@ -50,8 +50,4 @@ Guess<double> guess_human_unit(double leg, double typical_metres);
 /// As `guess_human_unit`, for a skeleton of unknown kind, whose size is much weaker evidence.
 Guess<double> guess_metric_unit(double span);
 
-/// The level around which the lowest heights cluster, ignoring flight, stairs and brief dips.
-/// `band` is the cluster's greatest thickness.
-double lowest_cluster(const std::vector<double>& heights, double band);
-
 }  // namespace tumble

@@ -29,34 +29,30 @@ Rotation local_rotation(const Clip& clip, int bone, int row) {
 }
 
 Pose pose_at(const Clip& clip, PositionRule rule, int row) {
-  Pose pose(clip.bones.size());
-  for (int b = 0; b < std::ssize(pose); ++b) {
-    pose[b] = {local_translation(clip, rule, b, row), local_rotation(clip, b, row)};
-    if (const int p = clip.bones[b].parent; p >= 0) {
-      pose[b].position = pose[p].position + pose[p].rotation * pose[b].position;
-      pose[b].rotation = pose[p].rotation * pose[b].rotation;
-    }
+  Pose local(clip.bones.size());
+  for (int b = 0; b < std::ssize(local); ++b) {
+    local[b] = {local_translation(clip, rule, b, row), local_rotation(clip, b, row)};
   }
-  return pose;
+  return forward_kinematics(std::move(local), parents_of(clip.bones));
 }
 
 Pose rest_pose(const Clip& clip, PositionRule rule, int row) {
-  Pose pose(clip.bones.size());
-  for (int b = 0; b < std::ssize(pose); ++b) {
-    if (const int p = clip.bones[b].parent; p >= 0) {
-      pose[b].position = pose[p].position + local_translation(clip, rule, b, row);
+  Pose local(clip.bones.size());
+  for (int b = 0; b < std::ssize(local); ++b) {
+    if (clip.bones[b].parent >= 0) {
+      local[b].position = local_translation(clip, rule, b, row);
     }
   }
-  return pose;
+  return forward_kinematics(std::move(local), parents_of(clip.bones));
 }
 
-Pose offset_pose(const Clip& clip) {
-  Pose pose;
-  for (const Bone& bone : clip.bones) {
-    pose.push_back({Vector(bone.offset.data()) +
-                    (bone.parent < 0 ? Vector::Zero() : pose[bone.parent].position)});
+Pose offset_pose(const std::vector<Bone>& bones) {
+  Pose local;
+  local.reserve(bones.size());
+  for (const Bone& bone : bones) {
+    local.push_back({Vector(bone.offset.data())});
   }
-  return pose;
+  return forward_kinematics(std::move(local), parents_of(bones));
 }
 
 std::vector<Pose> sample_poses(const Clip& clip, PositionRule rule, int first, int end,

@@ -1,42 +1,54 @@
+// The one low-pass filter.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <vector>
 
 namespace tumble {
 
-/// A Gaussian filter, with the end values held beyond the ends.
+/// What the filter takes the values beyond each end to be.
+enum class Ends {
+  kHeld,       // the end value
+  kContinued,  // the mirror image through the end value, so that a steady slope is unchanged
+  kLeftOut,    // none, which keeps the noise of the end value from counting many times
+};
+
+/// A Gaussian filter, cut off at three standard deviations. `sigma` is in samples.
 template <class T>
-std::vector<T> smoothed(const std::vector<T>& values, double sigma_in_keys) {
-  const int count = static_cast<int>(values.size());
-  const int radius = std::min(static_cast<int>(2.5 * sigma_in_keys), count);
-  std::vector<T> out = values;
+std::vector<T> smoothed(const std::vector<T>& values, double sigma, Ends ends = Ends::kHeld) {
+  const int last = static_cast<int>(values.size()) - 1;
+  const int radius = std::min(static_cast<int>(3 * sigma), last);
+  std::vector<T> sums = values;
+  std::vector<double> left_out(values.size(), 0);
   double total = 1;
-  for (int i = 1; i <= radius; ++i) {
-    const double weight = std::exp(-0.5 * std::pow(i / sigma_in_keys, 2));
+  for (int offset = 1; offset <= radius; ++offset) {
+    const double weight = std::exp(-0.5 * std::pow(offset / sigma, 2));
     total += 2 * weight;
-    for (int k = 0; k < count; ++k) {
-      out[k] += weight * (values[std::max(k - i, 0)] + values[std::min(k + i, count - 1)]);
+    for (int k = offset; k <= last; ++k) {
+      sums[k] += weight * values[k - offset];
+    }
+    for (int k = 0; k + offset <= last; ++k) {
+      sums[k] += weight * values[k + offset];
+    }
+    // The sample at `k` reaches past `end`, to the mirror image of the one at `mirrored`.
+    const auto add_beyond = [&](int k, int end, int mirrored) {
+      if (ends == Ends::kLeftOut) {
+        left_out[k] += weight;
+      } else {
+        sums[k] +=
+            weight * (ends == Ends::kHeld ? values[end] : T(2 * values[end] - values[mirrored]));
+      }
+    };
+    for (int k = 0; k < offset; ++k) {
+      add_beyond(k, 0, offset - k);
+      add_beyond(last - k, last, last - offset + k);
     }
   }
-  for (T& value : out) {
-    value /= total;
+  for (int k = 0; k <= last; ++k) {
+    sums[k] /= total - left_out[k];
   }
-  return out;
-}
-
-/// A running Gaussian mean of weighted values. It fades to zero where the weights do.
-inline std::vector<double> weighted_means(std::vector<double> values,
-                                          const std::vector<double>& weights,
-                                          double sigma_in_keys) {
-  constexpr double kWeightOfZero = 0.02;
-  std::ranges::transform(values, weights, values.begin(), std::multiplies());
-  values = smoothed(values, sigma_in_keys);
-  std::ranges::transform(values, smoothed(weights, sigma_in_keys), values.begin(),
-                         [](double sum, double weight) { return sum / (weight + kWeightOfZero); });
-  return values;
+  return sums;
 }
 
 }  // namespace tumble

@@ -40,6 +40,7 @@ enum Joint : int {
 
 inline constexpr std::array<int, kBodyJoints> kParents = {-1, 0, 0, 0, 1,  2,  3,  4,  5,  6,  7,
                                                           8,  9, 9, 9, 12, 13, 14, 16, 17, 18, 19};
+inline int parent_of(int joint) { return kParents[joint]; }
 
 /// The numbers of joints in SMPL, SMPL-H and SMPL-X, by which the models are told apart.
 inline constexpr int kPlainJoints = 24, kHandJoints = 52, kExpressiveJoints = 55;

@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "host/motion/smoothing.h"
+
 namespace tumble {
 namespace {
 
@@ -31,23 +33,6 @@ std::array<Term, 4> cubic_terms(double position, int keys) {
            {after, arriving}}};
 }
 
-/// Past an end, keys are mirrored through the end key, which keeps its value and its slope.
-std::vector<Term> gaussian_terms(int key, int keys, const std::vector<double>& bell) {
-  const int radius = static_cast<int>(bell.size()) / 2;
-  std::vector<Term> terms;
-  for (int i = -radius; i <= radius; ++i) {
-    const double weight = bell[i + radius];
-    const int end = std::clamp(key + i, 0, keys - 1);
-    if (end == key + i) {
-      terms.push_back({end, weight});
-    } else {
-      terms.push_back({end, 2 * weight});
-      terms.push_back({2 * end - key - i, -weight});
-    }
-  }
-  return terms;
-}
-
 }  // namespace
 
 void Trajectory::add_key(const Vector& root, const std::vector<Rotation>& rotations) {
@@ -69,29 +54,15 @@ void Trajectory::translate(const Vector& by) {
 }
 
 void Trajectory::smooth(double sigma) {
-  const int radius = std::min(static_cast<int>(3 * sigma / frame_time_), keys() - 1);
-  if (radius < 1) {
-    return;
-  }
-  std::vector<double> bell;
-  double sum = 0;
-  for (int i = -radius; i <= radius; ++i) {
-    const double x = i * frame_time_ / sigma;
-    sum += bell.emplace_back(std::exp(-x * x / 2));
-  }
-  const Trajectory rough = *this;
-  for (int key = 0; key < keys(); ++key) {
-    const std::vector<Term> terms = gaussian_terms(key, keys(), bell);
-    roots_[key].setZero();
-    for (const Term& term : terms) {
-      roots_[key] += term.weight / sum * rough.root(term.key);
+  roots_ = smoothed(roots_, sigma / frame_time_, Ends::kContinued);
+  std::vector<Eigen::Vector4d> track(keys());
+  for (int body = 0; body < bodies_; ++body) {
+    for (int key = 0; key < keys(); ++key) {
+      track[key] = rotation(key, body).coeffs();
     }
-    for (int body = 0; body < bodies_; ++body) {
-      Eigen::Vector4d mean = Eigen::Vector4d::Zero();
-      for (const Term& term : terms) {
-        mean += term.weight * rough.rotation(term.key, body).coeffs();
-      }
-      rotations_[index(key, body)] = Rotation(mean.normalized());
+    track = smoothed(track, sigma / frame_time_, Ends::kContinued);
+    for (int key = 0; key < keys(); ++key) {
+      rotations_[index(key, body)] = Rotation(track[key].normalized());
     }
   }
 }

@@ -108,7 +108,7 @@ class Guide {
   Vector motor_torque(const PoseWindow& window, std::size_t b, const Vector& net) const {
     const Body& body = ragdoll_.bodies[b];
     const auto local = [&](const Pose& pose) {
-      return pose[body.parent].rotation.conjugate() * pose[b].rotation;
+      return local_rotation(ragdoll_, pose, static_cast<int>(b));
     };
     const Vector omega =
         to_rotation_vector(local(window.before).conjugate() * local(window.after)) /

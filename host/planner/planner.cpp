@@ -63,6 +63,7 @@ std::vector<int> plan_together(const Job& job, std::span<Episode> episodes,
   const kernel::SearchSettings settings = search_settings(job);
   HostBatch batch = make_guided_batch(job, episodes, settings);
   std::vector<PlannerState> states;
+  states.reserve(episodes.size());
   for (std::size_t e = 0; e < episodes.size(); ++e) {
     states.emplace_back(job, settings, episodes[e], batch, batch.lane[e]);
   }

@@ -1,6 +1,6 @@
 // With `planner.recover`: the motion that the planner follows once a character's balance is upset.
-// A Recovery rewrites the episode's own rows of the batch's reference and guide. docs/falls.md has
-// the method.
+// A Recovery rewrites the episode's own rows of the batch's reference and guide.
+// docs/reference/events.md has the method.
 #pragma once
 
 #include "host/episode/instance.h"

@@ -1,6 +1,7 @@
 // These keep the GIL, so that Python cannot fork while HDF5's lock is held.
 #include "host/dataset/dataset.h"
 
+#include "host/dataset/stored_contacts.h"
 #include "host/python/bindings.h"
 
 namespace tumble::python {
@@ -22,8 +23,9 @@ nb::object read_array(const Dataset& data, std::size_t file, const std::string& 
   if (count >= 0 && !shape.empty()) {
     shape[0] = count;
   }
-  return reader->read_as_stored(path, {first, count},
-                                [&](auto values) { return to_numpy(std::move(values), shape); });
+  return reader->read_as_stored(path, {first, count}, [&](auto&& values) {
+    return to_numpy(std::forward<decltype(values)>(values), shape);
+  });
 }
 
 }  // namespace
@@ -65,6 +67,10 @@ void bind_dataset(nb::module_& module) {
                                                  : std::vector<std::string>());
            })
       .def("read", read_array)
+      .def("derive_contacts",
+           [](const Dataset& data, std::int64_t episode, std::int64_t first, std::int64_t count) {
+             return to_numpy(derive_contacts(StoredEpisode(data, episode).cut(first, count)));
+           })
       .def("read_frames", [](const Dataset& data, std::size_t file, Path path, std::int64_t first,
                              std::int64_t count) {
         return to_numpy(data.open(file)->read_frames(path, {first, count}));

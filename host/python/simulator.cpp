@@ -4,9 +4,8 @@
 #include <cstring>
 
 #include "host/core/error.h"
-#include "host/core/threads.h"
 #include "host/job/fields.h"
-#include "host/run/clip_reader.h"
+#include "host/library/simulator_job.h"
 
 namespace tumble::python {
 namespace {
@@ -18,16 +17,8 @@ void make_simulator(Simulator* place, const Request& asked, std::optional<std::i
   {
     const nb::gil_scoped_release unlocked;
     const auto say = [&](const std::string& text) { said.push_back(printable(text)); };
-    const Job job = load_job(request.job);
-    const int threads = usable_threads(request.options.threads, say);
-    std::vector<std::shared_ptr<const Source>> sources;
-    with_threads(threads, say,
-                 [&] { sources = read_job_clips(job, {{.warning = say, .skipped = say}}); });
-    const std::int64_t count = characters.value_or(std::ssize(sources) * job.episodes);
-    const RunOptions& given = request.options;
-    new (place) Simulator(
-        job, std::move(sources),
-        {count, given.device == DeviceChoice::kCuda, given.gpu, threads, given.instruction_set});
+    SimulatorSetup setup = prepare_simulator(request, characters, {{say, say}});
+    new (place) Simulator(std::move(setup.job), std::move(setup.sources), setup.options);
   }
   warnings.extend(text_list(said));
 }
@@ -125,6 +116,7 @@ nb::dict pickle_snapshot(const Simulator::Snapshot& snapshot) {
   all["identity"] = snapshot.identity;
   all["has"] = std::tuple(snapshot.has_actions, snapshot.has_torques, snapshot.has_forces);
   std::vector<std::pair<std::int64_t, std::int64_t>> episodes;
+  episodes.reserve(snapshot.assignments.size());
   for (const Simulator::Assignment& assignment : snapshot.assignments) {
     episodes.emplace_back(assignment.clip, assignment.number);
   }

@@ -1,4 +1,4 @@
-// The tables of a dataset, row by row. docs/dataset.md describes the format.
+// The tables of a dataset, row by row. docs/reference/dataset.md describes the format.
 #pragma once
 
 #include "host/dataset/table.h"

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/analysis/contacts.h"
 #include "host/analysis/travel.h"
+#include "host/fit/stages.h"
 #include "host/import/clip_file.h"
 #include "host/model/humanoid.h"
 #include "host/motion/smpl.h"
-#include "host/score/terrain.h"
 #include "host/source/source.h"
 
 namespace tumble::scoring {
@@ -15,6 +16,10 @@ namespace {
 
 constexpr double kMaxScoredSeconds = 3600;
 constexpr double kShortestFoot = 0.05;  // m, from the ankle to the toe joint
+/// In m/s. No support would save a clip that skates so, and the search for one is slow.
+constexpr double kHopelessSkating = 0.3;
+/// The share of its time for which a body must stay at a level, for that to be its floor.
+constexpr double kMinShareOnFloor = 0.1;
 
 /// The first joint along the foot that is well away from the ankle.
 int toe_bone(const Clip& clip, const Calibration& read, int ankle) {
@@ -82,40 +87,93 @@ void trace_joints(const Clip& clip, GivenClip& given) {
   }
 }
 
+/// The fit takes the lowest level at which the body stays, which is under the floor if it sinks.
+/// This moves the floor to near the file's zero, if the body also stays there.
+Fit with_floor_near_zero(Fit fit) {
+  using namespace thresholds;
+  Calibration& read = fit.calibration;
+  const double found = read.floor.value * read.metres_per_unit.value;
+  const auto is_usual = [](double floor) {
+    return floor > kLowestUsualFloor && floor < kHighestUsualFloor;
+  };
+  if (is_usual(found)) {
+    return fit;
+  }
+  const SampledMotion sampled(fit.ragdoll, fit.motion, kCoarseRate);
+  std::vector<double> heights = lowest_heights(sampled, {});
+  std::erase_if(heights, [&](double lowest) {
+    return !is_usual(found + lowest) || lowest <= kHighestUsualFloor;
+  });
+  if (static_cast<double>(heights.size()) >= kMinShareOnFloor * sampled.count()) {
+    const double rise = floor_level(heights, kHighestUsualFloor - kLowestUsualFloor);
+    fit.motion.translate(Vector(0, 0, -rise));
+    read.floor.value += rise / read.metres_per_unit.value;
+  }
+  return fit;
+}
+
+/// Whether the body never comes down to its floor.
+bool hovers(const Fit& fit) {
+  const SampledMotion sampled(fit.ragdoll, fit.motion, thresholds::kCoarseRate);
+  const std::vector<double> slack = shape_slack(fit.ragdoll, fit.is_humanoid);
+  return std::ranges::min(bearing_levels(sampled, fit.scene, slack)) >
+         thresholds::kHighestUsualFloor;
+}
+
+double mean_skating(const std::vector<Sample>& samples) {
+  double sum = 0;
+  for (const Sample& sample : samples) {
+    sum += sample.skating();
+  }
+  return sum / static_cast<double>(samples.size());
+}
+
+/// Puts a fit on the floor and the supports that it is judged on, and samples it there. A drift is
+/// a fault, so it is left in, and so is hovering over a floor that the job gave.
+std::pair<Fit, std::vector<Sample>> on_its_terrain(Fit fit, const Clip& clip,
+                                                   const FitOptions& options) {
+  const bool drifts = fit.is_humanoid && options.infers_scene &&
+                      (find_drift(fit) || (options.clip.floor && hovers(fit)));
+  if (drifts && !options.clip.floor && options.supports.empty()) {
+    fit = with_floor_near_zero(std::move(fit));
+  }
+  std::vector<Sample> samples = sample_support(fit);
+  if (!drifts && may_infer_supports(fit, clip, options) &&
+      mean_skating(samples) <= kHopelessSkating) {
+    fit = with_inferred_supports(std::move(fit), clip, options);
+    if (!fit.inferred.supports.empty() || fit.inferred.lift != 0) {
+      samples = sample_support(fit);
+    }
+  }
+  return {std::move(fit), std::move(samples)};
+}
+
 }  // namespace
 
 GivenClip read_given_clip(const std::string& path, const Request& request) {
-  const Job& job = request.job;
-  FitOptions options = job.fit_options(path);
-  options.grounded = options.is_padded = options.estimates_loads = false;
-  options.smoothing = options.level = 0;
+  FitOptions options = request.job.fit_options(path);
   options.max_seconds = kMaxScoredSeconds;
-  options.clip.repair_glitches = false;
-  const bool may_lack_travel = !options.clip.add_travel;
-  options.clip.add_travel = options.clip.add_travel.value_or(false);
-  const bool may_infer = std::exchange(options.infers_scene, false);
-  std::vector<Body> unwidened;
-  options.change_joints = [&](Fit& fit) { unwidened = fit.ragdoll.bodies; };
-
-  ReadRequest reading = read_request(path, job, options);
+  ReadRequest reading = read_request(path, request.job, options);
   reading.fits_quickly = true;
   const Clip clip = read_clip(reading).clip;
-  GivenClip given{path, fit_clip(clip, options)};
-  std::vector<Body>& bodies = given.fit.ragdoll.bodies;
-  for (std::size_t b = 0; b < bodies.size(); ++b) {
-    bodies[b].swing_limit = unwidened[b].swing_limit;
-    bodies[b].twist_limit = unwidened[b].twist_limit;
+
+  const Recognition skeleton = recognise(clip, options);
+  Fit fit = retargeted(clip, skeleton, calibrate(clip, skeleton, options), options);
+  if (options.clip.add_travel == true) {
+    fit = with_travel(std::move(fit), clip, skeleton, options);
   }
-  given.size = relative_size(given.fit.ragdoll);
+  fit = with_given_supports(std::move(fit), clip, options);
+  GivenClip given{path, {}};
+  std::tie(given.fit, given.samples) = on_its_terrain(std::move(fit), clip, options);
+
+  given.size = given.fit.ragdoll.relative_size();
   given.has_limits = given.fit.is_humanoid || options.asset;
-  const bool means_zero = !options.clip.floor && !request.any_floor;
-  options.infers_scene = may_infer;
-  given.samples = settle_terrain(given.fit, clip, options);
   const Calibration& read = given.fit.calibration;
+  const bool means_zero = !options.clip.floor && !request.any_floor;
   given.floor_offset = means_zero ? read.floor.value * read.metres_per_unit.value : 0;
-  if (may_lack_travel &&
-      (clip.hints.is_root_pinned || find_missing_travel(given.fit.ragdoll, given.fit.motion, 0,
-                                                        humanoid::kTypicalLeg * given.size))) {
+  const double leg = skeleton.leg_length() * read.metres_per_unit.value;
+  if (!options.clip.add_travel && (clip.hints.is_root_pinned ||
+                                   find_missing_travel(given.fit.ragdoll, given.fit.motion, leg))) {
     given.fit.warnings.push_back(
         path +
         ": it stays in place while its feet slide, which counts as skating; "

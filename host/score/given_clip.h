@@ -19,7 +19,7 @@ struct GivenClip {
   /// Its motion is not smoothed or grounded, and its joints' limits are not widened.
   Fit fit;
   std::vector<Sample> samples = {};
-  double size = 1;  // see `relative_size`
+  double size = 1;  // see Ragdoll::relative_size
   /// The height of the floor above the file's zero, in metres, or 0 if that is no fault.
   double floor_offset = 0;
   bool has_limits = false;  // whether its joints' limits are known, and not fitted to its motion

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/analysis/inverse_dynamics.h"
 #include "host/model/humanoid.h"
 
 namespace tumble::scoring {
@@ -55,8 +54,7 @@ void measure_as_physdiff(const GivenClip& clip, double ground, PaperMetrics& met
     below.push_back(std::max(0.0, -lowest - kTolerance));
     std::vector<double> moves;
     for (const FloorPoint& point : points) {
-      const bool is_foot = point.body == humanoid::kLeftFoot || point.body == humanoid::kRightFoot;
-      if (frame > 0 && is_foot &&
+      if (frame > 0 && humanoid::is_foot(point.body) &&
           std::max(point.height(pose), point.height(before)) < ground + kTolerance) {
         moves.push_back((point.place(pose) - point.place(before)).head<2>().norm());
       }

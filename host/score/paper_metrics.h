@@ -1,4 +1,5 @@
-// The plausibility metrics that papers report, by their own definitions: see docs/scoring.md.
+// The plausibility metrics that papers report, by their own definitions: see
+// docs/reference/scoring.md.
 #pragma once
 
 #include "host/score/given_clip.h"

@@ -41,17 +41,18 @@ double cost_of(double fault) { return fault * fault / (1 + fault / 1.5); }
 
 /// A general rig's limits come from its own motion, so only a rig file's or a person's can be
 /// passed.
-double worst_overshoot(const GivenClip& clip, const Pose& pose) {
+double worst_overshoot(const GivenClip& clip, double time) {
   using namespace humanoid;
   const std::vector<Body>& bodies = clip.fit.ragdoll.bodies;
+  std::vector<Rotation> local;
+  clip.fit.motion.rotations_at(time, local);
   double worst = 0;
   for (int b = 1; b < std::ssize(bodies) && clip.has_limits; ++b) {
-    const double slack = !clip.fit.is_humanoid               ? 0
-                         : b == kLeftHand || b == kRightHand ? kWristSlack
-                         : b == kLeftFoot || b == kRightFoot ? kAnkleSlack
-                                                             : 0;
-    const Rotation local = pose[bodies[b].parent].rotation.conjugate() * pose[b].rotation;
-    worst = std::max(worst, limit_overshoot(bodies[b], local) - slack);
+    const double slack = !clip.fit.is_humanoid ? 0
+                         : is_hand(b)          ? kWristSlack
+                         : is_foot(b)          ? kAnkleSlack
+                                               : 0;
+    worst = std::max(worst, limit_overshoot(bodies[b], local[b]) - slack);
   }
   return worst;
 }
@@ -81,12 +82,12 @@ void measure_parts(const GivenClip& clip, Assessment& result) {
 
   for (std::size_t k = 0; k < samples.size(); ++k) {
     const Sample& sample = samples[k];
-    PerPart values{load_size(result.unexplained[k], clip.size),
+    PerPart values{load_size(sample.unexplained, clip.size),
                    sample.skating(),
                    sample.gap * sample.borne(),
                    sample.depth,
                    jitter[clip.row_at(static_cast<double>(k) / kSampleRate)],
-                   worst_overshoot(clip, sample.pose)};
+                   worst_overshoot(clip, static_cast<double>(k) / kSampleRate)};
     PerPart& faults = result.faults.emplace_back();
     const double speed = speeds[k] / scales[kSkating];
     for (int part = 0; part < kPartCount; ++part) {
@@ -136,7 +137,6 @@ Assessment assess(const GivenClip& clip) {
                      .floor_offset = clip.floor_offset,
                      .supports = std::ssize(clip.fit.scene.obstacles),
                      .papers = measure_as_papers(clip)}};
-  result.unexplained = unexplained_loads(clip.samples, clip.size);
   measure_parts(clip, result);
   add_up(clip, result);
   if (offset_suspicion(clip) > 0.5) {

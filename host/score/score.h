@@ -1,4 +1,4 @@
-// How well a real body could do a clip. docs/scoring.md has the method.
+// How well a real body could do a clip. docs/reference/scoring.md has the method.
 #pragma once
 
 #include "host/score/paper_metrics.h"
@@ -38,7 +38,6 @@ struct ClipScore {
 /// A score, with the moments that it comes from.
 struct Assessment {
   ClipScore row;
-  std::vector<Wrench> unexplained = {};
   std::vector<PerPart> faults = {};  // for each sample, in multiples of the parts' tolerances
   int worst_sample = 0;
   std::vector<std::string> warnings = {};

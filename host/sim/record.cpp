@@ -203,7 +203,7 @@ void fill_state(const Ragdoll& ragdoll, const StartState& start,
     if (body.joint == Joint::kHinge) {
       const Rotation& parent = start.pose[body.parent].rotation;
       const Vector axis = parent * body.parent_frame * Vector::UnitZ();
-      state.angle = to_float(joint_angles(body, parent.conjugate() * start.pose[b].rotation).twist);
+      state.angle = to_float(joint_angles(body, local_rotation(ragdoll, start.pose, b)).twist);
       state.rate =
           to_float(axis.dot(start.angular_velocity[b] - start.angular_velocity[body.parent]));
     }

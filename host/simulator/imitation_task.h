@@ -1,4 +1,4 @@
-// The Simulator as a task for reinforcement learning. docs/learning.md defines it.
+// The Simulator as a task for reinforcement learning. docs/reference/environment.md defines it.
 #pragma once
 
 #include "host/simulator/simulator.h"

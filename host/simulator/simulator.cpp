@@ -89,6 +89,7 @@ Simulator::Simulator(Job job, std::vector<std::shared_ptr<const Source>> sources
   store_references();
 
   std::vector<Assignment> assignments;
+  assignments.reserve(assignments_.size());
   for (std::int64_t i = 0; i < std::ssize(assignments_); ++i) {
     assignments.push_back({i % std::ssize(sources_), i / std::ssize(sources_)});
   }

@@ -1,1 +1,1 @@
-tumble_library(source PUBLIC tumble_job PRIVATE tomlplusplus::tomlplusplus)
+tumble_library(source PUBLIC tumble_job)

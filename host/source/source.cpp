@@ -13,16 +13,16 @@ namespace {
 
 /// Adds the clip's path to an error in the job that shows only with this clip's ragdoll.
 template <class Work>
-void naming_clip(const std::string& path, const Work& work) {
+auto naming_clip(const std::string& path, const Work& work) {
   try {
-    work();
+    return work();
   } catch (const InputError& error) {
     throw InputError("{}: {}", path, error.what());
   }
 }
 
 /// Gives the joints the types that the job asks for, and projects the motion onto them.
-void change_joints(const Job& job, Fit& fit) {
+Fit with_changed_joints(const Job& job, Fit fit) {
   const std::string layout = layout_name(fit.ragdoll);
   bool changed = false;
   for_each_ruled_body(job, fit, [&](const BodyRule& rule, int b) {
@@ -39,6 +39,7 @@ void change_joints(const Job& job, Fit& fit) {
     fit.ragdoll.rig =
         layout_name(fit.ragdoll) == layout ? fit.ragdoll.rig : layout_name(fit.ragdoll);
   }
+  return fit;
 }
 
 /// Refuses a general rig if the job asks for something that only a human body has.
@@ -79,6 +80,7 @@ void warn_of_late_start(const Job& job, Source& source) {
 
 std::vector<std::string> Source::origin_names() const {
   std::vector<std::string> names;
+  names.reserve(fit.origin_bone.size());
   for (const int bone : fit.origin_bone) {
     names.push_back(bone < 0 ? "" : bones[bone].name);
   }
@@ -124,8 +126,7 @@ ReadRequest recorded_request(const std::string& path, double frame_time,
 
 std::shared_ptr<const Source> load_source(const std::string& path, const Job& job) {
   try {
-    FitOptions options = job.fit_options(path);
-    options.change_joints = [&](Fit& fit) { naming_clip(path, [&] { change_joints(job, fit); }); };
+    const FitOptions options = job.fit_options(path);
     auto [clip, sha] = read_clip(read_request(path, job, options));
     Source source{.path = path,
                   .sha256 = std::move(sha),
@@ -134,7 +135,9 @@ std::shared_ptr<const Source> load_source(const std::string& path, const Job& jo
                   .form = clip.form,
                   .plates = std::move(clip.plates),
                   .overrides = recorded_overrides(options)};
-    source.fit = fit_clip(std::move(clip), options);
+    source.fit = fit_clip(std::move(clip), options, [&](Fit fit) {
+      return naming_clip(path, [&] { return with_changed_joints(job, std::move(fit)); });
+    });
     source.max_obstacles =
         static_cast<int>(source.fit.scene.obstacles.size()) + options.other_shapes;
     source.max_patches = job.count_events(EventRule::kSlip);

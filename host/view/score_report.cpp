@@ -66,11 +66,11 @@ std::string strip_png(const GivenClip& clip, const Assessment& result) {
     first += kStripStride;
   }
   for (int k = first; k <= std::min(first + length, last); k += kStripStride) {
-    const Sample& sample = clip.samples[k];
+    const Pose pose = pose_at_time(clip.fit.ragdoll, clip.fit.motion, k / kSampleRate);
     ShownFrame& frame =
-        shown.frames.emplace_back(ShownFrame{start + k / kSampleRate, sample.pose, {}, {}, {}});
-    if (const Vector& force = result.unexplained[k].force; force.norm() > kSmallestArrow) {
-      frame.arrows.push_back({kPush, sample.centre, force});
+        shown.frames.emplace_back(ShownFrame{start + k / kSampleRate, pose, {}, {}, {}});
+    if (const Vector& force = clip.samples[k].unexplained.force; force.norm() > kSmallestArrow) {
+      frame.arrows.push_back({kPush, centre_of_mass(clip.fit.ragdoll, pose), force});
     }
   }
   Canvas canvas(kStripFrames * (kStripSide + kStripGap) - kStripGap, kStripSide, Colour::Ones());

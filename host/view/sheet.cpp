@@ -44,6 +44,7 @@ std::vector<ShownFrame> choose_frames(const ShownEpisode& episode, double span) 
   const std::size_t count = std::min<std::size_t>(kColumns, last + 1);
   const std::size_t gaps = std::max<std::size_t>(count - 1, 1);
   std::vector<ShownFrame> chosen;
+  chosen.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
     chosen.push_back(all[i * last / gaps]);
   }

@@ -67,6 +67,7 @@ Shot frame_shot(ShownEpisode episode, double rate) {
   const Vector mean_velocity =
       (shot.cameras.back().target - shot.cameras[0].target) / static_cast<double>(frames.size());
   std::vector<Vector> targets;
+  targets.reserve(shot.cameras.size());
   for (const Camera& camera : shot.cameras) {
     targets.emplace_back(camera.target - mean_velocity * static_cast<double>(targets.size()));
   }

@@ -1,5 +1,5 @@
-// The imitation task, as plain data in the memory of the stepping device. docs/learning.md defines
-// its actions, observations and reward.
+// The imitation task, as plain data in the memory of the stepping device.
+// docs/reference/environment.md defines its actions, observations and reward.
 #pragma once
 
 #include "kernels/data/batch.h"

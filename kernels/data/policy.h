@@ -1,5 +1,5 @@
 // A policy: one body's planned motion, and linear feedback about it that carries other bodies.
-// docs/feedback.md describes the method.
+// docs/reference/planner.md describes the method.
 //
 // A policy has a row for each control period. Its vectors are in the clip's axes, and its lengths
 // are those of a body of human size.

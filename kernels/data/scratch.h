@@ -1,4 +1,4 @@
-// Scratch data, which lives only within a step. The symbols are those of docs/physics.md.
+// Scratch data, which lives only within a step. The symbols are those of docs/reference/physics.md.
 //
 // A struct that a GPU team keeps in shared memory for each body is an odd number of Reals long, so
 // that the team's bodies fall in different banks.

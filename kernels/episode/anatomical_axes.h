@@ -1,6 +1,6 @@
 // The humanoid's joints as a biomechanist describes them: flexion, adduction and internal rotation,
 // signed alike on the left and the right. All are zero in a body that stands with its arms hanging
-// and its palms toward its thighs. docs/dataset.md names each joint's three angles.
+// and its palms toward its thighs. docs/reference/dataset.md names each joint's three angles.
 //
 // Body numbers and frames are those of host/model/humanoid.h.
 #pragma once

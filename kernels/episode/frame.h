@@ -3,16 +3,12 @@
 
 #include "kernels/episode/actions.h"
 #include "kernels/episode/biomechanics.h"
+#include "kernels/episode/contact_rule.h"
 #include "kernels/episode/frame_rows.h"
 #include "kernels/episode/judge.h"
 #include "kernels/episode/sensors.h"
 
 namespace tumble::kernel {
-
-/// A body or character is in contact when the floor pushes it with this fraction of the weight.
-inline constexpr float kContactForce = 0.005F;
-/// The floor never pushes a keyframed body, so such a body is in contact within this height, in m.
-inline constexpr float kContactHeight = 0.02F;
 
 template <class R>
 TUMBLE_INLINE R frame_mean(const Character<R>& c) {
@@ -73,13 +69,12 @@ TUMBLE_STAGE void store_blend(const Character<R>& c, const FrameRows<R>& rows) {
 
 template <class R>
 TUMBLE_STAGE void store_contacts(const Character<R>& c, const FrameRows<R>& rows) {
-  const R min_force = summed_weight(c, c.tally->steps) * kContactForce;
+  const R weight = summed_weight(c, c.tally->steps);
   each_body(c, [&](int b) {
     const R load = c.count.obstacles > 0 ? c.pressure[b].load : c.body_tally[b].ground.force.z;
     const Mask<R> is_keyframed = c.drive[b].keyframed > R(0);
     const R height = any<R>(is_keyframed) ? height_above_support(c, b, body_height(c, b)) : R(kFar);
-    const Mask<R> is_borne = load > min_force;
-    const Mask<R> touches = is_borne | (is_keyframed & (height < R(kContactHeight)));
+    const Mask<R> touches = is_in_contact<R>(load, weight, is_keyframed, height);
     rows.store(kContact, b, Vec3<R>{R(0), R(0), select(touches, R(1), R(0))});
   });
 }

@@ -1,6 +1,6 @@
 // Protective reflexes. A reaction time after the alarm, they take over the humanoid's motors. The
 // arms reach toward the landing, the legs bend and stay under the body, and the trunk and head curl
-// away. Once the descent has stopped, the limbs let go. docs/falls.md has the method.
+// away. Once the descent has stopped, the limbs let go. docs/reference/events.md has the method.
 #pragma once
 
 #include "kernels/physics/clock.h"

@@ -1,4 +1,5 @@
-// The interface between the host's planner and a launcher. docs/unassisted.md describes the method.
+// The interface between the host's planner and a launcher. docs/reference/planner.md describes the
+// method.
 //
 // A plan is an offset to each joint's target, beyond the guide's or a policy's, at knots a few
 // frames apart. A round rolls out noisy copies of the plan, fits the mix of their noises that best

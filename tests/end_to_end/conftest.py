@@ -7,7 +7,7 @@ pytest.register_assert_rewrite("harness")
 
 
 def pytest_collection_modifyitems(config, items):
-    """The sanitizers make a run ten times as slow. Under them a test takes only its first case,
+    """The sanitizers make a run several times as slow. Under them a test takes only its first case,
     unless its cases are files to parse."""
     if "sanitize" not in os.environ.get("TUMBLE_BUILD", ""):
         return

@@ -24,8 +24,8 @@ def sleeps(rig):
 
 
 @pytest.mark.heavy
-def test_constraints_hold_as_well_as_with_the_last_release(out, tmp_path):
-    """The bounds are what commit bfafcb4 gives on these falls."""
+def test_constraints_hold_as_well_as_at_a_fixed_rate(out, tmp_path):
+    """The bounds are what a fixed rate with no subtree sizing gives on these falls."""
     bounds = {
         "depth_mm": [1.272, 4.399, 6.045],
         "limits_deg": [1.79, 3.666, 3.921],

@@ -48,7 +48,7 @@ def test_each_clip_comes_back_in_its_own_form_and_mended(tmp_path, out):
 
 def test_a_clip_that_no_body_can_follow_gets_help(tmp_path):
     motion = people.amass(24, rows=40)
-    motion["trans"][:, 2] += np.clip(np.arange(40) - 10, 0, 15) * 0.06
+    motion["trans"][:, 0] += np.clip(np.arange(40) - 10, 0, 15) * 0.3  # from rest to 9 m/s at once
     np.savez(tmp_path / "flying.npz", **motion)
     done = tumble(
         "repair", tmp_path / "flying.npz", "-o", tmp_path / "repaired", "--set=planner.effort=0.1"

@@ -1,5 +1,7 @@
 """Steps, ramps and seats, inferred from the motion."""
 
+import csv
+
 import numpy as np
 import pytest
 from harness import (
@@ -125,3 +127,24 @@ def test_the_planner_follows_a_clip_over_its_supports(out, name):
     assert rig["episodes/tracking_error"][0] < 0.04
     assert not rig["frames/assist_force"].any()
     assert not audited(out)["failed"].any()
+
+
+@pytest.fixture
+def drifting(tmp_path):
+    """A level walk that rises by 0.3 m, planted feet and all."""
+    take = walk(slice(None))
+    take.path[:, 1] += np.linspace(0, 30, len(take.path))
+    return take.save(tmp_path / "drifting.bvh")
+
+
+def test_a_drifting_walk_is_held_to_the_floor_and_gets_no_steps(out, drifting):
+    clip = inspected(drifting)
+    assert clip["supports"] == clip["unsupported"] == []
+    assert any("planted feet drift" in text for text in clip["warnings"])
+    held, level = (run(out, c, "--preset=keyframe")["frames/body_pos"] for c in (drifting, WALK))
+    assert np.abs(held - level).max() < 0.02
+
+
+def test_score_counts_the_drift_that_run_takes_out(drifting):
+    (row,) = csv.DictReader(tumble("score", drifting).stdout.splitlines())
+    assert row["supports"] == "0" and float(row["score"]) < 0.3

@@ -1,41 +1,15 @@
-#include "host/analysis/inverse_dynamics.h"
-#include "host/analysis/load_solver.h"
 #include "host/core/files.h"
 #include "host/fit/fit.h"
 #include "host/import/bvh/bvh.h"
 #include "host/model/humanoid.h"
 #include "host/model/joint_range.h"
-#include "tests/support/helpers.h"
+#include "tests/support/motions.h"
 
 namespace tumble::test {
 namespace {
 
-Fit fit_walk(const FitOptions& options = {}) {
-  return fit_clip(parse_bvh(read_file(kWalk, kMaxClipBytes), kWalk), options);
-}
-
 Pose pose_of(const Fit& fit, int key) {
   return pose_bodies(fit.ragdoll, fit.motion.root(key), fit.motion.rotations(key));
-}
-
-TEST(GroundLoads, AKeysBitsDependOnlyOnKeysWithinReach) {
-  constexpr int kKeys = kLoadReach + 40, kCut = 7;
-  std::vector<LoadKey> whole;
-  for (int k = 0; k < kKeys; ++k) {
-    LoadKey& key = whole.emplace_back(LoadKey{{std::sin(k), 0, 1}, {0, 0.1 * std::cos(k), 0}});
-    for (int p = 0; p <= k / 5 % 3; ++p) {
-      key.contacts.push_back({p, p / 2, {0.1 * p, 0, -0.9}, 0.015, 0});
-    }
-  }
-  // The cut also changes which keys are solved side by side.
-  std::vector<LoadKey> part(whole.begin() + kCut, whole.end());
-  solve_loads(whole, 2);
-  solve_loads(part, 2);
-  for (int k = kCut + kLoadReach; k < kKeys; ++k) {
-    EXPECT_TRUE(k / 5 % 3 > 0 ||
-                whole[k].contacts[0].force.z() > 0.1);  // a lone contact bears load
-    EXPECT_EQ(whole[k].contacts[0].force, part[k - kCut].contacts[0].force);
-  }
 }
 
 TEST(Mass, CapsuleInertiaAgreesWithASumOverItsVolume) {
@@ -129,59 +103,6 @@ TEST(Limits, WidenToLetAnyMotionThrough) {
     RC_ASSERT(ragdoll.bodies[humanoid::kChest].swing_limit ==
               human.bodies[humanoid::kChest].swing_limit);
   }));
-}
-
-/// The humanoid in its T-pose with its soles on the floor, and its root moved by path(time).
-template <class Path>
-Trajectory rigid_motion(const Ragdoll& human, const Path& path) {
-  const std::vector<Rotation> local(16, Rotation::Identity());
-  const double height = -lowest_point(human, pose_bodies(human, Vector::Zero(), local));
-  Trajectory motion(16, 0.01);
-  for (int key = 0; key <= 100; ++key) {
-    motion.add_key(Vector(0, 0, height) + path(0.01 * key), local);
-  }
-  return motion;
-}
-
-TEST(GroundLoads, OfSomeoneStandingAreTheirWeightUnderTheirCentreOfMass) {
-  const Ragdoll human = fit_walk().ragdoll;
-  const Trajectory motion = rigid_motion(human, [](double) { return Vector(0, 0, 0); });
-  const Pose pose = pose_at_key(human, motion, 50);
-  const std::vector<FloorPoint> points = floor_points(human);
-  Wrench total;
-  double on_left = 0;
-  for (const PointLoad& load : estimate_ground_loads(human, motion).at(0.5)) {
-    total.add(load.force, points[load.point].place(pose) - centre_of_mass(human, pose));
-    on_left += points[load.point].body == humanoid::kLeftFoot ? load.force.z() : 0;
-  }
-  EXPECT_NEAR(total.force.z(), 1, 0.01);
-  // This pose has its weight on its heels, and the estimate gives a little to load the whole sole.
-  EXPECT_LT(total.force.head<2>().norm(), 0.03);
-  EXPECT_LT(total.torque.norm(), 0.01);
-  EXPECT_NEAR(on_left, 0.5, 0.03);
-}
-
-TEST(GroundLoads, AreNoneInFlight) {
-  const Ragdoll human = fit_walk().ragdoll;
-  const auto hop = [](double t) { return Vector(0, 0, kEarthGravity / 2 * t * (1 - t)); };
-  EXPECT_TRUE(estimate_ground_loads(human, rigid_motion(human, hop)).at(0.5).empty());
-}
-
-TEST(InverseDynamics, AShoulderHoldsUpItsArmAgainstGravityAndAcceleration) {
-  const Ragdoll human = fit_walk().ragdoll;
-  const auto rise = [](double t) { return Vector(0, 0, 1.5 * t * t); };
-  const PoseWindow window(human, rigid_motion(human, rise), 0.5, 0.02);
-  constexpr int kShoulder = humanoid::kLeftUpperArm;
-  Vector expected = Vector::Zero();
-  for (int b = kShoulder; b <= humanoid::kLeftHand; ++b) {
-    const Vector arm =
-        window.now[b].position + human.bodies[b].com - window.now[kShoulder].position;
-    expected += arm.cross(Vector(0, 0, human.bodies[b].mass * (kEarthGravity + 3)));
-  }
-  const std::vector<Vector> torques =
-      joint_torques(human, window.now, inertial_wrenches(human, window, kEarthGravity));
-  EXPECT_GT(expected.norm(), 5);
-  EXPECT_LT((torques[kShoulder] - expected).norm(), 1e-6);
 }
 
 TEST(Grounding, LiftsASwingingFootAndLeavesTheRestNearTheClip) {

@@ -4,8 +4,6 @@
 namespace tumble::test {
 namespace {
 
-using supports::Rest;
-
 struct Climb {
   std::vector<supports::Support> supports;
   double spheres_read_for_each_step;
@@ -13,18 +11,19 @@ struct Climb {
 
 /// Infers the supports of footfalls that rise evenly. Each foot swings clear between them.
 Climb climb(int steps, double rise) {
-  std::vector<Rest> rests;
+  std::vector<StaticContact> rests;
   std::vector<supports::Sphere> spheres;
   for (int i = 0; i < steps; ++i) {
     const Vector heel(0.6 * i, 0.2 * (i % 2), 0.2 + rise * i);
-    rests.push_back({supports::kFoot, 0, 15 * i, 15 * i + 10, {heel, heel + Vector(0.1, 0, 0)}});
+    rests.push_back(
+        {StaticContact::kFoot, 0, 15 * i, 15 * i + 10, {heel, heel + Vector(0.1, 0, 0)}});
     for (int k = 0; k < 16; ++k) {
       const double way = k / 16.0;
       spheres.push_back({heel + Vector(0.6 * way, 0, 0.04 + rise * way), 0.04, false, k > 0});
     }
   }
   const supports::SphereSet space(spheres);
-  for (const Rest& rest : rests) {
+  for (const StaticContact& rest : rests) {
     EXPECT_TRUE(supports::has_room_under(rest, space, false));
   }
   const std::vector<supports::Support> found = supports::fit_supports(rests, {}, space, 4);

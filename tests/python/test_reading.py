@@ -14,7 +14,7 @@ import pytest
 from folders import make_library
 from harness import ROOT, WALK, read_rigs, rotations
 from scipy.spatial.transform import Rotation
-from takes import chain
+from takes import about, chain, walk
 
 import tumble
 from tumble import features
@@ -363,11 +363,13 @@ def test_heading_relative_poses_do_not_depend_on_the_heading(tmp_path):
     np.testing.assert_allclose(np.abs((local * turned["joint_quat"]).sum(-1)), 1, atol=1e-5)
 
 
+@pytest.mark.parametrize("degrees", [0, 7])
 @pytest.mark.parametrize("preset", ["track", "keyframe"])
-def test_foot_contacts_follow_the_stored_rule(tmp_path, preset):
+def test_foot_contacts_follow_the_stored_rule(tmp_path, preset, degrees):
+    clip = walk(slice(None)).tip(about("x", -degrees)).save(tmp_path / "walk.bvh")
     plain, stored = (
         features.foot_contacts(
-            tumble.open(tumble.run(WALK, tmp_path / name, preset=preset, fields=fields))[0]
+            tumble.open(tumble.run(clip, tmp_path / name, preset=preset, fields=fields))[0]
         )
         for name, fields in (("a.h5", None), ("b.h5", "contact"))
     )
@@ -376,3 +378,5 @@ def test_foot_contacts_follow_the_stored_rule(tmp_path, preset):
     data = tumble.open(tmp_path / "a.h5")
     window = data.windows(20, fields=features.CONTACT_FIELDS)[30]
     assert np.array_equal(features.foot_contacts(window, rig=data.rig), stored[30:50])
+    with pytest.raises(tumble.InputError, match="add that to its fields"):
+        features.foot_contacts(data.windows(20)[30], rig=data.rig)

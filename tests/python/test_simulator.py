@@ -1,6 +1,7 @@
 import contextlib
 import gc
 import gzip
+import json
 import pickle
 import sys
 from types import SimpleNamespace
@@ -158,17 +159,22 @@ def test_a_state_of_another_job_is_refused(change):
         tumble.Simulator(WALK, **change).restore(tumble.Simulator(WALK).save())
 
 
-def test_a_state_of_version_1_restores():
-    """It is episode 7 of the sample walk, after 10 frames."""
-    twin, expected = tumble.Simulator(WALK), tumble.Simulator(WALK)
-    twin.restore(
-        pickle.loads(gzip.decompress((ROOT / "tests/fixtures/state-1.pkl.gz").read_bytes()))
-    )
-    expected.reset(number=7)
-    expected.step(12)
+@pytest.mark.parametrize(
+    ("name", "preset", "frames", "metres"),
+    [("state-1", None, [12], 7e-3), ("state-2", "drop", [22, 22], 1e-3)],
+)
+def test_a_stored_state_restores(name, preset, frames, metres):
+    """Two frames on, its bodies are where an unbroken run with the fit of its time had them.
+
+    The first walks 80 mm in that time, after today's reference, which is up to 3 mm from its own.
+    """
+    fixtures = ROOT / "tests" / "fixtures"
+    twin = tumble.Simulator(WALK, len(frames), preset=preset)
+    twin.restore(pickle.loads(gzip.decompress((fixtures / f"{name}.pkl.gz").read_bytes())))
     twin.step(2)
-    assert list(twin.frame) == [12]
-    assert twin["body_pos"] == pytest.approx(expected["body_pos"], abs=1e-3)
+    assert list(twin.frame) == frames
+    later = json.loads((fixtures / "states-later.json").read_text())[name]
+    assert twin["body_pos"] == pytest.approx(np.array(later), abs=metres)
 
 
 def test_a_state_of_version_1_keeps_its_targets_forces_and_events():
@@ -183,17 +189,6 @@ def test_a_state_of_version_1_keeps_its_targets_forces_and_events():
     sim.step(4)
     assert (list(sim.frame), list(sim.number)) == ([34, 34], [3, 4])
     assert sim["body_pos"] == pytest.approx(np.array(later), abs=5e-3)
-
-
-def test_a_state_of_version_2_restores():
-    """It is episodes 0 and 1 of the sample walk's drop, after 20 frames."""
-    twin, expected = (tumble.Simulator(WALK, 2, preset="drop") for _ in range(2))
-    fixture = ROOT / "tests/fixtures/state-2.pkl.gz"
-    twin.restore(pickle.loads(gzip.decompress(fixture.read_bytes())))
-    expected.step(22)
-    twin.step(2)
-    assert list(twin.frame) == [22, 22]
-    assert twin["body_pos"] == pytest.approx(expected["body_pos"], abs=1e-3)
 
 
 def test_a_sleeper_stays_asleep_in_a_twin_until_it_is_given_a_force_or_a_pose():

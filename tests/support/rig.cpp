@@ -27,6 +27,7 @@ std::vector<float> make_record(const kernel::Topology& topology, const Ragdoll& 
                                const Setting& setting, const StartState& start) {
   std::vector<float> record(kernel::tile_size(topology).record);
   std::vector<kernel::BodyDrive<double>> drives;
+  drives.reserve(ragdoll.bodies.size());
   for (const Body& body : ragdoll.bodies) {
     drives.push_back({setting.friction,
                       0,

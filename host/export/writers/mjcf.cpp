@@ -86,7 +86,7 @@ class MjcfWriter {
       return "<!-- fixed -->";
     }
     const char* limited = has_limits(body) ? "true" : "false";
-    const Rotation local = pose_[body.parent].rotation.conjugate() * pose_[b].rotation;
+    const Rotation local = local_rotation(ragdoll_, pose_, b);
     const auto [low, high] = body.twist_limit;
     const double damping = body.damping + (body.torque_cap > 0 ? body.kd : 0);
     if (body.joint == Joint::kHinge) {

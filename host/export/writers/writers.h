@@ -1,4 +1,4 @@
-// Writers that each return a whole file's bytes. docs/export.md describes the formats.
+// Writers that each return a whole file's bytes. docs/reference/exports.md describes the formats.
 #pragma once
 
 #include <cstdint>

@@ -12,7 +12,7 @@ namespace tumble::supports {
 namespace {
 
 // Lengths are in metres.
-constexpr double kOnSurface = 0.03;   // how far a rest may be from its support's top
+constexpr double kOnSurface = 0.03;   // how far a contact may be from its support's top
 constexpr double kMaxSinking = 0.04;  // how far the motion may dip under it, which grounding mends
 /// Both of those, for a hand, a knee or toes, which a ragdoll's rigid shapes place less exactly.
 constexpr double kLoosely = 0.09;
@@ -21,9 +21,9 @@ constexpr double kMinLooseWidth = 0.2;    // of a support for such parts alone, 
 /// A hand may sink this much further, since many sources do not show that it lies flat.
 constexpr double kHandSlack = 0.15;
 constexpr double kSlab = 0.05;      // the thickness of a support that cannot reach the floor
-constexpr double kMargin = 0.2;     // by which a support reaches past its rests, where it can
+constexpr double kMargin = 0.2;     // by which a support reaches past its contacts, where it can
 constexpr double kSideGap = 0.03;   // that this margin leaves to the motion
-constexpr double kMaxStride = 1.1;  // rests that are further apart share no support
+constexpr double kMaxStride = 1.1;  // contacts that are further apart share no support
 
 // Footfalls on stairs lie in a plane too, but a steeper one than any ramp that is walked.
 constexpr double kMinSlope = 1.5 * kDegree, kMaxSlope = 20 * kDegree;
@@ -35,24 +35,24 @@ struct Tread {
   Placement top;
   Rectangle outline = {};
   bool is_solid = false;  // whether it goes down to the floor
-  std::vector<const Rest*> rests = {};
+  std::vector<const StaticContact*> contacts = {};
 
   Vector local(const Vector& point) const {
     return top.rotation.conjugate() * (point - top.position);
   }
 };
 
-bool is_loose(const Rest& rest) { return rest.part >= kKnee; }
+bool is_loose(const StaticContact& contact) { return contact.part >= kKnee; }
 
-bool lies_on(const Rest& rest, const Tread& tread) {
-  const double height = tread.local(rest.place()).z();
-  const double tolerance = is_loose(rest) ? kLoosely : kOnSurface;
-  return height < tolerance && height > -tolerance - (rest.part == kHand ? kHandSlack : 0);
+bool lies_on(const StaticContact& contact, const Tread& tread) {
+  const double height = tread.local(contact.place()).z();
+  const double tolerance = is_loose(contact) ? kLoosely : kOnSurface;
+  return height < tolerance && height > -tolerance - (contact.part == kHand ? kHandSlack : 0);
 }
 
-Rectangle outline_of(const Rest& rest, const Tread& tread) {
+Rectangle outline_of(const StaticContact& contact, const Tread& tread) {
   Rectangle outline;
-  for (const Vector& point : rest.points) {
+  for (const Vector& point : contact.points) {
     outline.extend(tread.local(point).head<2>());
   }
   return outline;
@@ -63,10 +63,12 @@ Rectangle padded(const Rectangle& rectangle, double by) {
 }
 
 template <class Transform>
-BoxTree tree_of_places(const std::vector<const Rest*>& rests, const Transform& transform) {
-  std::vector<Box> boxes(rests.size());
-  std::ranges::transform(rests, boxes.begin(),
-                         [&](const Rest* rest) { return Box(transform(rest->place())); });
+BoxTree tree_of_places(const std::vector<const StaticContact*>& contacts,
+                       const Transform& transform) {
+  std::vector<Box> boxes(contacts.size());
+  std::ranges::transform(contacts, boxes.begin(), [&](const StaticContact* contact) {
+    return Box(transform(contact->place()));
+  });
   return BoxTree(boxes);
 }
 
@@ -92,24 +94,24 @@ SphereSet spheres_under(const std::vector<Sphere>& near, bool is_solid, const Si
 
 /// Takes in those of `others` that the tread can reach without blocking the motion, from `seed`
 /// outward, and then widens it.
-Tread grown(Tread tread, const Rest& seed, const std::vector<const Rest*>& others,
+Tread grown(Tread tread, const StaticContact& seed, const std::vector<const StaticContact*>& others,
             const std::vector<Sphere>& near) {
   const SphereSet far_under =
       spheres_under(near, tread.is_solid, {kLoosely, kMaxSinking, kLoosely + kHandSlack});
-  const auto take = [&](const Rest& rest) {
-    for (const Vector& point : rest.points) {
+  const auto take = [&](const StaticContact& contact) {
+    for (const Vector& point : contact.points) {
       const Rectangle wider = Rectangle(tread.outline).extend(tread.local(point).head<2>());
-      const bool is_first = &point == rest.points.data();
+      const bool is_first = &point == contact.points.data();
       if (far_under.is_clear(wider, -kMaxSinking)) {
         tread.outline = wider;
-        tread.rests.insert(tread.rests.end(), is_first ? 1 : 0, &rest);
+        tread.contacts.insert(tread.contacts.end(), is_first ? 1 : 0, &contact);
       } else if (is_first) {
         return;
       }
     }
   };
   take(seed);
-  if (tread.rests.empty()) {
+  if (tread.contacts.empty()) {
     return tread;
   }
   BoxTree waiting = tree_of_places(others, [&](const Vector& place) { return tread.local(place); });
@@ -132,27 +134,27 @@ Tread grown(Tread tread, const Rest& seed, const std::vector<const Rest*>& other
   return tread;
 }
 
-/// Leaves out the loose rests, if the others are enough to give a ramp.
-std::vector<const Rest*> most_exact(std::vector<const Rest*> rests) {
-  const auto is_inexact = [](const Rest* rest) { return is_loose(*rest); };
-  if (std::ssize(rests) - std::ranges::count_if(rests, is_inexact) >= kRampRests) {
-    std::erase_if(rests, is_inexact);
+/// Leaves out the loose contacts, if the others are enough to give a ramp.
+std::vector<const StaticContact*> most_exact(std::vector<const StaticContact*> contacts) {
+  const auto is_inexact = [](const StaticContact* contact) { return is_loose(*contact); };
+  if (std::ssize(contacts) - std::ranges::count_if(contacts, is_inexact) >= kRampRests) {
+    std::erase_if(contacts, is_inexact);
   }
-  return rests;
+  return contacts;
 }
 
-/// The least-squares plane through some rests. Footfalls in a line say nothing of the slope across
-/// it, so that is drawn toward zero.
-Placement plane_through(const std::vector<const Rest*>& rests) {
-  constexpr double kLevelling = 0.1;  // m², beside the rests' variance across their line
-  const auto count = static_cast<double>(rests.size());
+/// The least-squares plane through some contacts. Footfalls in a line say nothing of the slope
+/// across it, so that is drawn toward zero.
+Placement plane_through(const std::vector<const StaticContact*>& contacts) {
+  constexpr double kLevelling = 0.1;  // m², beside the contacts' variance across their line
+  const auto count = static_cast<double>(contacts.size());
   Vector middle = Vector::Zero();
-  for (const Rest* rest : rests) {
-    middle += rest->place() / count;
+  for (const StaticContact* contact : contacts) {
+    middle += contact->place() / count;
   }
   Matrix moments = Matrix::Zero();
-  for (const Rest* rest : rests) {
-    moments += (rest->place() - middle) * (rest->place() - middle).transpose();
+  for (const StaticContact* contact : contacts) {
+    moments += (contact->place() - middle) * (contact->place() - middle).transpose();
   }
   const double line = std::atan2(2 * moments(0, 1), moments(0, 0) - moments(1, 1)) / 2;
   const Eigen::Vector2d across(-std::sin(line), std::cos(line));
@@ -168,11 +170,12 @@ double slope_of(const Tread& tread) {
   return angle_between(tread.top.rotation * Vector::UnitZ(), Vector::UnitZ());
 }
 
-/// Whether the rests climb steadily. Two or three levels would fit a plane by chance.
+/// Whether the contacts climb steadily. Two or three levels would fit a plane by chance.
 bool is_ramp(const Tread& tread) {
   std::vector<double> heights;
-  for (const Rest* rest : tread.rests) {
-    heights.push_back(rest->place().z());
+  heights.reserve(tread.contacts.size());
+  for (const StaticContact* contact : tread.contacts) {
+    heights.push_back(contact->place().z());
   }
   std::ranges::sort(heights);
   const auto is_repeat = [](double a, double b) { return b - a < 0.015; };
@@ -182,28 +185,29 @@ bool is_ramp(const Tread& tread) {
 }
 
 bool is_believable(const Tread& tread) {
-  const bool is_for_loose_parts =
-      std::ranges::all_of(tread.rests, [](const Rest* rest) { return is_loose(*rest); });
-  return !tread.rests.empty() &&
+  const bool is_for_loose_parts = std::ranges::all_of(
+      tread.contacts, [](const StaticContact* contact) { return is_loose(*contact); });
+  return !tread.contacts.empty() &&
          (slope_of(tread) > kMinSlope || tread.top.position.z() > kMinTreadHeight) &&
          (!is_for_loose_parts || tread.outline.sizes().minCoeff() > kMinLooseWidth);
 }
 
 class SupportFitter {
  public:
-  SupportFitter(const std::vector<Rest>& needed, const std::vector<Rest>& on_floor,
-                const SphereSet& space)
+  SupportFitter(const std::vector<StaticContact>& needed,
+                const std::vector<StaticContact>& on_floor, const SphereSet& space)
       : space_(space) {
-    for (const Rest& rest : needed) {
-      seeds_.push_back(&rest);
+    for (const StaticContact& contact : needed) {
+      seeds_.push_back(&contact);
     }
     left_.insert(seeds_.begin(), seeds_.end());
     all_ = seeds_;
-    for (const Rest& rest : on_floor) {
-      all_.push_back(&rest);
+    for (const StaticContact& contact : on_floor) {
+      all_.push_back(&contact);
     }
-    std::ranges::stable_sort(seeds_, {}, [](const Rest* rest) { return is_loose(*rest); });
-    std::ranges::stable_sort(all_, {}, &Rest::first);
+    std::ranges::stable_sort(seeds_, {},
+                             [](const StaticContact* contact) { return is_loose(*contact); });
+    std::ranges::stable_sort(all_, {}, &StaticContact::first);
     exact_ = most_exact(all_);
     places_ = tree_of_places(all_, std::identity());
   }
@@ -211,7 +215,7 @@ class SupportFitter {
   std::vector<Tread> fit(int max_count) {
     std::vector<Tread> treads;
     for (std::size_t s = 0; s < seeds_.size() && std::ssize(treads) < max_count; ++s) {
-      const Rest& seed = *seeds_[s];
+      const StaticContact& seed = *seeds_[s];
       if (!left_.contains(&seed)) {
         continue;
       }
@@ -221,8 +225,8 @@ class SupportFitter {
         best = score(ramp) > std::max(to_beat, score(best)) ? ramp : best;
       }
       left_.erase(&seed);
-      for (const Rest* rest : best.rests) {
-        left_.erase(rest);
+      for (const StaticContact* contact : best.contacts) {
+        left_.erase(contact);
       }
       if (is_believable(best)) {
         treads.push_back(std::move(best));
@@ -232,44 +236,46 @@ class SupportFitter {
   }
 
  private:
-  /// The rests that a tread explains, with loose ones counting less, and then a little for being
+  /// The contacts that a tread explains, with loose ones counting less, and then a little for being
   /// solid and wide.
   double score(const Tread& tread) const {
     double explained = 0;
-    for (const Rest* rest : tread.rests) {
-      explained += !left_.contains(rest) ? 0 : is_loose(*rest) ? 0.4 : 1;
+    for (const StaticContact* contact : tread.contacts) {
+      explained += !left_.contains(contact) ? 0 : is_loose(*contact) ? 0.4 : 1;
     }
-    const double width = tread.rests.empty() ? 0 : tread.outline.sizes().minCoeff();
+    const double width = tread.contacts.empty() ? 0 : tread.outline.sizes().minCoeff();
     return explained + 0.4 * std::min(width, 2 * kMargin) +
            (tread.is_solid && width > 0 ? 0.03 : 0);
   }
 
-  /// The rests whose places, in the frame of `top`, may be within a box. They are in order of time.
-  std::vector<const Rest*> rests_within(const Placement& top, const Box& region) const {
+  /// The contacts whose places, in the frame of `top`, may be within a box. They are in order of
+  /// time.
+  std::vector<const StaticContact*> contacts_within(const Placement& top, const Box& region) const {
     const Matrix to_local = top.rotation.conjugate().toRotationMatrix();
     std::vector<int> found;
     places_.for_each(
         [&](const Box& box) { return region.intersects(seen_from(top, to_local, box)); },
         [&](int r) { found.push_back(r); });
     std::ranges::sort(found);
-    std::vector<const Rest*> rests(found.size());
-    std::ranges::transform(found, rests.begin(), [&](int r) { return all_[r]; });
-    return rests;
+    std::vector<const StaticContact*> contacts(found.size());
+    std::ranges::transform(found, contacts.begin(), [&](int r) { return all_[r]; });
+    return contacts;
   }
 
-  /// The solid tread and the slab that grow from a seed, over the rests within a window.
-  std::array<Tread, 2> grown_within(const Rectangle& window, const Placement& top, const Rest& seed,
-                                    bool only_left) const {
+  /// The solid tread and the slab that grow from a seed, over the contacts within a window.
+  std::array<Tread, 2> grown_within(const Rectangle& window, const Placement& top,
+                                    const StaticContact& seed, bool only_left) const {
     const Tread plane{top};
-    std::vector<const Rest*> others =
-        rests_within(top, {Vector(window.min().x(), window.min().y(), -kLoosely - kHandSlack),
-                           Vector(window.max().x(), window.max().y(), kLoosely)});
-    std::erase_if(others, [&](const Rest* rest) {
-      return rest == &seed || (only_left && !left_.contains(rest)) || !lies_on(*rest, plane);
+    std::vector<const StaticContact*> others =
+        contacts_within(top, {Vector(window.min().x(), window.min().y(), -kLoosely - kHandSlack),
+                              Vector(window.max().x(), window.max().y(), kLoosely)});
+    std::erase_if(others, [&](const StaticContact* contact) {
+      return contact == &seed || (only_left && !left_.contains(contact)) ||
+             !lies_on(*contact, plane);
     });
     Rectangle widest = outline_of(seed, plane);
-    for (const Rest* rest : others) {
-      widest.extend(outline_of(*rest, plane));
+    for (const StaticContact* contact : others) {
+      widest.extend(outline_of(*contact, plane));
     }
     const std::vector<Sphere> near =
         space_.near(top, widest, std::numbers::sqrt2 * kMargin + kSideGap, 0);
@@ -277,23 +283,25 @@ class SupportFitter {
             grown({top, {}, false}, seed, others, near)};
   }
 
-  /// The same over all rests, at a cost that follows the treads' size and not the clip's. The
-  /// window widens until it holds every rest that they could reach.
-  std::array<Tread, 2> grown_from(const Placement& top, const Rest& seed, bool only_left) const {
+  /// The same over all contacts, at a cost that follows the treads' size and not the clip's. The
+  /// window widens until it holds every contact that they could reach.
+  std::array<Tread, 2> grown_from(const Placement& top, const StaticContact& seed,
+                                  bool only_left) const {
     constexpr double kFirstReach = 4 * kMaxStride, kWidening = 4;
     for (double reach = kFirstReach;; reach *= kWidening) {
       const Rectangle window = padded(outline_of(seed, {top}), reach);
       std::array<Tread, 2> treads = grown_within(window, top, seed, only_left);
       if (std::ranges::all_of(treads, [&](const Tread& tread) {
-            return tread.rests.empty() || window.contains(padded(tread.outline, kMaxStride));
+            return tread.contacts.empty() || window.contains(padded(tread.outline, kMaxStride));
           })) {
         return treads;
       }
     }
   }
 
-  /// With `only_left`, the tread takes in only rests that still need a support.
-  Tread best_of(const std::vector<Placement>& tops, const Rest& seed, bool only_left) const {
+  /// With `only_left`, the tread takes in only contacts that still need a support.
+  Tread best_of(const std::vector<Placement>& tops, const StaticContact& seed,
+                bool only_left) const {
     Tread best;
     for (const Placement& top : tops) {
       for (const Tread& tread : grown_from(top, seed, only_left)) {
@@ -303,12 +311,12 @@ class SupportFitter {
     return best;
   }
 
-  Tread level_tread(const Rest& seed) const {
+  Tread level_tread(const StaticContact& seed) const {
     const Vector around(2 * kMaxStride, 2 * kMaxStride, 2 * kOnSurface);
     std::vector<double> heights;
-    for (const Rest* rest : rests_within({seed.place()}, Box(-around, around))) {
-      const Vector apart = rest->place() - seed.place();
-      if (left_.contains(rest) && is_loose(*rest) == is_loose(seed) &&
+    for (const StaticContact* contact : contacts_within({seed.place()}, Box(-around, around))) {
+      const Vector apart = contact->place() - seed.place();
+      if (left_.contains(contact) && is_loose(*contact) == is_loose(seed) &&
           std::abs(apart.z()) < 2 * kOnSurface && apart.norm() < 2 * kMaxStride) {
         heights.push_back(apart.z());
       }
@@ -323,19 +331,21 @@ class SupportFitter {
     return best_of(tops, seed, true);
   }
 
-  /// Tries the plane of each run of rests that has the seed, and fits it again to all that it
+  /// Tries the plane of each run of contacts that has the seed, and fits it again to all that it
   /// meets.
-  std::vector<Tread> ramps_through(const Rest& seed) const {
+  std::vector<Tread> ramps_through(const StaticContact& seed) const {
     std::vector<Tread> ramps;
-    const auto at = std::ranges::lower_bound(exact_, seed.first, {}, &Rest::first) - exact_.begin();
+    const auto at =
+        std::ranges::lower_bound(exact_, seed.first, {}, &StaticContact::first) - exact_.begin();
     const int most = std::clamp(static_cast<int>(exact_.size()), kRampRests, 8 * kRampRests);
     for (const int count : {kRampRests, 3 * kRampRests, most}) {
       for (auto first = std::max<std::ptrdiff_t>(at - count + 1, 0);
            first <= at && first + count <= std::ssize(exact_); first += count / kRampRests) {
         Tread ramp{plane_through({exact_.begin() + first, exact_.begin() + first + count})};
         for (int round = 0; round < 3 && is_near_plane(ramp, seed); ++round) {
-          ramp = best_of({ramp.rests.empty() ? ramp.top : plane_through(most_exact(ramp.rests))},
-                         seed, false);
+          ramp =
+              best_of({ramp.contacts.empty() ? ramp.top : plane_through(most_exact(ramp.contacts))},
+                      seed, false);
         }
         if (is_ramp(ramp) && is_near_plane(ramp, seed)) {
           ramps.push_back(std::move(ramp));
@@ -345,15 +355,15 @@ class SupportFitter {
     return ramps;
   }
 
-  static bool is_near_plane(const Tread& ramp, const Rest& seed) {
+  static bool is_near_plane(const Tread& ramp, const StaticContact& seed) {
     return lies_on(seed, ramp) && slope_of(ramp) > kMinSlope && slope_of(ramp) < kMaxSlope;
   }
 
   const SphereSet& space_;
-  std::vector<const Rest*> seeds_;        // those that need a support, with the loose ones last
-  std::vector<const Rest*> all_, exact_;  // by time
-  BoxTree places_;                        // of `all_`
-  std::unordered_set<const Rest*> left_;  // those that still need a support
+  std::vector<const StaticContact*> seeds_;  // those that need a support, with the loose ones last
+  std::vector<const StaticContact*> all_, exact_;  // by time
+  BoxTree places_;                                 // of `all_`
+  std::unordered_set<const StaticContact*> left_;  // those that still need a support
 };
 
 Support to_support(const Tread& tread) {
@@ -367,8 +377,9 @@ Support to_support(const Tread& tread) {
   const Eigen::Vector2d half = (tread.outline.sizes() / 2).cwiseMax(0.01);
   const Placement centre = tread.top * Placement{Vector(middle.x(), middle.y(), -depth / 2)};
 
-  const Rest& first = **std::ranges::min_element(tread.rests, {}, &Rest::first);
-  const bool has_seat = std::ranges::count(tread.rests, kSeat, &Rest::part) > 0;
+  const StaticContact& first =
+      **std::ranges::min_element(tread.contacts, {}, &StaticContact::first);
+  const bool has_seat = std::ranges::count(tread.contacts, kSeat, &StaticContact::part) > 0;
   const std::string kind =
       slope_of(tread) > kMinSlope
           ? fmt::format("a ramp of {:.1f} degrees", slope_of(tread) / kDegree)
@@ -376,25 +387,25 @@ Support to_support(const Tread& tread) {
   return {{0, ShapeType::kBox, centre.position, centre.rotation, {half.x(), half.y(), depth / 2}},
           fmt::format("{}: the {} stays still on it from {:.2f} s while the floor cannot bear the "
                       "body{}",
-                      kind, kPartNames[first.part], first.first / kRate,
-                      tread.rests.size() > 1
+                      kind, first.part_name(), first.first / kRate,
+                      tread.contacts.size() > 1
                           ? fmt::format(", and it has {}",
-                                        counted(std::ssize(tread.rests) - 1, "other rest"))
+                                        counted(std::ssize(tread.contacts) - 1, "other contact"))
                           : "")};
 }
 
 }  // namespace
 
-bool has_room_under(const Rest& rest, const SphereSet& space, bool is_lenient) {
+bool has_room_under(const StaticContact& contact, const SphereSet& space, bool is_lenient) {
   const Rectangle spot(Eigen::Vector2d::Zero());
-  return spheres_under(space.near({rest.place()}, spot, 0, kMaxSinking), false,
+  return spheres_under(space.near({contact.place()}, spot, 0, kMaxSinking), false,
                        {kMaxSinking, kMaxSinking, kMaxSinking + (is_lenient ? kHandSlack : 0)})
       .is_clear(spot, -kMaxSinking);
 }
 
-std::vector<Support> fit_supports(const std::vector<Rest>& needed,
-                                  const std::vector<Rest>& on_floor, const SphereSet& space,
-                                  int max_count) {
+std::vector<Support> fit_supports(const std::vector<StaticContact>& needed,
+                                  const std::vector<StaticContact>& on_floor,
+                                  const SphereSet& space, int max_count) {
   std::vector<Support> all;
   std::ranges::transform(SupportFitter(needed, on_floor, space).fit(max_count),
                          std::back_inserter(all), to_support);

@@ -1,6 +1,8 @@
-// Infers the steps, ramps and seats that a person's motion was captured on. docs/scenes.md has the
-// method.
+// Infers the steps, ramps and seats that a person's motion was captured on.
+// docs/reference/scenes.md has the method.
 #pragma once
+
+#include <tuple>
 
 #include "host/model/scene.h"
 
@@ -14,16 +16,21 @@ struct InferredScene {
 };
 
 /// Finds the supports that a humanoid's motion needs besides the `known` ones, up to `max_count`.
-/// It may also level the soles, and if `may_lift` move the motion up or down.
-InferredScene infer_scene(Ragdoll& human, Trajectory& motion, const Scene& known, int max_count,
-                          bool may_lift);
+/// It returns the ragdoll and the motion too, since it may level the soles, and if `may_lift` move
+/// the motion up or down.
+std::tuple<Ragdoll, Trajectory, InferredScene> infer_scene(Ragdoll human, Trajectory motion,
+                                                           const Scene& known, int max_count,
+                                                           bool may_lift);
 
 /// Warnings of what is left unsupported. `max_count` is as it was for `infer_scene`.
 std::vector<std::string> describe(const InferredScene& inferred, int max_count,
                                   const std::string& path);
 
+bool has_slopes(const Scene& scene);
+
 /// The fit takes a planted foot to be level. This turns each foot in its ankle, so that on average
-/// it lies flat on the scene's slopes instead. Returns whether there are any.
-bool level_soles(Ragdoll& human, Trajectory& motion, const Scene& scene);
+/// it lies flat on the scene's slopes instead.
+std::pair<Ragdoll, Trajectory> with_level_soles(Ragdoll human, const Trajectory& motion,
+                                                const Scene& scene);
 
 }  // namespace tumble

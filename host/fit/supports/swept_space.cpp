@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/model/humanoid.h"
+
 namespace tumble::supports {
 namespace {
 
@@ -48,10 +50,10 @@ SphereSet::SphereSet(std::vector<Sphere> spheres) : spheres_(std::move(spheres))
 }
 
 std::span<const Sphere> SphereSet::run(std::size_t index) const {
-  const std::span rest = std::span(spheres_).subspan(index * kRunSpheres);
-  const std::size_t count = std::min(kRunSpheres, rest.size());
+  const std::span contact = std::span(spheres_).subspan(index * kRunSpheres);
+  const std::size_t count = std::min(kRunSpheres, contact.size());
   spheres_read_ += count;
-  return rest.first(count);
+  return contact.first(count);
 }
 
 std::vector<Sphere> SphereSet::near(const Placement& top, const Rectangle& outline, double reach,
@@ -86,8 +88,8 @@ bool SphereSet::is_clear(const Rectangle& outline, double gap) const {
   return !runs_.any_of(may_block, [&](int r) { return std::ranges::any_of(run(r), blocks); });
 }
 
-SphereSet swept_space(const Samples& samples) {
-  std::vector<SphereTrack> tracks = sphere_tracks(samples.ragdoll);
+SphereSet swept_space(const SampledMotion& samples) {
+  std::vector<SphereTrack> tracks = sphere_tracks(samples.ragdoll());
   std::vector<Sphere> spheres;
   const auto end_run = [&](SphereTrack& track) {
     spheres.insert(spheres.end(), track.run.begin(), track.run.end());
@@ -101,7 +103,7 @@ SphereSet swept_space(const Samples& samples) {
       if (k == 0 || step.norm() > kSweep / 2) {
         track.last = centre;
         track.run.push_back(
-            {centre, track.radius, is_hand(track.body), step.head<2>().norm() > kSweep});
+            {centre, track.radius, humanoid::is_hand(track.body), step.head<2>().norm() > kSweep});
       }
       if (track.run.size() == kRunSpheres) {
         end_run(track);

@@ -1,10 +1,16 @@
 // The space that a motion passes through, and what of it lies in the way of a support.
 #pragma once
 
+#include "host/analysis/static_contacts.h"
 #include "host/fit/supports/box_tree.h"
-#include "host/fit/supports/rests.h"
 
 namespace tumble::supports {
+
+using Part = StaticContact::Part;
+using enum StaticContact::Part;
+
+/// In Hz, at which a motion is sampled to find its supports.
+inline constexpr double kRate = thresholds::kCoarseRate;
 
 using Rectangle = Eigen::AlignedBox2d;
 
@@ -40,7 +46,7 @@ class SphereSet {
 };
 
 /// Spheres that cover all the space that the body passes through.
-SphereSet swept_space(const Samples& samples);
+SphereSet swept_space(const SampledMotion& samples);
 
 /// A box in the frame of `top` that contains a box of the world, with a little to spare.
 Box seen_from(const Placement& top, const Matrix& to_local, const Box& box);

@@ -1,4 +1,5 @@
-// Reads BVH as exporters and editors really save it: docs/clips.md lists what is accepted.
+// Reads BVH as exporters and editors really save it: docs/reference/clips.md lists what is
+// accepted.
 #pragma once
 
 #include "host/import/clip_format.h"

@@ -48,7 +48,7 @@ std::optional<ListedTake> choose_game_take(const game::Graph& graph,
   if (takes.empty()) {
     return std::nullopt;
   }
-  const ListedTake longest = std::ranges::max(
+  ListedTake longest = std::ranges::max(
       takes, {}, [&](const ListedTake& take) { return graph.takes[take.number].key_count; });
   if (takes.size() > 1) {
     warnings.push_back(fmt::format(

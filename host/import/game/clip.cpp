@@ -34,6 +34,10 @@ class ClipMaker {
     // Joined feet change the bones' order, and the nodes keep the file's.
     std::ranges::transform(bones_, std::back_inserter(nodes_), &RigBone::node);
     std::ranges::sort(nodes_);
+    place_of_node_.resize(graph.nodes.size(), -1);
+    for (int i = 0; i < std::ssize(nodes_); ++i) {
+      place_of_node_[nodes_[i]] = i;
+    }
   }
 
   Clip make(const LengthLimit& limit) {
@@ -57,15 +61,18 @@ class ClipMaker {
   /// The bones in the world, with the axes that they have in the file.
   Pose place_bones(int row) {
     const double time = rows_.first + (row + (has_step_keys_ ? kStepLead : 0)) * rows_.spacing;
-    world_.resize(graph_.nodes.size());
+    std::vector<Transform> nodes;
+    nodes.reserve(nodes_.size());
     for (const int n : nodes_) {
-      const Node& node = graph_.nodes[n];
-      const Transform local = is_keyed_[n] ? keys_.evaluate(n, time) : node.shown;
-      world_[n] = node.parent < 0 ? local : world_[node.parent] * local;
+      nodes.push_back(is_keyed_[n] ? keys_.evaluate(n, time) : graph_.nodes[n].shown);
     }
+    nodes = forward_kinematics(std::move(nodes), [&](int i) {
+      const int parent = graph_.nodes[nodes_[i]].parent;
+      return parent < 0 ? -1 : place_of_node_[parent];
+    });
     Pose pose;
     for (const RigBone& bone : bones_) {
-      const Transform& world = world_[bone.node];
+      const Transform& world = nodes[place_of_node_[bone.node]];
       if (!(world.matrix().cwiseAbs().sum() < 1e12)) {
         throw InputError("{}: \"{}\" is at no finite place in row {}; mend its keys", clip_.path,
                          excerpt(bone.name), row);
@@ -218,7 +225,7 @@ class ClipMaker {
   std::vector<int> nodes_;               // those of the bones, parents first
   std::vector<bool> is_keyed_, varies_;  // for each node
   bool has_step_keys_ = false;
-  std::vector<Transform> world_;  // for each node, at the last row that was placed
+  std::vector<int> place_of_node_;  // in `nodes_`
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/motion/pose.h"
+
 namespace tumble::game {
 namespace {
 
@@ -9,9 +11,8 @@ class RestFinder {
  public:
   explicit RestFinder(const Graph& graph)
       : graph_(graph), bindings_(graph.nodes.size()), mesh_to_world_(graph.meshes.size()) {
-    for (const Node& node : graph.nodes) {
-      shown_.push_back(node.parent < 0 ? node.shown : shown_[node.parent] * node.shown);
-    }
+    std::ranges::transform(graph.nodes, std::back_inserter(shown_), &Node::shown);
+    shown_ = forward_kinematics(std::move(shown_), parents_of(graph.nodes));
     for (std::size_t m = 0; m < graph.meshes.size(); ++m) {
       for (const Mesh::Joint& joint : graph.meshes[m].joints) {
         if (graph.meshes[m].is_skinned && joint.from_mesh.inverse().matrix().allFinite()) {

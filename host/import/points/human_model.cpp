@@ -142,12 +142,11 @@ bool HumanModel::moves(int joint, const Site& site) const {
 }
 
 Pose HumanModel::place(const HumanPose& pose) const {
-  Pose joints(smpl::kBodyJoints, pose.root);
+  Pose local(smpl::kBodyJoints, pose.root);
   for (int j = 1; j < smpl::kBodyJoints; ++j) {
-    joints[j] =
-        joints[smpl::kParents[j]] * Placement{offsets[j], from_rotation_vector(pose.angles[j])};
+    local[j] = {offsets[j], from_rotation_vector(pose.angles[j])};
   }
-  return joints;
+  return forward_kinematics(std::move(local), smpl::parent_of);
 }
 
 void HumanModel::advance(HumanPose& pose, const Eigen::VectorXd& step) const {

@@ -146,6 +146,7 @@ std::vector<int> Observations::sample_rows(int count) const {
   }
   const std::size_t taken = std::min<std::size_t>(count, usable.size());
   std::vector<int> rows;
+  rows.reserve(taken);
   for (std::size_t i = 0; i < taken; ++i) {
     rows.push_back(usable[(2 * i + 1) * usable.size() / (2 * taken)]);
   }

@@ -34,14 +34,6 @@ double yaw_of(const Rotation& rotation) {
   return std::atan2(-left.x(), left.y());
 }
 
-std::vector<Rotation> local_rotations(const Ragdoll& ragdoll, const Pose& pose) {
-  std::vector<Rotation> local{pose[0].rotation};
-  for (std::size_t b = 1; b < pose.size(); ++b) {
-    local.push_back(pose[ragdoll.bodies[b].parent].rotation.conjugate() * pose[b].rotation);
-  }
-  return local;
-}
-
 Walker::Walker(const CharacterInstance& character, Scene scene)
     : ragdoll_(character.ragdoll),
       scene_(std::move(scene)),

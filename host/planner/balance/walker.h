@@ -101,7 +101,4 @@ class Walker {
   std::array<Sole, 2> soles_;
 };
 
-/// The rotation of each body in its parent's frame.
-std::vector<Rotation> local_rotations(const Ragdoll& ragdoll, const Pose& pose);
-
 }  // namespace tumble

@@ -21,6 +21,10 @@ _MAX_OPEN_IN_A_DATASET = 128
 _ROWS_IN_A_READ = 256
 
 
+CONTACT = "contact"
+"""The one field that is derived where it is not stored."""
+
+
 class Store:
     """One or more datasets, end to end. A copy in another process opens its own files.
 
@@ -190,6 +194,9 @@ class Store:
 
     def frames(self, episode: int, field: str, start: int, count: int) -> NDArray[np.float32]:
         block, row = self.row(episode)
+        if field == CONTACT and field not in self.names(block, "frames"):
+            flags = self._native_of(block).derive_contacts(self.origin(episode)[1], start, count)
+            return flags.reshape(count, len(self.rig(block).bodies))
         first = int(self._table(block, "episodes/first")[row]) + start
         place = self._place(block, f"frames/{field}")
         native, key = self._native_of(block), (self.datasets[block], self.rigs[block], field)

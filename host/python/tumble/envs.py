@@ -33,7 +33,7 @@ _NO_LIMIT = 2**31 - 1
 
 
 class ImitateVectorEnv(VectorEnv[Any, Any, Any]):
-    """Characters that are rewarded for following their clips. docs/learning.md defines the task.
+    """Characters that are rewarded for following their clips: see docs/reference/environment.md.
 
     Results are NumPy arrays, or with `device="cuda"` objects for `torch.from_dlpack`. No later step
     changes a result that you hold.

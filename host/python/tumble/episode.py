@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tumble._store import Array, Store
+from tumble._store import CONTACT, Array, Store
 from tumble.rig import Rig, missing
 
 
@@ -104,7 +104,7 @@ class Episode(Mapping[str, Any]):
 
     def frames(self, field: str, start: int, count: int) -> NDArray[np.float32]:
         """Reads only these frames of a field."""
-        if field not in self._fields:
+        if field not in self._fields and field != CONTACT:
             cure = f"it stores {', '.join(self._fields)}; run with fields='+{field}' for others"
             raise missing("field or column", field, (), cure)
         if not 0 <= start <= start + count <= self.length:

@@ -10,25 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tumble.episode import Episode
+from tumble.errors import InputError
 from tumble.rig import Rig
 
 Array = NDArray[Any]
 
-# The thresholds of the stored field `contact`: 0.5% of the weight on Earth, in N/kg, and 2 cm.
-_CONTACT_FORCE_PER_KG = 0.005 * 9.81
-_CONTACT_HEIGHT = 0.02
-_KEYFRAMED = 2
-
-CONTACT_FIELDS = (
-    "body_pos",
-    "body_quat",
-    "ground_force",
-    "mass",
-    "state",
-    "shape_pos",
-    "shape_quat",
-    "shape_size",
-)
+CONTACT_FIELDS = ("contact",)
 
 
 def conjugate(quat: Array) -> Array:
@@ -119,45 +106,15 @@ def foot_contacts(
     *,
     rig: Rig | None = None,
 ) -> NDArray[np.bool_]:
-    """Whether each of these bodies is on the floor, as [frame, body].
+    """Whether each of these bodies is on the floor or the scene, as [frame, body].
 
-    It is the field `contact` where that is stored, and otherwise made by the same rule: the floor
-    bears the body with 0.5% of the weight, or it is keyframed and within 2 cm of the floor. Where
-    no ground force is stored, the height alone tells. A window needs its `rig` given, and either
-    `contact` or all the CONTACT_FIELDS.
+    It is the field `contact`, which is derived where it is not stored. A window needs its `rig`
+    given, and the CONTACT_FIELDS among its fields.
     """
-    if rig is None:
-        if not isinstance(episode, Episode):
-            raise TypeError("a window does not know its rig; give rig=data.rig")
-        rig = episode.rig
-    chosen = [rig.index(body) for body in bodies]
-    if "contact" in episode:
-        return np.asarray(episode["contact"][:, chosen] > 0)
-    is_borne = np.zeros(len(chosen), bool)
-    by_height = np.ones(len(chosen), bool)
-    if "ground_force" in episode:
-        is_borne = (
-            episode["ground_force"][:, chosen, 2] > _CONTACT_FORCE_PER_KG * episode["mass"].sum()
-        )
-        by_height = episode["state"][chosen] == _KEYFRAMED
-    if not by_height.any():
-        return is_borne
-    return np.asarray(
-        is_borne | (by_height & (lowest_points(episode, rig)[:, chosen] < _CONTACT_HEIGHT))
-    )
-
-
-def lowest_points(episode: Mapping[str, Any], rig: Rig) -> Array:
-    """The height of each body's lowest point, as [frame, body]."""
-    position, quat = episode["body_pos"], episode["body_quat"]
-    lowest = np.full(position.shape[:2], np.inf, np.float32)
-    up = np.array([0, 0, 1], np.float32)
-    shapes = [episode[f"shape_{name}"] for name in ("pos", "quat", "size")]
-    for body, kind, centre, rotation, size in zip(
-        rig.shape_bodies, rig.shape_types, *shapes, strict=True
-    ):
-        slopes = np.abs(rotate(conjugate(multiply(quat[:, body], rotation)), up))
-        depth = slopes @ size if kind == "box" else size[0] + slopes[:, 2] * size[1]
-        height = position[:, body, 2] + rotate(quat[:, body], centre)[:, 2] - depth
-        lowest[:, body] = np.minimum(lowest[:, body], height)
-    return lowest
+    if isinstance(episode, Episode):
+        rig = rig or episode.rig
+    elif rig is None:
+        raise TypeError("a window does not know its rig; give rig=data.rig")
+    elif "contact" not in episode:
+        raise InputError('the window has no field "contact"; add that to its fields')
+    return np.asarray(episode["contact"][:, [rig.index(body) for body in bodies]] > 0)

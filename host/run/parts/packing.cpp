@@ -15,7 +15,7 @@
 namespace tumble {
 namespace {
 
-// One core's rates with a humanoid, from docs/performance.md. Only their ratios matter much.
+// One core's rates with a humanoid, from docs/results.md. Only their ratios matter much.
 constexpr double kStepsPerSecond = 650e3;
 constexpr double kClipBytesPerSecond = 40e6;
 

@@ -1,0 +1,161 @@
+// The stages that make a ragdoll and its motion.
+#include <algorithm>
+
+#include "host/analysis/travel.h"
+#include "host/fit/general.h"
+#include "host/fit/guesses.h"
+#include "host/fit/retarget.h"
+#include "host/fit/sliding.h"
+#include "host/fit/soles.h"
+#include "host/model/joint_range.h"
+
+namespace tumble {
+namespace {
+
+constexpr double kSlideInLegs = 0.03;  // a joint that slides further is warned of
+
+/// In metres, and with the file's own origin.
+struct MovingRagdoll {
+  Ragdoll ragdoll;
+  Trajectory motion;
+  std::vector<int> origin_bone;
+  Guess<double> floor = {};
+};
+
+/// The height at which the ragdoll's shapes keep touching down. `leg` is in metres.
+Guess<double> floor_under_shapes(const MovingRagdoll& moving, double leg) {
+  const SampledMotion sampled(moving.ragdoll, moving.motion, 1 / moving.motion.frame_time());
+  return {floor_level(lowest_heights(sampled, {}),
+                      thresholds::kFloorUnevenness * leg / humanoid::kTypicalLeg),
+          "the body rests there"};
+}
+
+MovingRagdoll as_humanoid(const Clip& clip, const humanoid::Anatomy& anatomy,
+                          const Calibration& read, const RigAsset* asset) {
+  using namespace humanoid;
+  Landmarks landmarks = place_landmarks(clip, anatomy, read);
+  if (!clip.hints.has_feet) {
+    level_feet(landmarks);
+  }
+  BodyFrames frames = find_body_frames(landmarks);
+  const SoleFit soles = fit_soles(landmarks, frames);
+  Proportions proportions{mean_anchors(landmarks, frames), soles.sole};
+  const double unit = read.metres_per_unit.value;
+  if (anatomy.trunk_length) {
+    proportions.ankle_to_shoulder = (anatomy.leg_length + *anatomy.trunk_length) * unit;
+  }
+  MovingRagdoll moving{build(proportions), retarget(landmarks, frames, proportions.anchor), {}};
+  std::ranges::transform(anatomy.parts, std::back_inserter(moving.origin_bone),
+                         &PartSource::origin);
+  const double leg = anatomy.leg_length * unit;
+  moving.floor = soles.floor
+                     ? Guess<double>{*soles.floor, "the soles rest there when a foot is planted"}
+                     : floor_under_shapes(moving, leg);
+  if (asset != nullptr) {
+    moving.floor.value -= floor_under_shapes(moving, leg).value;
+    moving.ragdoll = asset->ragdoll;
+    std::ranges::transform(moving.ragdoll.bodies, proportions.anchor.begin(), &Body::anchor);
+    moving.motion = kept_to_hinges(moving.ragdoll, retarget(landmarks, frames, proportions.anchor));
+    moving.floor.value += floor_under_shapes(moving, leg).value;
+  }
+  return moving;
+}
+
+MovingRagdoll as_general_rig(const Clip& clip, const Recognition& skeleton, const Calibration& read,
+                             const RigAsset* asset) {
+  const general::BodyPlan& plan = skeleton.plan;
+  MovingRagdoll moving{asset != nullptr ? asset->ragdoll
+                                        : general::build(rig_tree(clip, skeleton),
+                                                         {clip, skeleton.poses}, plan, read),
+                       {},
+                       plan.bones};
+  moving.motion =
+      kept_to_hinges(moving.ragdoll, general::follow_bones(clip, read, moving.ragdoll, plan.bones));
+  moving.floor = floor_under_shapes(moving, skeleton.leg_length() * read.metres_per_unit.value);
+  if (asset == nullptr) {
+    general::fit_joints(moving.ragdoll, moving.motion, moving.floor.value, !clip.skin.empty());
+  }
+  return moving;
+}
+
+/// The skeleton's warnings, and then the doubts about the fit.
+std::vector<std::string> warnings_of(const Fit& fit, const Clip& clip,
+                                     const Recognition& skeleton) {
+  std::vector<std::string> warnings = skeleton.warnings;
+  const Calibration& read = fit.calibration;
+  warn_of_doubt(read.frame_time, "frame_rate", clip, warnings);
+  warn_of_doubt(read.position_rule, "position_rule", clip, warnings);
+  warn_of_doubt(read.metres_per_unit, "metres_per_unit", clip, warnings);
+  warn_of_doubt(read.up, "up", clip, warnings);
+  warn_of_doubt(read.floor, "floor", clip, warnings);
+  std::vector<int> bones = with_ancestors(clip, skeleton.drivers());
+  std::erase_if(bones, [&](int b) { return b <= fit.origin_bone[0]; });
+  if (auto warning = describe_sliding(clip, read, bones, kSlideInLegs * skeleton.leg_length())) {
+    warnings.push_back(std::move(*warning));
+  }
+  return warnings;
+}
+
+}  // namespace
+
+Fit retargeted(const Clip& clip, const Recognition& skeleton, Calibration calibration,
+               const FitOptions& options) {
+  const RigAsset* asset = options.asset.get();
+  MovingRagdoll moving = skeleton.is_humanoid
+                             ? as_humanoid(clip, skeleton.anatomy.value(), calibration, asset)
+                             : as_general_rig(clip, skeleton, calibration, asset);
+  calibration.floor = given_or(options.clip.floor, [&] {
+    const Guess<double> fitted{moving.floor.value / calibration.metres_per_unit.value,
+                               moving.floor.reason};
+    return clip.hints.is_game_rig
+               ? check_stated_floor(fitted, calibration.up.value,
+                                    stances_of(clip, rig_tree(clip, skeleton), skeleton))
+               : fitted;
+  });
+  calibration.centre = moving.motion.root(0).head<2>();
+  moving.motion.translate(calibration.shift());
+
+  Fit fit;
+  fit.calibration = std::move(calibration);
+  fit.is_humanoid = skeleton.is_humanoid;
+  fit.rig_reason = skeleton.rig_reason;
+  fit.ragdoll = std::move(moving.ragdoll);
+  fit.origin_bone = std::move(moving.origin_bone);
+  fit.motion = std::move(moving.motion);
+  fit.warnings = warnings_of(fit, clip, skeleton);
+  return fit;
+}
+
+Fit with_travel(Fit fit, const Clip& clip, const Recognition& skeleton, const FitOptions& options) {
+  Trajectory& motion = fit.motion;
+  Guess<Vector>& travel = fit.calibration.travel;
+  const double leg = skeleton.leg_length() * fit.calibration.metres_per_unit.value;
+  if (options.clip.add_travel == false) {
+    travel.reason = kJobSaysSo;
+  } else if (clip.hints.is_root_pinned && motion.keys() > 1) {
+    const std::vector<Vector> path = path_from_contacts(fit.ragdoll, motion);
+    for (int key = 0; key < motion.keys(); ++key) {
+      motion.translate(key, path[key] - Vector(path[0].x(), path[0].y(), 0));
+    }
+    travel = {Vector::Zero(),
+              "the root never moves, so its path is made by holding the lowest foot still, and any "
+              "jump is lost",
+              true};
+  } else if (const auto velocity = find_missing_travel(fit.ragdoll, motion, leg)) {
+    for (int key = 0; key < motion.keys(); ++key) {
+      motion.translate(key, *velocity * (key * motion.frame_time()));
+    }
+    travel = {*velocity,
+              fmt::format("the planted feet slide at {:.2f} m/s, as on a treadmill or in an "
+                          "in-place loop, so that travel is added",
+                          velocity->norm()),
+              true};
+  }
+  if (travel.doubtful && !options.clip.add_travel) {
+    fit.warnings.push_back(fmt::format("{}: {}; set clip.add_travel to false to leave it in place",
+                                       clip.path, travel.reason));
+  }
+  return fit;
+}
+
+}  // namespace tumble
