@@ -7,7 +7,7 @@ namespace tumble {
 
 struct DataFile {
   std::string sha256;
-  arrays::Shape shape;
+  arrays::Dims shape;
   std::vector<double> numbers;  // in row-major order
 };
 

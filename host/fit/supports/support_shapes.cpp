@@ -15,7 +15,7 @@ namespace {
 constexpr double kOnSurface = 0.03;   // how far a contact may be from its support's top
 constexpr double kMaxSinking = 0.04;  // how far the motion may dip under it, which grounding mends
 /// Both of those, for a hand, a knee or toes, which a ragdoll's rigid shapes place less exactly.
-constexpr double kLoosely = 0.09;
+constexpr double kLooseContactTolerance = 0.09;
 constexpr double kMinTreadHeight = 0.06;  // a lower one is just an uneven floor
 constexpr double kMinLooseWidth = 0.2;    // of a support for such parts alone, to be believed
 /// A hand may sink this much further, since many sources do not show that it lies flat.
@@ -46,7 +46,7 @@ bool is_loose(const StaticContact& contact) { return contact.part >= kKnee; }
 
 bool lies_on(const StaticContact& contact, const Tread& tread) {
   const double height = tread.local(contact.place()).z();
-  const double tolerance = is_loose(contact) ? kLoosely : kOnSurface;
+  const double tolerance = is_loose(contact) ? kLooseContactTolerance : kOnSurface;
   return height < tolerance && height > -tolerance - (contact.part == kHand ? kHandSlack : 0);
 }
 
@@ -97,7 +97,8 @@ SphereSet spheres_under(const std::vector<Sphere>& near, bool is_solid, const Si
 Tread grown(Tread tread, const StaticContact& seed, const std::vector<const StaticContact*>& others,
             const std::vector<Sphere>& near) {
   const SphereSet far_under =
-      spheres_under(near, tread.is_solid, {kLoosely, kMaxSinking, kLoosely + kHandSlack});
+      spheres_under(near, tread.is_solid,
+                    {kLooseContactTolerance, kMaxSinking, kLooseContactTolerance + kHandSlack});
   const auto take = [&](const StaticContact& contact) {
     for (const Vector& point : contact.points) {
       const Rectangle wider = Rectangle(tread.outline).extend(tread.local(point).head<2>());
@@ -266,9 +267,9 @@ class SupportFitter {
   std::array<Tread, 2> grown_within(const Rectangle& window, const Placement& top,
                                     const StaticContact& seed, bool only_left) const {
     const Tread plane{top};
-    std::vector<const StaticContact*> others =
-        contacts_within(top, {Vector(window.min().x(), window.min().y(), -kLoosely - kHandSlack),
-                              Vector(window.max().x(), window.max().y(), kLoosely)});
+    std::vector<const StaticContact*> others = contacts_within(
+        top, {Vector(window.min().x(), window.min().y(), -kLooseContactTolerance - kHandSlack),
+              Vector(window.max().x(), window.max().y(), kLooseContactTolerance)});
     std::erase_if(others, [&](const StaticContact* contact) {
       return contact == &seed || (only_left && !left_.contains(contact)) ||
              !lies_on(*contact, plane);

@@ -56,7 +56,7 @@ void for_each_element(const Array& array, const Visit& visit) {
     throw ContentError("an array of shape {} is cut short; save or download the file again",
                        array.shape_text());
   }
-  Shape index(array.rank(), 0);
+  Dims index(array.rank(), 0);
   std::int64_t at = array.first;
   for (std::int64_t i = 0; i < count; ++i) {
     visit(bytes.data() + at * array.type.bytes);
@@ -90,7 +90,7 @@ ElementType ElementType::parse(std::string_view descr) {
                                                                                   : ElementType();
 }
 
-Array Array::packed(ElementType type, Shape shape, bool is_fortran_order,
+Array Array::packed(ElementType type, Dims shape, bool is_fortran_order,
                     std::function<std::string_view()> storage) {
   Array array{type, std::move(shape), {}, 0, std::move(storage)};
   if (array.rank() > kMaxRank) {

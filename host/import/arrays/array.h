@@ -19,7 +19,7 @@ class ContentError : public InputError {
   using InputError::InputError;
 };
 
-using Shape = std::vector<std::int64_t>;
+using Dims = std::vector<std::int64_t>;
 
 struct ElementType {
   char kind = 'V';  // NumPy's: f, i, u, b, S, U or O; V for any other
@@ -35,13 +35,13 @@ struct ElementType {
 /// Each function throws ContentError if the array does not fit its bytes or the limit above.
 struct Array {
   ElementType type;
-  Shape shape;
-  Shape strides;           // in elements
+  Dims shape;
+  Dims strides;            // in elements
   std::int64_t first = 0;  // the index of the first element
   /// The bytes are fetched only when the elements are read, so a shape costs little.
   std::function<std::string_view()> storage;
 
-  static Array packed(ElementType type, Shape shape, bool is_fortran_order,
+  static Array packed(ElementType type, Dims shape, bool is_fortran_order,
                       std::function<std::string_view()> storage);
 
   int rank() const { return static_cast<int>(shape.size()); }

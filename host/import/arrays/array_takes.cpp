@@ -24,7 +24,7 @@ constexpr std::int64_t kUnclearWidths[] = {51, 66, 72, 156, 165, 251, 272};
 
 /// Moves the rows to the first axis of a sample, where models of the MDM family have them last.
 Array with_rows_first(const Array& sample) {
-  const arrays::Shape& shape = sample.shape;
+  const arrays::Dims& shape = sample.shape;
   if (sample.rank() != 3 || shape[2] == 3) {
     return sample;
   }
@@ -34,7 +34,7 @@ Array with_rows_first(const Array& sample) {
 }
 
 std::optional<ArrayTake::Kind> kind_by_shape(const Array& array) {
-  const arrays::Shape& shape = array.shape;
+  const arrays::Dims& shape = array.shape;
   if (!array.type.is_number()) {
     return std::nullopt;
   }
@@ -163,7 +163,7 @@ class TakeFinder {
       return false;
     }
     // A batch is [samples, rows, columns] or [samples, rows, joints, 3].
-    const arrays::Shape& shape = take->array.shape;
+    const arrays::Dims& shape = take->array.shape;
     const bool is_batch = shape.size() == 5 || (shape.size() >= 3 && shape[2] != 3);
     for (std::int64_t i = 0; i < (is_batch ? shape[0] : 1); ++i) {
       add(is_batch ? sample_of(*take, i) : *take);

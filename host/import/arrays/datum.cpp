@@ -14,11 +14,11 @@ constexpr std::size_t kMaxNames = 1 << 12;
 constexpr std::size_t kMaxNameBytes = 1 << 10;
 
 /// Appends the numbers of nested lists, and returns whether they have the shape from `axis` on.
-bool flatten(const Datum& datum, const Shape& shape, std::size_t axis, std::vector<double>& out) {
+bool flatten(const Datum& datum, const Dims& shape, std::size_t axis, std::vector<double>& out) {
   if (datum.kind == Datum::kArray) {
     const Array& part = *datum.array;
     const bool fits =
-        part.type.is_number() && part.shape == Shape(shape.begin() + axis, shape.end());
+        part.type.is_number() && part.shape == Dims(shape.begin() + axis, shape.end());
     if (fits) {
       std::ranges::copy(part.numbers(), std::back_inserter(out));
     }
@@ -55,7 +55,7 @@ std::optional<Array> Datum::as_array() const {
   if (kind == kArray) {
     return *array;
   }
-  Shape shape;
+  Dims shape;
   const Datum* inner = this;
   for (; inner->kind == kList && !inner->items.empty() && shape.size() < kMaxListDepth;
        inner = inner->items[0]) {

@@ -22,12 +22,12 @@ std::string_view header_value(std::string_view header, std::string_view key) {
   return header.substr(start);
 }
 
-Shape parse_shape(std::string_view text) {
+Dims parse_shape(std::string_view text) {
   const std::size_t close = text.find(')');
   if (text[0] != '(' || close == std::string_view::npos) {
     refuse_header();
   }
-  Shape shape;
+  Dims shape;
   // Python 2 wrote an L after each number.
   for (std::size_t at = 1; (at = text.find_first_not_of(", L", at)) < close;) {
     const auto [end, error] = std::from_chars(&text[at], &text[close], shape.emplace_back());

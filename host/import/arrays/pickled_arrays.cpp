@@ -26,8 +26,8 @@ std::int64_t whole_number(const Datum& number, const PickleStream& stream) {
   return static_cast<std::int64_t>(number.number);
 }
 
-Shape whole_numbers(const Datum& tuple, const PickleStream& stream) {
-  Shape numbers;
+Dims whole_numbers(const Datum& tuple, const PickleStream& stream) {
+  Dims numbers;
   for (const Datum* number : tuple.items) {
     numbers.push_back(whole_number(*number, stream));
   }

@@ -86,7 +86,7 @@ class Sampler {
   Value value(std::size_t key) const { return stored(shape_ == Curve::kCubic ? 3 * key + 1 : key); }
 
   bool is_rotation_;
-  Curve::Shape shape_;
+  Curve::Interpolation shape_;
   std::vector<double> times_, values_;
 };
 

@@ -60,12 +60,12 @@ struct TimeSpan {
 
 /// The keys of one property of one node.
 struct Curve {
-  enum Shape { kLinear, kStep, kCubic };
+  enum Interpolation { kLinear, kStep, kCubic };
 
   int node;
   std::vector<double> times;
   bool varies;
-  Shape shape;
+  Interpolation shape;
 };
 
 struct Keys {

@@ -22,14 +22,15 @@ constexpr double kAsymmetry = 0.004;
 constexpr double kThighBesideShank = 0.02;
 
 /// The unknowns: a column for each joint's offset, and then one for each site's.
-using Shape = Eigen::Array3Xd;
+using BoneOffsets = Eigen::Array3Xd;
 constexpr int kFirstSite = smpl::kBodyJoints;
 
 /// The priors' part of the normal equations for a shape.
 class ShapePriors {
  public:
   explicit ShapePriors(const HumanModel& model)
-      : variances(Shape::Zero(3, kFirstSite + std::ssize(model.sites))), departure(variances) {
+      : variances(BoneOffsets::Zero(3, kFirstSite + std::ssize(model.sites))),
+        departure(variances) {
     for (int j = 1; j < smpl::kBodyJoints; ++j) {
       variances.col(j) = model.offset_spreads[j].cwiseAbs2();
       departure.col(j) = model.offsets[j] - model.usual_offsets[j];
@@ -41,8 +42,8 @@ class ShapePriors {
   }
 
   /// The matrix times a change of shape.
-  Shape times(const Shape& change) const {
-    Shape product = (variances > 0).select(change / variances, 0);
+  BoneOffsets times(const BoneOffsets& change) const {
+    BoneOffsets product = (variances > 0).select(change / variances, 0);
     // Keeps one joint's departure from the usual near `sign` times another's.
     const auto tie = [&](int joint, int other, int axis, double sign, double spread) {
       const double pull = (change(axis, joint) - sign * change(axis, other)) / (spread * spread);
@@ -60,8 +61,8 @@ class ShapePriors {
     return product;
   }
 
-  Shape variances;  // 0 for what is fixed: the pelvis's offset, and a centre's
-  Shape departure;  // from the usual shape
+  BoneOffsets variances;  // 0 for what is fixed: the pelvis's offset, and a centre's
+  BoneOffsets departure;  // from the usual shape
 };
 
 /// One row's part of those equations, with its pose eliminated by the Schur complement.
@@ -74,9 +75,9 @@ class ShapeRow {
     }
   }
 
-  Shape pull() const { return pull_of(problem_.errors, problem_.angle_pulls); }
+  BoneOffsets pull() const { return pull_of(problem_.errors, problem_.angle_pulls); }
 
-  Shape times(const Shape& change) const {
+  BoneOffsets times(const BoneOffsets& change) const {
     PerJoint moves;
     moves[0].setZero();
     for (int j = 1; j < smpl::kBodyJoints; ++j) {
@@ -96,9 +97,9 @@ class ShapeRow {
 
  private:
   /// How errors pull on the shape, once the pose has taken up what it can of them.
-  Shape pull_of(std::span<const Vector> errors, const PerJoint& angle_pulls) const {
+  BoneOffsets pull_of(std::span<const Vector> errors, const PerJoint& angle_pulls) const {
     const PoseStep step = solver_.solve(errors, angle_pulls);
-    Shape pull = Shape::Zero(3, kFirstSite + std::ssize(errors));
+    BoneOffsets pull = BoneOffsets::Zero(3, kFirstSite + std::ssize(errors));
     PerJoint forces;
     forces.fill(Vector::Zero());
     for (int s = 0; s < std::ssize(errors); ++s) {
@@ -123,17 +124,18 @@ class ShapeRow {
 
 /// A Gauss-Newton step, by conjugate gradients. A product with the matrix costs far less than the
 /// matrix would. The preconditioner is the priors' variances, which also holds what is fixed.
-Shape shape_step(const ShapePriors& priors, const std::deque<ShapeRow>& rows, double tolerance) {
+BoneOffsets shape_step(const ShapePriors& priors, const std::deque<ShapeRow>& rows,
+                       double tolerance) {
   const double row_weight = kIndependentRows / static_cast<double>(rows.size());
-  Shape residual = -priors.times(priors.departure);
+  BoneOffsets residual = -priors.times(priors.departure);
   for (const ShapeRow& row : rows) {
     residual += row_weight * row.pull();
   }
-  Shape step = Shape::Zero(3, residual.cols());
-  Shape direction = priors.variances * residual;
+  BoneOffsets step = BoneOffsets::Zero(3, residual.cols());
+  BoneOffsets direction = priors.variances * residual;
   double size = (residual * direction).sum();
   for (int i = 0; i < step.size() && size > tolerance; ++i) {
-    Shape product = priors.times(direction);
+    BoneOffsets product = priors.times(direction);
     for (const ShapeRow& row : rows) {
       product += row_weight * row.times(direction);
     }
@@ -166,7 +168,7 @@ void calibrate(HumanModel& model, const Observations& observed, bool is_quick) {
       }
       shape_rows.emplace_back(model, poses[i], row, stage);
     }
-    const Shape step =
+    const BoneOffsets step =
         shape_step(ShapePriors(model), shape_rows, is_quick ? kQuickTolerance : kTolerance);
     if (!step.allFinite()) {
       return;
