@@ -9,6 +9,7 @@
 #include "host/core/text.h"
 #include "host/core/threads.h"
 #include "host/export/export.h"
+#include "host/export/own_sources.h"
 #include "host/view/page.h"
 #include "host/view/sheet.h"
 #include "host/view/video.h"
@@ -26,9 +27,9 @@ std::string export_name(std::string pattern, const StoredEpisode& episode, bool 
   }
   const std::pair<std::string, std::string> places[] = {
       {"{episode}", fmt::format("{:05}", episode.index())},
-      {"{id}", std::to_string(episode.value<std::int64_t>("episodes/id"))},
+      {"{id}", std::to_string(episode.value<std::int64_t>(array_names::kEpisodeId))},
       // Last, so that braces in a clip's name stay text. A name of dots must not leave the folder.
-      {"{clip}", clip_stem(episode.value<std::string>("clips/path"))}};
+      {"{clip}", clip_stem(episode.value<std::string>(array_names::kClipPath))}};
   for (const auto& [place, given] : places) {
     const std::string text = given.find_first_not_of('.') == std::string::npos ? "clip" : given;
     for (std::size_t at = 0; (at = pattern.find(place, at)) != std::string::npos;
@@ -83,6 +84,7 @@ ExitStatus export_episodes(const Arguments& args) {
     }
     files.emplace_back(index, name);
   }
+  refuse_own_sources(data, names);
   if (files.empty()) {
     throw InputError("{}: there is no frame to export; choose another episode", args.path);
   }

@@ -63,6 +63,12 @@ void print_summary(const Job& job, const RunOptions& options, const RunSummary& 
   print_row("failures",
             fmt::format("{} diverged, {} lost their clip, {} skipped", grouped(summary.diverged),
                         grouped(summary.lost), counted(summary.skipped, "clip")));
+  if (summary.supported_clips > 0) {
+    print_row(
+        "supports",
+        fmt::format("steps, ramps or seats were inferred for {}; `tumble inspect CLIP` lists them",
+                    counted(summary.supported_clips, "clip")));
+  }
   if (job.tells_outcome()) {
     print_row("falls", fmt::format("{} of the episodes", grouped(summary.fell)));
   }

@@ -18,7 +18,7 @@ ExitStatus score(const Arguments& args) {
                counted(std::ssize(scores.rows), "clip"), printable(args.options.output),
                printable(lowest.path), lowest.score);
   }
-  return scores.skipped == 0 ? kDone : kDoneWithFaults;
+  return scores.skipped.empty() ? kDone : kDoneWithFaults;
 }
 
 }  // namespace tumble::cli

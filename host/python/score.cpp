@@ -12,7 +12,7 @@ void check_signals(const RunSummary& /*so_far*/) {
   }
 }
 
-/// Returns the table's rows, each a dict.
+/// Returns the table's rows, each a dict. That of a clip that could not be read has only its path.
 nb::list score(const Request& asked, const nb::bytes& report, bool any_floor, nb::list warnings) {
   const RunRequest given = to_run_request(asked, false);
   const ScoreOptions options{from_bytes(report), any_floor};
@@ -31,6 +31,11 @@ nb::list score(const Request& asked, const nb::bytes& report, bool any_floor, nb
       row[name.c_str()] = std::visit([](const auto& value) { return nb::cast(value); }, cell);
     }
     rows.append(row);
+  }
+  for (const auto& [place, path] : scores.skipped) {
+    nb::dict row;
+    row["path"] = as_utf8(path);
+    rows.insert(static_cast<Py_ssize_t>(place), row);
   }
   return rows;
 }

@@ -35,6 +35,7 @@ void ClipReader::read_more() {
       outcomes[i].sha256 = reads[i].source->sha256;
       outcomes[i].labels = reads[i].source->labels;
       outcomes[i].warnings = reads[i].source->fit.warnings;
+      outcomes[i].has_inferred_supports = !reads[i].source->fit.inferred.supports.empty();
     } catch (const InputError& error) {
       outcomes[i].fault = error.what();
       outcomes[i].is_unreadable = dynamic_cast<const UnreadableError*>(&error) != nullptr;

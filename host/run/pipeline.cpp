@@ -156,6 +156,7 @@ class Pipeline {
     const ClipWork& work = reader_.work()[outcome.work];
     if (!work.is_withdrawn && reported_.insert(work.path).second) {
       ++(report_outcome(outcome, listener_) ? summary_.clips : summary_.skipped);
+      summary_.supported_clips += outcome.has_inferred_supports ? 1 : 0;
     }
     skipped_episodes_ += outcome.fault ? count_episodes({work}) : 0;
   }

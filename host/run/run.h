@@ -52,6 +52,7 @@ struct RunSummary {
   std::string device;
   int threads = 0;
   std::int64_t clips = 0, skipped = 0;
+  std::int64_t supported_clips = 0;  // those that were given inferred supports
   std::int64_t episodes = 0, diverged = 0, lost = 0;
   std::int64_t assisted = 0;  // episodes in which forces from outside acted
   std::int64_t fell = 0;      // counted only in a job with reflexes

@@ -57,13 +57,16 @@ double worst_overshoot(const GivenClip& clip, double time) {
   return worst;
 }
 
+bool is_floor_judged(const GivenClip& clip) {
+  return clip.fit.is_humanoid && clip.fit.scene.obstacles.empty();
+}
+
 /// From 0 to 1: how much the floor's height in the file looks like a fault.
 double offset_suspicion(const GivenClip& clip) {
   const double offset = std::abs(clip.floor_offset);
-  const bool is_judged = clip.fit.is_humanoid && clip.fit.scene.obstacles.empty();
-  return is_judged ? ramp(offset, kUsualOffset, kSuspectOffset) *
-                         (1 - ramp(offset, kLargestSlip, kOtherOrigin))
-                   : 0;
+  return is_floor_judged(clip) ? ramp(offset, kUsualOffset, kSuspectOffset) *
+                                     (1 - ramp(offset, kLargestSlip, kOtherOrigin))
+                               : 0;
 }
 
 /// Fills the faults of each sample, and the row's means.
@@ -146,6 +149,12 @@ Assessment assess(const GivenClip& clip) {
                     "clip.floor to {:.4g}, or add --any-floor",
                     clip.path, std::abs(clip.floor_offset),
                     clip.floor_offset > 0 ? "above" : "below", clip.fit.calibration.floor.value));
+  } else if (is_floor_judged(clip) && std::abs(clip.floor_offset) > kLargestSlip) {
+    result.warnings.push_back(fmt::format(
+        "{}: its floor is {:.2f} m {} the file's zero, which is taken for the file's own origin; "
+        "set "
+        "clip.floor to 0 to count that as a fault, or add --any-floor",
+        clip.path, std::abs(clip.floor_offset), clip.floor_offset > 0 ? "above" : "below"));
   }
   return result;
 }

@@ -40,7 +40,7 @@ Scores score_clips(const Request& request, const ClipListener& listener, const O
       if (report_outcome(outcomes[i], refusing_if_alone(paths.size(), listener))) {
         scores.rows.push_back(std::move(*rows[i]));
       } else {
-        ++scores.skipped;
+        scores.skipped.emplace_back(first + i, outcomes[i].path);
       }
     }
     progress(scores, static_cast<double>(first + count) / static_cast<double>(paths.size()));

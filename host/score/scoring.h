@@ -10,7 +10,8 @@ namespace tumble::scoring {
 
 struct Scores {
   std::vector<ClipScore> rows;
-  std::size_t skipped = 0;
+  /// The clips that could not be read, each with its place among all the clips.
+  std::vector<std::pair<std::size_t, std::string>> skipped;
 };
 
 /// Receives the scores so far, and the share of the clips that is done. It may throw, to stop.

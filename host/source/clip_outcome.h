@@ -22,7 +22,8 @@ struct ClipOutcome {
   std::string path, sha256;
   std::vector<std::string> labels, warnings;
   std::optional<std::string> fault;  // why it is skipped
-  bool is_unreadable = false;        // whether the system is at fault, rather than the content
+  bool has_inferred_supports = false;
+  bool is_unreadable = false;  // whether the system is at fault, rather than the content
 };
 
 /// Tells the listener of a clip's warnings and fault. Returns whether the clip was read.

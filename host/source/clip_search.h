@@ -13,7 +13,7 @@ namespace tumble {
 std::vector<std::string> find_clips(const Job& job,
                                     const std::function<void(const std::string&)>& warn);
 
-/// As `find_clips`, and it warns of each [[clips]] rule that matches none of them.
+/// As `find_clips`, and it warns of each [[clips]] rule or shape that matches none of them.
 std::vector<std::string> find_job_clips(const Job& job, const ClipListener& listener);
 
 }  // namespace tumble

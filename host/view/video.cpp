@@ -192,7 +192,8 @@ void write_video(const Dataset& data, const std::vector<std::int64_t>& chosen,
 
   make_folder(std::filesystem::absolute(request.path).parent_path());
   PendingFile file(request.path, request.overwrite);
-  std::vector<std::string> words{"ffmpeg", "-loglevel", "error", "-y", "-f", "rawvideo"};
+  // Without -xerror, ffmpeg can fail to write the file's end and still report success.
+  std::vector<std::string> words{"ffmpeg", "-loglevel", "error", "-xerror", "-y", "-f", "rawvideo"};
   words.insert(words.end(), {"-pixel_format", "rgb24", "-video_size",
                              fmt::format("{}x{}", grid.width(), grid.height()), "-framerate",
                              fmt::format("{:.6f}", rate), "-i", "pipe:0"});

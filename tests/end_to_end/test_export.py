@@ -291,3 +291,21 @@ def test_blender_shows_what_each_file_holds(tmp_path, out, clip, fps):
             )
         expected = to_world(take["to_world"], held[:, bones])
         assert np.linalg.norm(positions - expected, axis=2).max() < 0.001, name
+
+
+def test_an_export_never_replaces_the_datasets_own_clip(tmp_path):
+    (clips := tmp_path / "in").mkdir()
+    (clips / "a.bvh").write_bytes(WALK.read_bytes())
+    tumble("run", "in", "--duration=0.1", "-o", "a.h5", cwd=tmp_path)
+
+    def export(name, folder, status):
+        words = "export", tmp_path / "a.h5", "-o", name, "--overwrite"
+        return tumble(*words, cwd=folder, status=status).stderr
+
+    assert "was made from" in export("in/{clip}.bvh", tmp_path, 2)
+    assert "was made from" in export("{clip}.bvh", clips, 2)
+    assert (clips / "a.bvh").read_bytes() == WALK.read_bytes()
+    (clips / "a.bvh").write_bytes(WALK.read_bytes() + b"\n")
+    assert "was made from" in export("in/a.bvh", tmp_path, 2)
+    for _ in range(2):
+        export("in/b.bvh", tmp_path, 0)

@@ -185,3 +185,11 @@ def test_a_real_plate_agrees_with_ezc3d_and_with_the_simulation(out):
 def test_markers_give_the_forces_that_the_clip_gives(tmp_path, trial, limit):
     error, followed = vertical_error(TUMBLE, SHARED / "plates" / trial, "markers.trc", tmp_path)
     assert error < limit and followed > 0.99
+
+
+@heavy
+def test_a_renamed_label_that_the_file_lacks_is_reported(tmp_path):
+    clip = written(tmp_path, trc_text([f"Anna:{name}" for name in NAMES], POINTS))
+    given = "--set=clip.markers.Nothing=left_asis", "--set=clip.markers.LASI=left_asis"
+    (warning,) = inspected(clip, *given)["warnings"]
+    assert 'no point called "Nothing"' in warning

@@ -150,6 +150,12 @@ def test_a_floor_off_zero_is_half_a_fault_until_the_user_settles_it(tmp_path):
     assert [plain["floating"], plain["physdiff_float"]] == pytest.approx([200, 195], abs=10)
 
 
+def test_a_floor_far_from_zero_is_taken_for_another_origin_and_that_is_said(tmp_path):
+    clip = walk(ALL).move([0, 70, 0]).save(tmp_path / "higher.bvh")
+    assert "0.70 m above the file's zero" in tumble("score", clip).stderr
+    assert tumble("score", clip, "--any-floor").stderr == ""
+
+
 @pytest.mark.parametrize("corrupt", CORRUPTIONS)
 def test_each_corruption_lowers_the_sample_walk(tmp_path, corrupt):
     motion = Motion.read(WALK)

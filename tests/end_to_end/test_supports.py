@@ -148,3 +148,21 @@ def test_a_drifting_walk_is_held_to_the_floor_and_gets_no_steps(out, drifting):
 def test_score_counts_the_drift_that_run_takes_out(drifting):
     (row,) = csv.DictReader(tumble("score", drifting).stdout.splitlines())
     assert row["supports"] == "0" and float(row["score"]) < 0.3
+
+
+def test_the_summary_says_when_supports_were_inferred(out, uphill):
+    def summary(*clips):
+        return tumble("run", *clips, "--duration=0.1", "-o", out, "--overwrite").stdout
+
+    assert "were inferred for 1 clip;" in summary(uphill, WALK)
+    assert "supports  " not in summary(WALK)
+
+
+def test_a_shape_whose_pattern_matches_no_clip_is_reported(out):
+    def warnings(pattern):
+        shape = f'scene.shapes.b={{type="box", size=[1,1,1], position=[9,9,0], match="{pattern}"}}'
+        words = "run", WALK, "--duration=0.1", "--set", shape, "-o", out, "--overwrite"
+        return tumble(*words).stderr
+
+    assert 'no clip matches "wlak.bvh"; check scene.shapes.b.match' in warnings("wlak.bvh")
+    assert warnings("walk.bvh") == ""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 
@@ -82,3 +83,21 @@ def test_without_a_working_ffmpeg_nothing_is_written_or_lost(out, tmp_path):
         "--width"
         in tumble("view", out, "-o", out.with_suffix(".png"), "--width=99", status=2).stderr
     )
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("name", ["a.mp4", "a.gif"])
+def test_a_video_that_does_not_fit_on_the_disk_fails_and_replaces_nothing(out, name):
+    run(out, WALK, "--duration=0.5")
+    video = out.with_name(name)
+    tumble("view", out, "-o", video, "--width=200")
+    good = video.read_bytes()
+
+    def fill_up():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(good) - 100,) * 2)
+
+    done = tumble(
+        "view", out, "-o", video, "--width=200", "--overwrite", status=1, preexec_fn=fill_up
+    )
+    assert "Wrote" not in done.stdout and video.read_bytes() == good
+    assert {path.name for path in out.parent.iterdir()} == {out.name, name}

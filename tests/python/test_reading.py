@@ -183,6 +183,14 @@ def test_a_split_shares_no_value(made, by, column):
     assert len(held_out) > 1
 
 
+def test_a_split_by_a_label_that_some_episodes_lack_is_refused(made, tmp_path):
+    unlabelled = tumble.run(WALK, tmp_path / "plain.h5", preset="track", duration=0.1)
+    data = tumble.open([made[0], unlabelled])
+    with pytest.raises(tumble.InputError, match=r"1 episodes have no subject.*walk\.bvh"):
+        data.split(0.25, by="subject")
+    assert sum(map(len, data.split(0.25))) == len(data)
+
+
 def test_a_split_by_named_values(made):
     data = tumble.open(made[0])
     assert list(data.split(["s2"], by="subject")[1].indices) == list(range(12, 18))

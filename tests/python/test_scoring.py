@@ -33,6 +33,8 @@ def test_it_gives_the_commands_table_for_paths_and_arrays(tmp_path):
     with pytest.warns(tumble.TumbleWarning) as said:
         table = tumble.score([WALK, batch, broken], tmp_path / "a.csv", report=tmp_path / "a.html")
     assert any("broken.bvh" in str(warning.message) for warning in said)
+    assert table["path"][-1] == str(broken) and np.isnan(table["score"][-1])
+    table = {name: column[:-1] for name, column in table.items()}
     with (tmp_path / "a.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert list(table) == list(rows[0]) and list(table["path"]) == [row["path"] for row in rows]
@@ -82,3 +84,14 @@ def test_physdiffs_metrics_are_in_millimetres_from_the_files_zero():
     assert lower["physdiff_penetrate"] - low["physdiff_penetrate"] == pytest.approx(50, abs=0.5)
     assert high["physdiff_penetrate"] == high["physdiff_skate"] == low["physdiff_float"] == 0
     assert low["physdiff_skate"] == pytest.approx(4, abs=0.1)
+
+
+def test_scores_line_up_with_a_batch_that_has_unreadable_samples():
+    batch = np.stack([sliding_joints(20)] * 5)
+    batch[3] += np.random.default_rng(0).normal(0, 0.01, batch[3].shape)
+    batch[0], batch[2] = np.nan, 0
+    with pytest.warns(tumble.TumbleWarning):
+        table = tumble.score(batch)
+    assert list(np.isnan(table["score"])) == [True, False, True, False, False]
+    assert table["score"][3] < table["score"][1] == table["score"][4]
+    assert list(table["rig"]) == ["", "humanoid", "", "humanoid", "humanoid"]

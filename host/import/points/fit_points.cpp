@@ -77,6 +77,14 @@ class PointFitter {
           "left-handed, the motion is mirrored");
     }
     std::ranges::copy(set_.warnings, std::back_inserter(clip_.warnings));
+    for (const auto& given : renamed) {
+      if (std::ranges::none_of(points.names, [&](const std::string& label) {
+            return label == given.first || label.ends_with(":" + given.first);
+          })) {
+        warn(fmt::format("it has no point called \"{}\"; check that label in clip.markers",
+                         excerpt(given.first)));
+      }
+    }
   }
 
   void fit() {

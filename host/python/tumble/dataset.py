@@ -159,6 +159,13 @@ class Dataset:
         keys = table["sha256" if by == "clip" else by]
         if keys.ndim != 1:
             raise InputError(f"{by} has several values in a row; split by a column that has one")
+        # An episode with no value may be anyone's, so it could leak into either side.
+        lacks = np.isnan(keys) if keys.dtype.kind == "f" else keys.astype(object) == ""
+        if lacks.any():
+            raise InputError(
+                f"{self._store.name}: {lacks.sum():,} episodes have no {by}, such as one of "
+                f"{table['path'][lacks][0]}; label their clips, or split by clip"
+            )
         if isinstance(test, numbers.Real):
             values = sorted(
                 dict.fromkeys(keys.tolist()),

@@ -29,7 +29,8 @@ def score(
 
     `inputs` are paths or arrays, as for `run`. Returns the table's columns, with a row for each
     clip, which `pandas.DataFrame` takes. `out` also writes them as CSV, and `report` writes a page.
-    A clip that cannot be read has no row, and gives a TumbleWarning.
+    A clip that cannot be read gives a TumbleWarning. Its row has NaN, or "" for text, so the rows
+    line up with a batch.
     """
     request = make_request(
         inputs, job, set, output=out, rig=rig, threads=threads, overwrite=overwrite
@@ -38,7 +39,8 @@ def score(
     rows = _native.score(request, os.fsencode(report or ""), any_floor, said)
     for text in said:
         warnings.warn(text, TumbleWarning, stacklevel=2)
-    return {
-        name: np.array([row[name] for row in rows], object if isinstance(first, str) else None)
-        for name, first in rows[0].items()
-    }
+    columns = {}
+    for name, example in max(rows, key=len).items():
+        blank, kind = ("", object) if isinstance(example, str) else (np.nan, None)
+        columns[name] = np.array([row.get(name, blank) for row in rows], kind)
+    return columns
