@@ -18,6 +18,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 sees overlaps in std::string's own code, and takes the files of a unity build for headers.
   list(APPEND flags -Wno-restrict -Wno-subobject-linkage)
 endif()
+cmake_host_system_information(RESULT megabytes QUERY TOTAL_PHYSICAL_MEMORY)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+math(EXPR megabytes_for_each_core "${megabytes} / ${cores}")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND megabytes_for_each_core GREATER 6000)
+  # With memory to spare, GCC is a tenth quicker if it seldom collects its garbage.
+  list(APPEND flags --param=ggc-min-heapsize=1500000)
+endif()
 if(TUMBLE_WERROR)
   list(APPEND flags -Werror)
 endif()

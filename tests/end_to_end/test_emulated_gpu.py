@@ -179,8 +179,8 @@ def test_the_bundle_checks_a_card_and_tells_of_one_that_fails(bundle, tmp_path):
 def test_the_bundle_tells_of_a_card_whose_numbers_or_arrays_differ(bundle, tmp_path, change):
     """The card is played by the CPU, on a job that is slightly changed."""
     programs = tmp_path / "programs"
-    with tarfile.open(bundle / "programs.tar.gz") as packed:
-        packed.extractall(programs, filter="tar")
+    programs.mkdir()
+    subprocess.run(["tar", "-xf", bundle / "programs.tar.gz", "-C", programs], check=True)
     (programs / "tumble").write_text(
         f"""#!/usr/bin/env bash
         [[ $1 == run ]] || exit 0
