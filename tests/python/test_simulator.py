@@ -164,17 +164,18 @@ def test_a_state_of_another_job_is_refused(change):
     [("state-1", None, [12], 7e-3), ("state-2", "drop", [22, 22], 1e-3)],
 )
 def test_a_stored_state_restores(name, preset, frames, metres):
-    """Two frames on, its bodies are where an unbroken run with the fit of its time had them.
+    """As restored and two frames on, it is where an unbroken run with the fit of its time was.
 
     The first walks 80 mm in that time, after today's reference, which is up to 3 mm from its own.
     """
     fixtures = ROOT / "tests" / "fixtures"
     twin = tumble.Simulator(WALK, len(frames), preset=preset)
     twin.restore(pickle.loads(gzip.decompress((fixtures / f"{name}.pkl.gz").read_bytes())))
+    places = json.loads((fixtures / "states-later.json").read_text())
+    assert twin["body_pos"] == pytest.approx(np.array(places[f"{name} as saved"]), abs=1e-3)
     twin.step(2)
     assert list(twin.frame) == frames
-    later = json.loads((fixtures / "states-later.json").read_text())[name]
-    assert twin["body_pos"] == pytest.approx(np.array(later), abs=metres)
+    assert twin["body_pos"] == pytest.approx(np.array(places[name]), abs=metres)
 
 
 def test_a_state_of_version_1_keeps_its_targets_forces_and_events():
